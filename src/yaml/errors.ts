@@ -1,0 +1,26 @@
+/** Input, options or usage that cannot be worked with. The message names the place and the cause. */
+export class InputError extends Error {
+  override readonly name: string = 'InputError';
+}
+
+/** Text that does not parse, or is past one of the limits. */
+export class UnreadableText extends InputError {
+  readonly overLimit: boolean;
+
+  constructor(message: string, overLimit: boolean) {
+    super(message);
+    this.overLimit = overLimit;
+  }
+}
+
+/** A fault at an offset into a piece of text, before it is known which file the piece is from. */
+export class SyntaxFault extends Error {
+  readonly offset: number;
+
+  constructor(offset: number, reason: string) {
+    super(reason);
+    this.offset = offset;
+  }
+}
+
+export class LimitFault extends SyntaxFault {}

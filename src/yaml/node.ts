@@ -1,0 +1,131 @@
+/**
+ * One immutable tree serves as both data and syntax. An edit copies the nodes on its path and keeps their offsets,
+ * so that splicing can tell what became of each written node.
+ */
+export type Node = Scalar | Mapping | Sequence;
+export type ScalarType = 'string' | 'null' | 'boolean' | 'number';
+
+interface Written {
+  /** Offsets into the fragment's text, with any anchor and tag; -1 for a node that was not read from text. */
+  readonly start: number;
+  readonly end: number;
+  /** Set on an alias, which otherwise looks like the node that it stands for. */
+  readonly aliasOf: Node | undefined;
+}
+
+export interface Scalar extends Written {
+  readonly kind: 'scalar';
+  readonly type: ScalarType;
+  /** The string, or for other types the spelling in the source, so that no number is rounded. */
+  readonly text: string;
+  /** A tag that has no bearing on the type, such as `!!binary`. */
+  readonly tag: string | undefined;
+}
+
+interface Collection extends Written {
+  /** The offset of the opening bracket, or -1 in block style. */
+  readonly bracket: number;
+  /** Where each written entry begins: at its key, or at its dash. */
+  readonly marks: readonly number[];
+}
+
+export interface Pairs {
+  readonly keys: readonly string[];
+  readonly values: readonly Node[];
+}
+
+export interface Mapping extends Collection, Pairs {
+  readonly kind: 'mapping';
+  /** The pairs as written, where merge keys or repeated keys make them differ from the data. */
+  readonly written: Pairs | undefined;
+}
+
+export interface Sequence extends Collection {
+  readonly kind: 'sequence';
+  readonly items: readonly Node[];
+}
+
+/** Stands for `<<` among written keys. No key of the data can equal it, since the reader refuses lone surrogates. */
+export const MERGE_KEY = '\uD800<<';
+
+export type Data = string | number | boolean | null | readonly Data[] | { readonly [key: string]: Data | undefined };
+
+const NO_MARKS: readonly number[] = [];
+
+export function scalar(text: string, type: ScalarType = 'string'): Scalar {
+  return { kind: 'scalar', start: -1, end: -1, aliasOf: undefined, type, text, tag: undefined };
+}
+
+/** A new mapping, or with `like` the edited version of a written one. */
+export function mapping(keys: readonly string[] = [], values: readonly Node[] = [], like?: Mapping): Mapping {
+  return {
+    kind: 'mapping',
+    start: like?.start ?? -1,
+    end: like?.end ?? -1,
+    aliasOf: undefined,
+    bracket: -1,
+    marks: like === undefined || like.written !== undefined ? NO_MARKS : like.marks,
+    keys,
+    values,
+    written: undefined,
+  };
+}
+
+export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence {
+  const start = like?.start ?? -1;
+  return { kind: 'sequence', start, end: like?.end ?? -1, aliasOf: undefined, bracket: -1, marks: NO_MARKS, items };
+}
+
+export function get(node: Node | undefined, key: string): Node | undefined {
+  if (node?.kind !== 'mapping') return undefined;
+  const index = node.keys.indexOf(key);
+  return index < 0 ? undefined : node.values[index];
+}
+
+/** The text of a scalar that is not null. */
+export function textOf(node: Node | undefined): string | undefined {
+  return node?.kind === 'scalar' && node.type !== 'null' ? node.text : undefined;
+}
+
+export function isAbsent(node: Node | undefined): boolean {
+  return node === undefined || (node.kind === 'scalar' && node.type === 'null');
+}
+
+export function childrenOf(node: Node): readonly Node[] {
+  if (node.kind === 'scalar') return [];
+  return node.kind === 'mapping' ? node.values : node.items;
+}
+
+export function entriesOf(pairs: Pairs): [string, Node][] {
+  return pairs.values.map((value, index) => [pairs.keys[index] ?? '', value]);
+}
+
+/** Sets a key, or removes it when `value` is undefined. */
+export function withKey(node: Mapping, key: string, value: Node | undefined): Mapping {
+  const index = node.keys.indexOf(key);
+  if (value === undefined) {
+    if (index < 0) return node;
+    const rest = mapping(node.keys.toSpliced(index, 1), node.values.toSpliced(index, 1), node);
+    return { ...rest, marks: rest.marks.toSpliced(index, 1) };
+  }
+  if (index < 0) return mapping([...node.keys, key], [...node.values, value], node);
+  return node.values[index] === value ? node : mapping(node.keys, node.values.with(index, value), node);
+}
+
+/** Whether two trees hold the same data. The order of keys does not count. */
+export function sameData(left: Node | undefined, right: Node | undefined): boolean {
+  if (left === right) return true;
+  if (left === undefined || right === undefined) return false;
+  if (left.kind === 'scalar') {
+    if (right.kind !== 'scalar' || left.type !== right.type) return false;
+    return left.type === 'null' || (left.text === right.text && left.tag === right.tag);
+  }
+  if (left.kind === 'sequence') {
+    if (right.kind !== 'sequence' || left.items.length !== right.items.length) return false;
+    return left.items.every((item, index) => sameData(item, right.items[index]));
+  }
+  if (right.kind !== 'mapping' || left.keys.length !== right.keys.length) return false;
+  return left.keys.every((key, index) =>
+    sameData(left.values[index], right.keys[index] === key ? right.values[index] : get(right, key)),
+  );
+}
