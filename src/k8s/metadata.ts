@@ -1,0 +1,68 @@
+import { type Field, quote } from './field';
+import { isPlaceholder } from './placeholder';
+
+export const METADATA_MAPS = ['labels', 'annotations'] as const;
+export type MetadataMap = (typeof METADATA_MAPS)[number];
+
+const NAME = /^[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
+const DNS_LABEL = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?$/;
+const NAME_RULE = 'letters, digits, "-", "_" and ".", and start and end with a letter or digit';
+export const MAX_NAME_LENGTH = 63;
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+export function isDnsLabel(text: string): boolean {
+  return text.length <= MAX_NAME_LENGTH && DNS_LABEL.test(text);
+}
+
+export function isDnsSubdomain(text: string): boolean {
+  return text.length <= 253 && text.split('.').every((part) => DNS_LABEL.test(part));
+}
+
+/** Why a label key is invalid, if it is. */
+export function keyFault(key: string): string | undefined {
+  const slash = key.indexOf('/');
+  const name = key.slice(slash + 1);
+  if (isPlaceholder(key)) return undefined;
+  if (slash >= 0 && !isDnsSubdomain(key.slice(0, slash))) return 'its prefix must be a lower-case DNS name';
+  if (name.length > MAX_NAME_LENGTH) return `its name is ${name.length} characters long, and the limit is 63`;
+  return NAME.test(name) ? undefined : `its name must consist of ${NAME_RULE}`;
+}
+
+export function labelValueFault(value: string): string | undefined {
+  if (value === '' || (value.length <= MAX_NAME_LENGTH && NAME.test(value)) || isPlaceholder(value)) return undefined;
+  if (value.length > MAX_NAME_LENGTH) return `it is ${value.length} characters long, and the limit is 63`;
+  return `it must consist of ${NAME_RULE}`;
+}
+
+export interface Fault {
+  readonly at: Field;
+  readonly message: string;
+}
+
+export function entryFaults(entry: Field, map: MetadataMap): Fault[] {
+  const faults: Fault[] = [];
+  const value = entry.string() ?? '';
+  const badKey = keyFault(map === 'labels' ? entry.key : entry.key.toLowerCase());
+  const badValue = map === 'labels' ? labelValueFault(value) : undefined;
+  if (badKey !== undefined) faults.push({ at: entry, message: `key ${quote(entry.key)} is invalid: ${badKey}` });
+  if (badValue !== undefined)
+    faults.push({ at: entry, message: `label value ${quote(value)} is invalid: ${badValue}` });
+  return faults;
+}
+
+export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [string, string]>): Fault[] {
+  let bytes = 0;
+  for (const [key, value] of annotations) bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
+  if (bytes <= MAX_ANNOTATION_BYTES) return [];
+  return [{ at, message: `the annotations take ${bytes} bytes, and the limit is ${MAX_ANNOTATION_BYTES}` }];
+}
+
+/** What the API server refuses in the `labels` and `annotations` of `metadata`. */
+export function metadataFaults(metadata: Field): Fault[] {
+  const faults: Fault[] = [];
+  for (const map of METADATA_MAPS) {
+    for (const entry of metadata.at(map).entries()) faults.push(...entryFaults(entry, map));
+  }
+  const annotations = metadata.at('annotations');
+  return annotations.exists ? [...faults, ...annotationSizeFaults(annotations, annotations.strings())] : faults;
+}

@@ -1,0 +1,57 @@
+import { get, isAbsent, mapping, type Node, scalar, sequence, textOf, withKey } from '../yaml/node';
+
+/** The item of a list whose `key` holds `value`. Unlike an index it survives reordering, and it can be created. */
+export type Keyed = { readonly key: string; readonly value: string };
+export type Step = string | number | Keyed;
+export type Path = readonly Step[];
+
+function indexIn(items: readonly Node[], step: number | Keyed): number {
+  return typeof step === 'number' ? step : items.findIndex((item) => textOf(get(item, step.key)) === step.value);
+}
+
+export function child(node: Node | undefined, step: Step): Node | undefined {
+  if (typeof step === 'string') return get(node, step);
+  return node?.kind === 'sequence' ? node.items[indexIn(node.items, step)] : undefined;
+}
+
+export function nodeAt(root: Node | undefined, path: Path): Node | undefined {
+  let node = root;
+  for (const step of path) node = child(node, step);
+  return node;
+}
+
+/** A copy of `node` with `value` at the path, or without the entry if `value` is undefined. Parents are created. */
+export function withNodeAt(node: Node | undefined, path: Path, value: Node | undefined, depth = 0): Node | undefined {
+  const step = path[depth];
+  if (step === undefined) return value;
+  if (typeof step === 'string') {
+    if (node?.kind !== 'mapping' && !isAbsent(node)) throw new Error(`${formatPath(path)} is not inside a map`);
+    const parent = node?.kind === 'mapping' ? node : mapping();
+    return withKey(parent, step, withNodeAt(get(parent, step), path, value, depth + 1));
+  }
+  if (node?.kind !== 'sequence' && !isAbsent(node)) throw new Error(`${formatPath(path)} is not inside a list`);
+  const parent = node?.kind === 'sequence' ? node : sequence();
+  const found = indexIn(parent.items, step);
+  const index = found < 0 ? parent.items.length : found;
+  const blank = typeof step === 'number' ? undefined : mapping([step.key], [scalar(step.value)]);
+  const item = withNodeAt(parent.items[index] ?? blank, path, value, depth + 1);
+  return sequence(
+    item === undefined ? parent.items.toSpliced(index, 1) : parent.items.toSpliced(index, 1, item),
+    parent,
+  );
+}
+
+const STRING_MAPS = new Set(['labels', 'annotations', 'nodeSelector', 'nodeLabels', 'matchLabels']);
+
+/** As Kubernetes prints paths: `spec.containers[0].name`, `metadata.labels[example.com/team]`. */
+export function formatPath(path: Path): string {
+  let text = '';
+  for (const [index, step] of path.entries()) {
+    const before = path[index - 1];
+    if (typeof step === 'number') text += `[${step}]`;
+    else if (typeof step !== 'string') text += `[${step.key}=${step.value}]`;
+    else if (!/^[\w-]+$/.test(step) || (typeof before === 'string' && STRING_MAPS.has(before))) text += `[${step}]`;
+    else text += text === '' ? step : `.${step}`;
+  }
+  return text;
+}

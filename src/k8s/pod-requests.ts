@@ -1,0 +1,64 @@
+import { type Container, mapContainers, type Pod, type Resources } from './pod';
+import { type Amounts, combine, larger, mapAmounts, MILLI, NO_AMOUNTS, roundUp, sum, withDefaults } from './quantity';
+
+function isPodLevel(resource: string): boolean {
+  return resource === 'cpu' || resource === 'memory' || resource.startsWith('hugepages-');
+}
+
+function podLevelOnly(amounts: Amounts): Amounts {
+  return new Map([...amounts].filter(([name]) => isPodLevel(name)));
+}
+
+/** The most that the containers need at any one time. */
+function containersTotal(pod: Pod, side: 'requests' | 'limits'): Amounts {
+  let sidecars = NO_AMOUNTS;
+  let startUp = NO_AMOUNTS;
+  for (const container of pod.initContainers) {
+    const running = sum(sidecars, container[side]);
+    if (container.sidecar) sidecars = running;
+    startUp = combine(startUp, running, larger);
+  }
+  const running = pod.containers.reduce((total, container) => sum(total, container[side]), sidecars);
+  return combine(running, startUp, larger);
+}
+
+/** Kubernetes' `resource.PodRequests` and `PodLimits`, before overhead. */
+export function podTotal(pod: Pod, side: 'requests' | 'limits'): Amounts {
+  const total = containersTotal(pod, side);
+  return pod.resources === undefined ? total : withDefaults(podLevelOnly(pod.resources[side]), total);
+}
+
+export function podRequests(pod: Pod): Amounts {
+  return sum(podTotal(pod, 'requests'), pod.overhead);
+}
+
+function limitsAsRequests<T extends Resources>(resources: T): T {
+  const requests = withDefaults(resources.requests, resources.limits);
+  return requests === resources.requests ? resources : { ...resources, requests };
+}
+
+/** Kueue's `UseLimitsAsMissingRequestsInPod`. */
+export function withLimitsAsRequests(pod: Pod): Pod {
+  const defaulted = mapContainers(pod, limitsAsRequests);
+  return pod.resources === undefined ? defaulted : { ...defaulted, resources: limitsAsRequests(pod.resources) };
+}
+
+/** The API server's defaults for a real Pod: a pod-level limit stands in only where no container has a request. */
+export function withPodDefaults(pod: Pod): Pod {
+  const defaulted = mapContainers(pod, limitsAsRequests);
+  if (pod.resources === undefined || pod.resources.limits.size === 0) return defaulted;
+  const fromContainers = podLevelOnly(containersTotal(defaulted, 'requests'));
+  const requests = withDefaults(pod.resources.requests, fromContainers);
+  return { ...defaulted, resources: limitsAsRequests({ ...pod.resources, requests }) };
+}
+
+export function roundedToMilli(amounts: Amounts): Amounts {
+  return mapAmounts(amounts, (amount) => roundUp(amount, MILLI));
+}
+
+/** The API server keeps the quantities of built-in kinds to a thousandth. */
+export function withRoundedQuantities(pod: Pod): Pod {
+  return mapContainers(pod, (container): Container => {
+    return { ...container, requests: roundedToMilli(container.requests), limits: roundedToMilli(container.limits) };
+  });
+}

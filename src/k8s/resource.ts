@@ -1,0 +1,127 @@
+import type { Fragment } from '../yaml/fragment';
+import { get, type Node, textOf } from '../yaml/node';
+
+export interface ResourceType {
+  readonly group: string;
+  readonly kind: string;
+}
+
+export interface ResourceRef {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string | undefined;
+  readonly name: string;
+}
+
+/** Where a resource was read. All edited versions of a resource share one. */
+export interface Origin {
+  readonly fragment: Fragment;
+  readonly node: () => Node;
+  /** Its place among all that was read. */
+  readonly index: number;
+  /** The file that was named or found; undefined in a ResourceList. */
+  readonly file: string | undefined;
+  /** Whether the fragment's lines are that file's lines. */
+  readonly hasLines: boolean;
+  /** For an item of a typed list, which need not repeat them. */
+  readonly implied: { readonly apiVersion: string; readonly kind: string } | undefined;
+  /** Given with `--context`: never emitted. */
+  readonly external: boolean;
+}
+
+export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
+
+/** Kptfiles and our own configs, which no cluster knows. */
+const NEVER_APPLIED = new Set(['kpt.dev', 'krm-propagate.dev']);
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+export function typeKey(type: ResourceType): string {
+  return `${type.group}/${type.kind}`;
+}
+
+// kustomize stamps a namespace on custom kinds whose scope it does not know, and the API server ignores it.
+const CLUSTER_SCOPED = new Set([
+  ...['ClusterQueue', 'Cohort', 'ResourceFlavor', 'Topology', 'AdmissionCheck', 'WorkloadPriorityClass'].map(
+    (kind) => `kueue.x-k8s.io/${kind}`,
+  ),
+  '/Namespace',
+  'node.k8s.io/RuntimeClass',
+  'scheduling.k8s.io/PriorityClass',
+  'trainer.kubeflow.org/ClusterTrainingRuntime',
+]);
+
+export function isClusterScoped(type: ResourceType): boolean {
+  return CLUSTER_SCOPED.has(typeKey(type));
+}
+
+/** A read-only view of one object. */
+export class Resource implements ResourceType {
+  readonly origin: Origin;
+  readonly apiVersion: string;
+  readonly group: string;
+  readonly kind: string;
+  /** Group and kind, as `typeKey` gives them. */
+  readonly type: string;
+  /** `metadata.name`, else `metadata.generateName`. */
+  readonly name: string;
+  readonly hasName: boolean;
+  /** Its own or the `namespace` option's; undefined if neither names one, and for a cluster-scoped kind. */
+  readonly namespace: string | undefined;
+  readonly isLocalConfig: boolean;
+  private readonly edited: Node | undefined;
+
+  constructor(origin: Origin, defaultNamespace: string | undefined, edited?: Node) {
+    this.origin = origin;
+    this.edited = edited;
+    const root = this.root;
+    const metadata = get(root, 'metadata');
+    const name = textOf(get(metadata, 'name')) ?? '';
+    const namespace = textOf(get(metadata, 'namespace')) ?? '';
+    const localConfig = textOf(get(get(metadata, 'annotations'), LOCAL_CONFIG));
+    this.apiVersion = textOf(get(root, 'apiVersion')) ?? origin.implied?.apiVersion ?? '';
+    this.group = groupOf(this.apiVersion);
+    this.kind = textOf(get(root, 'kind')) ?? origin.implied?.kind ?? '';
+    this.type = typeKey(this);
+    this.hasName = name !== '';
+    this.name = this.hasName ? name : (textOf(get(metadata, 'generateName')) ?? '');
+    this.namespace = CLUSTER_SCOPED.has(this.type) ? undefined : namespace === '' ? defaultNamespace : namespace;
+    this.isLocalConfig = localConfig === undefined ? NEVER_APPLIED.has(this.group) : localConfig !== 'false';
+  }
+
+  get root(): Node {
+    return this.edited ?? this.origin.node();
+  }
+
+  get isEdited(): boolean {
+    return this.edited !== undefined;
+  }
+
+  /** Context is read, and never edited or reported on. */
+  get isContext(): boolean {
+    return this.origin.external || this.isLocalConfig;
+  }
+
+  get ref(): ResourceRef {
+    return { apiVersion: this.apiVersion, kind: this.kind, namespace: this.namespace, name: this.name };
+  }
+
+  is(type: ResourceType): boolean {
+    return this.kind === type.kind && this.group === type.group;
+  }
+
+  with(root: Node): Resource {
+    return root === this.root ? this : new Resource(this.origin, this.namespace, root);
+  }
+
+  annotation(key: string): string | undefined {
+    return textOf(get(get(get(this.root, 'metadata'), 'annotations'), key));
+  }
+}
+
+/** As in messages: `Job ml/train`. */
+export function describeResource({ kind, namespace, name }: Omit<ResourceRef, 'apiVersion'>): string {
+  return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`.trim();
+}

@@ -1,0 +1,55 @@
+import { type Field, quote } from '../k8s/field';
+import { parseQuantity, UNIT } from '../k8s/quantity';
+import type { Refusal } from './kind';
+
+export const MIB = 1024n * 1024n;
+const SIZE_UNITS = ['b', 'k', 'm', 'g', 't', 'p'];
+
+/** Reads Spark's settings, and gathers those that the operator would refuse. */
+export class SparkSettings {
+  readonly refusals: Refusal[] = [];
+
+  private parsed<T>(at: Field, what: string, parse: (text: string) => T | undefined): T | undefined {
+    const text = at.name();
+    const value = text === undefined ? undefined : parse(text.trim());
+    if (text !== undefined && value === undefined) {
+      this.refusals.push({ at, message: `${quote(text)} is not ${what}`, remedy: `Write ${what}.` });
+    }
+    return value;
+  }
+
+  count(at: Field): number | undefined {
+    return this.parsed(at, 'a whole number', (text) => (/^\+?\d{1,9}$/.test(text) ? Number(text) : undefined));
+  }
+
+  factor(at: Field): number | undefined {
+    return this.parsed(at, 'a number', (text) => (/^\d{0,9}\.?\d+$/.test(text) ? Number(text) : undefined));
+  }
+
+  quantity(at: Field): bigint | undefined {
+    return this.parsed(at, 'a quantity such as 2 or 500m', parseQuantity);
+  }
+
+  /** In whole MiB. Spark's sizes are integers with binary units; `bare` is the unit of one that has none. */
+  mebibytes(at: Field, bare: 'm' | 'b' = 'm'): bigint | undefined {
+    return this.parsed(at, 'a Spark size: a whole number and a unit, such as 2560m', (text) => {
+      const [, digits, unit = bare] =
+        /^(\d{1,19})(?:(b)|([kmgtp])b?)?$/.exec(text.toLowerCase())?.filter(Boolean) ?? [];
+      return digits === undefined ? undefined : (BigInt(digits) << BigInt(10 * SIZE_UNITS.indexOf(unit))) / MIB;
+    });
+  }
+}
+
+export function isTrue(setting: Field): boolean {
+  return setting.name()?.trim().toLowerCase() === 'true';
+}
+
+export function memoryQuantity(mebibytes: bigint): bigint {
+  return mebibytes * MIB * UNIT;
+}
+
+/** The share of the heap, truncated as the JVM does it, but at least `minimum`. */
+export function overheadOf(heap: bigint, factor: number, minimum = 384n): bigint {
+  const share = BigInt(Math.trunc(factor * Number(heap)));
+  return share > minimum ? share : minimum;
+}
