@@ -1,0 +1,192 @@
+import { hasProblem, quote } from '../k8s/field';
+import type { Inventory } from '../k8s/inventory';
+import { remembered } from '../k8s/memo';
+import { isPlaceholder } from '../k8s/placeholder';
+import type { Resource } from '../k8s/resource';
+import { describeRequirement } from '../k8s/selector';
+import { TYPES } from '../k8s/types';
+import type { Workload } from '../kinds/workload';
+import { type Assignment, assignFlavors, type Request, requestOf } from './assignment';
+import { boundsIssues } from './bounds';
+import { Cluster } from './cluster';
+import { atLeastRequests, type Demand, findDemands } from './demand';
+import { doubt, type Issue, issuesOf, placeholderDoubt, refuses } from './issue';
+import { findManagement, type Membership } from './management';
+import { selectNamespace } from './namespaces';
+import { outcomeIssues, type Search } from './outcome';
+import { type Queue, Queues } from './queue';
+import { gateIssues, prebuiltIssues, priorityIssues } from './references';
+import { disagreements, labelConflicts } from './start';
+import { findRefusals } from './webhook';
+
+export type Verdict = 'admissible' | 'inadmissible' | 'held' | 'unknown' | 'unqueued';
+
+/** The prediction for one workload. Each part is there as far as the input lets it be worked out. */
+export interface Admission {
+  readonly workload: Workload;
+  readonly verdict: Verdict;
+  readonly issues: readonly Issue[];
+  readonly membership?: Membership | undefined;
+  readonly queue?: Queue | undefined;
+  readonly demands: readonly Demand[];
+  readonly requests?: readonly Request[] | undefined;
+  readonly assignment?: Assignment | undefined;
+}
+
+type Amend = (demand: Demand) => Demand;
+type Parts = Omit<Admission, 'verdict'>;
+
+function verdictOf({ issues, membership }: Parts): Verdict {
+  const has = (effect: Issue['effect']): boolean => issues.some((issue) => issue.effect === effect);
+  if (membership === undefined) return has('doubts') || has('refuses') ? 'unknown' : 'unqueued';
+  if (has('refuses')) return 'inadmissible';
+  if (has('holds')) return 'held';
+  return has('doubts') ? 'unknown' : 'admissible';
+}
+
+/** Predicts what Kueue does with workloads on an otherwise idle cluster, in the order of its own checks. */
+export class Kueue {
+  readonly cluster: Cluster;
+  readonly queues: Queues;
+  private readonly routes = new Map<Resource, ReturnType<Queues['behind']>>();
+
+  constructor(inventory: Inventory, complete: boolean) {
+    this.cluster = new Cluster(inventory, complete);
+    this.queues = new Queues(this.cluster);
+  }
+
+  /** `amend` changes the pods beforehand, to ask what an edit would lead to. */
+  admit(workload: Workload, amend?: Amend): Admission {
+    const { membership, issues } = findManagement(workload, this.cluster);
+    const parts =
+      membership === undefined
+        ? { workload, issues, demands: [] }
+        : this.admitManaged(workload, membership, [...issues], amend);
+    return { ...parts, verdict: verdictOf(parts) };
+  }
+
+  /** The flavor search alone, for pods other than those that the workload has. */
+  assign(demands: readonly Demand[], queue: Queue): Search {
+    const { configuration } = this.cluster;
+    const requests = demands.map((demand) => requestOf(demand, queue, configuration));
+    return { requests, assignment: assignFlavors(requests, queue, configuration) };
+  }
+
+  private admitManaged(
+    workload: Workload,
+    membership: Membership,
+    issues: Issue[],
+    amend: Amend = (demand) => demand,
+  ): Parts {
+    const { cluster } = this;
+    const { kind, root, resource } = workload;
+    const dependency = kind.dependency?.(root);
+    const unresolved = dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue;
+    const unknowable = [
+      ...cluster.configuration.doubts,
+      ...prebuiltIssues(membership),
+      ...(unresolved ? [unresolved] : []),
+    ];
+    const demands = unresolved === undefined ? findDemands(workload, cluster, membership.asPods).map(amend) : [];
+    const refusals = unresolved === undefined ? findRefusals(workload, membership) : [];
+    const priority = priorityIssues(workload, membership, demands, cluster);
+    const ranges = cluster.limitRangesOf(resource.namespace);
+    unknowable.push(...issuesOf(root.problems), ...(ranges?.issues ?? []));
+    // With a field unread, the figures are not the workload's, and nothing may be concluded from them.
+    const readable = unknowable.length === 0;
+    issues.push(...(readable ? refusals : unknowable));
+    if (cluster.configuration.doubts.length > 0 || (readable && refuses(refusals)))
+      return { workload, membership, issues, demands };
+
+    issues.push(...priority, ...gateIssues(membership, demands));
+    const queue = this.route(workload, membership, issues);
+    const parts = {
+      workload,
+      membership,
+      issues,
+      queue,
+      demands: hasProblem(root.problems, 'placeholder') ? [] : demands,
+    };
+    if (!readable) return parts;
+    for (const demand of demands) {
+      if (demand.incomplete !== undefined) issues.push(demand.incomplete);
+      issues.push(...boundsIssues(demand, ranges?.object, membership.asPods));
+    }
+    if (queue?.usable !== true) return parts;
+
+    const { requests, assignment } = this.assign(demands, queue);
+    issues.push(...labelConflicts(workload, membership.queueName ?? '', queue.spec.name));
+    const { asPods } = membership;
+    const fitsBelowLimits = (): boolean => {
+      if (cluster.complete || ranges !== undefined || asPods) return false;
+      return (
+        this.assign(
+          demands.map((demand) => atLeastRequests(demand, cluster)),
+          queue,
+        ).assignment.failure === undefined
+      );
+    };
+    // A missing flavor has refused the workload already, and "no flavor fits" would only repeat it.
+    if (!refuses(queue.issues))
+      issues.push(...outcomeIssues({ workload, queue, asPods, fitsBelowLimits }, { requests, assignment }));
+    issues.push(...disagreements(workload, requests, assignment, (request) => this.isCertain(parts, request)));
+    return { ...parts, requests, assignment };
+  }
+
+  /** Without `complete`, flavors are certain only if there is no choice, and all that the workload names is in sight. */
+  private isCertain({ workload, issues, queue }: Parts, { needs }: Request): boolean {
+    if (this.cluster.complete) return true;
+    return (
+      queue?.unseenMembers === undefined &&
+      !issues.some((issue) => issue.effect === 'doubts') &&
+      this.cluster.inventory.find(TYPES.namespace, workload.resource.namespace ?? '').match === 'exact' &&
+      needs.every(({ options }) => options.filter((option) => option.possible).length === 1)
+    );
+  }
+
+  /** Follows the queue label to a ClusterQueue that takes the workload's namespace. */
+  private route(workload: Workload, { queueName: name, at }: Membership, issues: Issue[]): Queue | undefined {
+    const { cluster } = this;
+    if (name === undefined) return void issues.push(this.unlabelled(workload));
+    if (isPlaceholder(name)) return void issues.push(placeholderDoubt(at, name));
+    if (!cluster.complete && !cluster.hasQueues) return void issues.push(doubt(at, 'no queue objects were supplied'));
+    const { resource, issue } = cluster.resolve(TYPES.localQueue, { name, at }, workload.resource.namespace);
+    if (resource === undefined) return void issues.push(issue);
+    const { queue, issues: onTheWay } = remembered(this.routes, resource, () => this.queues.behind(resource));
+    issues.push(...onTheWay);
+    if (queue?.usable === true) issues.push(...this.namespaceIssues(workload, queue, at));
+    return queue;
+  }
+
+  private unlabelled({ parent }: Workload): Issue {
+    const message =
+      'Kueue manages jobs without a queue name, and suspends them for ever unless there is a LocalQueue "default"';
+    if (!this.cluster.complete) return doubt(parent, `${message}, which is not in the input or the context`);
+    return {
+      code: 'queue-not-found',
+      effect: 'refuses',
+      at: parent,
+      message,
+      remedy: 'Add a queue label.',
+      cause: message,
+    };
+  }
+
+  private namespaceIssues({ root, resource }: Workload, { spec }: Queue, at: Membership['at']): Issue[] {
+    const refusal = (message: string, remedy: string): Issue[] => [
+      { code: 'namespace-not-selected', effect: 'refuses', at, message, remedy, cause: message },
+    ];
+    const queue = `ClusterQueue ${quote(spec.name)}`;
+    if (spec.namespaceSelector === undefined) {
+      return refusal(
+        `${queue} has no namespaceSelector, so it takes no namespace`,
+        'Set its spec.namespaceSelector: {} takes all.',
+      );
+    }
+    const selection = selectNamespace(this.cluster, spec.namespaceSelector, root);
+    if (selection.selected === undefined) return [selection.issue];
+    if (selection.selected) return [];
+    const message = `${queue} takes only namespaces with ${describeRequirement(selection.unmet)}, and "${resource.namespace}" is not one`;
+    return refusal(message, "Label the Namespace, widen the queue's namespaceSelector, or use another queue.");
+  }
+}

@@ -1,0 +1,115 @@
+import { Field } from '../k8s/field';
+import { type LimitRanges, withLimitRangeDefaults } from '../k8s/limit-range';
+import { type Container, type Pod, readAmounts } from '../k8s/pod';
+import { podRequests, withLimitsAsRequests, withPodDefaults, withRoundedQuantities } from '../k8s/pod-requests';
+import { type Amounts, larger, mapAmounts, sum, UNIT } from '../k8s/quantity';
+import { readTolerations } from '../k8s/toleration';
+import { TYPES } from '../k8s/types';
+import type { PodSet, Size } from '../kinds/kind';
+import { EACH_POD_ALONE } from '../kinds/serving';
+import type { Workload } from '../kinds/workload';
+import type { Cluster } from './cluster';
+import type { Configuration } from './configuration';
+import { type Issue, issuesOf } from './issue';
+import { asCounted } from './objects';
+import { readTopologyRequest, type TopologyRequest } from './topology';
+
+/** For all other resources a request must equal its limit. */
+const OVERCOMMITTED = ['cpu', 'memory', 'ephemeral-storage'];
+
+/** What one pod set asks Kueue for. */
+export interface Demand {
+  readonly podSet: PodSet;
+  readonly size: Size;
+  /** As the manifest has it. */
+  readonly written: Pod;
+  /** With the defaults of LimitRanges and its RuntimeClass. */
+  readonly pod: Pod;
+  readonly perPod: Amounts;
+  readonly topology: TopologyRequest | undefined;
+  /** Why the pod may ask for more than this: its RuntimeClass is not in sight. */
+  readonly incomplete: Issue | undefined;
+}
+
+/** Kueue's `dropExcludedResources` and `applyResourceTransformations`. */
+function transformed(requests: Amounts, { excludedPrefixes, transformations }: Configuration): Amounts {
+  if (excludedPrefixes.length === 0 && transformations.size === 0) return requests;
+  const inputs = new Map([...requests].filter(([name]) => !excludedPrefixes.some((prefix) => name.startsWith(prefix))));
+  const retained = new Map(inputs);
+  let generated: Amounts = new Map();
+  for (const [name, amount] of inputs) {
+    const rule = transformations.get(name);
+    if (rule === undefined) continue;
+    if (rule.replaces) retained.delete(name);
+    const times = inputs.get(rule.multiplyBy ?? '') ?? UNIT;
+    // Three factors in billionths; the quotient is rounded up.
+    generated = sum(
+      generated,
+      mapAmounts(rule.outputs, (factor) => (amount * times * factor + UNIT * UNIT - 1n) / (UNIT * UNIT)),
+    );
+  }
+  return sum(
+    retained,
+    mapAmounts(generated, (amount) => larger(0n, amount)),
+  );
+}
+
+function withRuntimeClass(pod: Pod, cluster: Cluster, real: boolean): { pod: Pod; incomplete?: Issue | undefined } {
+  if (pod.runtimeClass === undefined || (pod.overhead.size > 0 && !real)) return { pod };
+  const { resource, issue } = cluster.resolve(TYPES.runtimeClass, pod.runtimeClass);
+  // Kueue passes over a class that does not exist.
+  if (resource === undefined) return { pod, incomplete: issue.effect === 'doubts' ? issue : undefined };
+  const root = Field.of(resource);
+  let classed = pod.overhead.size > 0 ? pod : { ...pod, overhead: readAmounts(root.at('overhead', 'podFixed')) };
+  if (real) {
+    const nodeSelector = new Map([...root.at('scheduling', 'nodeSelector').strings(), ...pod.nodeSelector]);
+    const tolerations = [...pod.tolerations, ...readTolerations(root.at('scheduling', 'tolerations'))];
+    classed = { ...classed, nodeSelector, tolerations };
+  }
+  return { pod: classed, incomplete: issuesOf(root.problems)[0] };
+}
+
+/** For real pods the API server turns limits into requests first; in a template a LimitRange's default comes first. */
+function defaulted(written: Pod, ranges: LimitRanges | undefined, real: boolean): Pod {
+  const pod = real ? withPodDefaults(written) : written;
+  return withLimitsAsRequests(ranges === undefined ? pod : withLimitRangeDefaults(pod, ranges));
+}
+
+function counted(pod: Pod, { configuration }: Cluster): Amounts {
+  return mapAmounts(transformed(podRequests(pod), configuration), asCounted);
+}
+
+/** The demand if a LimitRange gave the least that it can to containers that have only a limit. */
+export function atLeastRequests(demand: Demand, cluster: Cluster): Demand {
+  const lowered = (list: 'containers' | 'initContainers'): Container[] =>
+    demand.pod[list].map((container, index) => {
+      const written = demand.written[list][index]?.requests;
+      const requests = mapAmounts(container.requests, (amount, name) =>
+        OVERCOMMITTED.includes(name) && written?.has(name) !== true ? 0n : amount,
+      );
+      return { ...container, requests };
+    });
+  const pod = { ...demand.pod, containers: lowered('containers'), initContainers: lowered('initContainers') };
+  return { ...demand, pod, perPod: counted(pod, cluster) };
+}
+
+/** Kueue's `AdjustResources` and `totalRequestsFromPodSets`. */
+export function findDemands({ kind, podSets, resource }: Workload, cluster: Cluster, asPods: boolean): Demand[] {
+  const ranges = cluster.limitRangesOf(resource.namespace)?.object;
+  const partial = !cluster.configuration.disabledGates.has('PartialAdmission');
+  return podSets.map((podSet) => {
+    const written = podSet.pod();
+    const stored = kind.roundsQuantities === true ? withRoundedQuantities(written) : written;
+    const { pod, incomplete } = withRuntimeClass(defaulted(stored, ranges, asPods), cluster, asPods);
+    const size = asPods && kind.queuedAsPods === 'if-unlabelled' ? EACH_POD_ALONE : podSet.size();
+    return {
+      podSet,
+      size: partial ? size : { ...size, minCount: undefined },
+      written,
+      pod,
+      perPod: counted(pod, cluster),
+      topology: kind.integration === undefined ? undefined : readTopologyRequest(podSet),
+      incomplete,
+    };
+  });
+}

@@ -1,0 +1,74 @@
+import type { Field, Problem } from '../k8s/field';
+import { describeResource } from '../k8s/resource';
+
+export type IssueCode =
+  | 'admission-check'
+  | 'admission-gated'
+  | 'admission-unknown'
+  | 'cohort-cycle'
+  | 'exceeds-quota'
+  | 'flavor-not-found'
+  | 'flavors-disagree'
+  | 'invalid-field'
+  | 'invalid-queue'
+  | 'limit-range-violated'
+  | 'namespace-not-selected'
+  | 'no-matching-flavor'
+  | 'no-requests'
+  | 'node-selector-conflict'
+  | 'not-managed'
+  | 'pod-template-file'
+  | 'queue-inactive'
+  | 'queue-label-ignored'
+  | 'queue-name-as-annotation'
+  | 'queue-not-found'
+  | 'queue-stopped'
+  | 'queued-pod-by-pod'
+  | 'reference-not-found'
+  | 'renamed-reference'
+  | 'requests-exceed-limits'
+  | 'resource-not-covered'
+  | 'template-label-conflict'
+  | 'workload-refused';
+
+/** Something that bears on a workload's admission. */
+export interface Issue {
+  readonly code: IssueCode;
+  /** What it does to the verdict: `inadmissible`, `held`, `unknown`, or nothing. */
+  readonly effect: 'refuses' | 'holds' | 'doubts' | 'remarks';
+  /** In the workload, or for a shared cause possibly in a platform object. */
+  readonly at: Field;
+  readonly message: string;
+  readonly details?: readonly string[] | undefined;
+  readonly remedy?: string | undefined;
+  /** Issues with one cause are reported once, with the workloads that they affect. */
+  readonly cause?: string | undefined;
+  /** Where it weighs less than its code does otherwise. */
+  readonly severity?: 'warning' | 'info' | undefined;
+}
+
+export function causeAt(at: Field): string {
+  return `${describeResource(at.resource)} ${at.pathText}`;
+}
+
+export function doubt(at: Field, message: string, remedy?: string, cause = message): Issue {
+  return { code: 'admission-unknown', effect: 'doubts', at, message, remedy, cause };
+}
+
+const FILL_IN = 'Run the check after the placeholders are filled in.';
+
+export function placeholderDoubt(at: Field, text: string): Issue {
+  return doubt(at, `"${text}" is a placeholder`, FILL_IN);
+}
+
+/** What the problems met in reading an object mean for the workloads that depend on it. */
+export function issuesOf(problems: readonly Problem[]): Issue[] {
+  return problems.flatMap(({ kind, at, message }): Issue[] => {
+    if (kind === 'placeholder') return [doubt(at, message, FILL_IN)];
+    return kind === 'invalid' ? [{ code: 'invalid-field', effect: 'refuses', at, message, cause: causeAt(at) }] : [];
+  });
+}
+
+export function refuses(issues: readonly Issue[]): boolean {
+  return issues.some((issue) => issue.effect === 'refuses');
+}
