@@ -1,0 +1,20 @@
+import { defineFindings } from '../../src/engine/finding';
+
+export const FINDINGS = defineFindings({
+  'flavor-not-certain': {
+    severity: 'info',
+    about: 'No flavor was written for a pod set, because that could change which flavors Kueue may choose.',
+    remedy:
+      'Nothing needs to change: Kueue writes the placement when it admits the job. To fix it beforehand, pin a flavor.',
+  },
+  'pin-not-binding': {
+    severity: 'warning',
+    about: "A pin writes a flavor's placement, but Kueue can still charge the pods to another flavor.",
+    remedy: 'Give the flavors of the resource group a node label in common, with different values.',
+  },
+  'placement-skipped': {
+    severity: 'info',
+    about: "Part of a flavor's placement was not written: there is no template to hold it, or it is a placeholder.",
+    remedy: 'Nothing needs to change: it is applied when the job is admitted.',
+  },
+});

@@ -1,0 +1,186 @@
+import { COMMON } from '../../src/engine/common-findings';
+import type { Edit } from '../../src/engine/edit';
+import { type Finding, finding } from '../../src/engine/finding';
+import type { Field } from '../../src/k8s/field';
+import { QUEUE_NAME } from '../../src/k8s/kueue-keys';
+import { isPlaceholder } from '../../src/k8s/placeholder';
+import type { Labels } from '../../src/k8s/selector';
+import { readTolerations, type Toleration, tolerationData } from '../../src/k8s/toleration';
+import { hasTemplate, type NoTemplate, type Placement, type PodSet } from '../../src/kinds/kind';
+import type { Workload } from '../../src/kinds/workload';
+import type { Demand } from '../../src/kueue/demand';
+import {
+  describeConflict,
+  disagreementIssue,
+  type FlavorLabel,
+  type FlavorToleration,
+  mergeLabels,
+  missingTolerations,
+} from '../../src/kueue/merge';
+import type { Flavor } from '../../src/kueue/objects';
+import { FINDINGS } from './findings';
+
+/** What flavors add to one pod set. */
+export interface Addition {
+  readonly podSet: PodSet;
+  readonly labels: readonly FlavorLabel[];
+  readonly tolerations: readonly FlavorToleration[];
+  readonly findings: readonly Finding[];
+}
+
+function skipped(at: Field, message: string, remedy?: string): Finding {
+  return finding(FINDINGS['placement-skipped'], { at, message, remedy });
+}
+
+function withoutTemplate({ parent }: Workload, podSet: PodSet, { why, remedy, refusal }: NoTemplate): Finding {
+  if (refusal !== undefined && parent.at('labels', QUEUE_NAME).exists)
+    return finding(COMMON['pod-template-file'], refusal);
+  return skipped(refusal?.at ?? podSet.at, `pod set "${podSet.name}" gets no placement: ${why}`, remedy);
+}
+
+/** The selector that the pods end up with. */
+function effectiveSelector({ spec, base, overrides, sharedSelector }: Placement): Labels {
+  if (sharedSelector !== undefined) return sharedSelector.strings();
+  const own = spec.at('nodeSelector').strings();
+  if (base === undefined && overrides === undefined) return own;
+  return new Map([
+    ...own,
+    ...(base?.nodeSelector ?? []),
+    ...[...(overrides ?? [])].map(([key, at]) => [key, at.string() ?? ''] as const),
+  ]);
+}
+
+function hasPlaceholder({ key, value, operator, effect }: Toleration): boolean {
+  return [key, value, operator, effect].some(isPlaceholder);
+}
+
+/** Kueue's merge. `ordered` says that the flavors are in the order in which an operator lets the later one win. */
+export function additionFor(
+  workload: Workload,
+  podSet: PodSet,
+  flavors: readonly Flavor[],
+  ordered: boolean,
+): Addition {
+  const { placement } = podSet;
+  const { agreed, disagreements } = mergeLabels(flavors);
+  const findings = disagreements.map((each) =>
+    finding(COMMON['flavors-disagree'], disagreementIssue(each, podSet, workload.kind)),
+  );
+  if (!hasTemplate(placement)) {
+    const places = flavors.some(({ nodeLabels, tolerations }) => nodeLabels.size + tolerations.length > 0);
+    return {
+      podSet,
+      labels: [],
+      tolerations: [],
+      findings: places ? [...findings, withoutTemplate(workload, podSet, placement)] : findings,
+    };
+  }
+
+  const selector = effectiveSelector(placement);
+  const written = placement.sharedSelector ?? placement.spec.at('nodeSelector');
+  const winners = disagreements
+    .filter(({ earlier }) => ordered || selector.get(earlier.key) !== earlier.value)
+    .map(({ later }) => later);
+  const labels: FlavorLabel[] = [];
+  for (const label of [...agreed, ...winners]) {
+    const { key, value } = label;
+    const selected = selector.get(key);
+    if (selected === value && written.at(key).node !== undefined) continue;
+    if (isPlaceholder(key) || isPlaceholder(value) || isPlaceholder(selected ?? '')) {
+      findings.push(
+        skipped(
+          podSet.at,
+          `node label ${key} of flavor "${label.flavor.name}" is not written, because of a placeholder`,
+        ),
+      );
+    } else if (selected !== undefined && selected !== value) {
+      const at = placement.overrides?.get(key) ?? written.at(key);
+      findings.push(
+        finding(COMMON['node-selector-conflict'], { at, message: describeConflict(label, podSet.name, selector) }),
+      );
+    } else if (agreed.includes(label) && placement.base?.nodeSelector.has(key) !== true) labels.push(label);
+  }
+
+  const tolerated = flavors.some(({ tolerations }) => tolerations.length > 0);
+  const existing = tolerated
+    ? [...(placement.base?.tolerations ?? []), ...readTolerations(placement.spec.at('tolerations'))]
+    : [];
+  const missing = missingTolerations(existing, flavors);
+  for (const { flavor } of missing.filter(({ toleration }) => hasPlaceholder(toleration))) {
+    findings.push(
+      skipped(podSet.at, `a toleration of flavor "${flavor.name}" is not written, because of a placeholder`),
+    );
+  }
+  return { podSet, labels, tolerations: missing.filter(({ toleration }) => !hasPlaceholder(toleration)), findings };
+}
+
+/** The demand as Kueue will see it once the addition is written. */
+export function withAddition(demand: Demand, addition: Addition | undefined): Demand {
+  if (addition === undefined || addition.labels.length + addition.tolerations.length === 0) return demand;
+  const { pod, podSet } = demand;
+  const seenByKueue =
+    hasTemplate(podSet.placement) && podSet.placement.sharedSelector === undefined ? addition.labels : [];
+  const nodeSelector = new Map([...pod.nodeSelector, ...seenByKueue.map(({ key, value }) => [key, value] as const)]);
+  return {
+    ...demand,
+    pod: {
+      ...pod,
+      nodeSelector,
+      tolerations: [...pod.tolerations, ...addition.tolerations.map((each) => each.toleration)],
+    },
+  };
+}
+
+/** An addition, and the source to record for it. */
+export interface Sourced extends Addition {
+  readonly from: string | undefined;
+}
+
+function labelEdits(
+  addition: Sourced,
+  placement: Placement,
+  all: readonly Sourced[],
+  podSets: number,
+  findings: Finding[],
+): Edit[] {
+  const { sharedSelector, spec } = placement;
+  return addition.labels.flatMap(({ key, value, flavor }): Edit[] => {
+    const at = (sharedSelector ?? spec.at('nodeSelector')).at(key);
+    if (at.node !== undefined) return [];
+    const edit: Edit = { op: 'set', at, value, because: `flavor ${flavor.name}`, from: addition.from };
+    if (sharedSelector === undefined) return [edit];
+    const wanting = all.filter(({ labels }) => labels.some((label) => label.key === key && label.value === value));
+    if (wanting.length === podSets) return wanting[0] === addition ? [edit] : [];
+    const message = `pod set "${addition.podSet.name}" does not get ${key}=${value}: this selector is for all pod sets, and the operator allows no other beside it`;
+    findings.push(skipped(sharedSelector, message, 'Move the selector to each role.'));
+    return [];
+  });
+}
+
+function tolerationEdits({ tolerations, from }: Sourced, { spec, base }: Placement): Edit[] {
+  if (tolerations.length === 0) return [];
+  const at = spec.at('tolerations');
+  const append = (toleration: Toleration, because: string): Edit => ({
+    op: 'append',
+    at,
+    value: tolerationData(toleration),
+    because,
+    from,
+  });
+  const replaced = at.exists ? [] : (base?.tolerations ?? []);
+  return [
+    ...replaced.map((toleration) => append(toleration, 'kept from the template, whose list this patch replaces')),
+    ...tolerations.map(({ toleration, flavor }) => append(toleration, `flavor ${flavor.name}`)),
+  ];
+}
+
+export function editsFor({ podSets }: Workload, additions: readonly Sourced[], findings: Finding[]): Edit[] {
+  return additions.flatMap((addition) => {
+    const { placement } = addition.podSet;
+    if (!hasTemplate(placement)) return [];
+    return [
+      ...labelEdits(addition, placement, additions, podSets.length, findings),
+      ...tolerationEdits(addition, placement),
+    ];
+  });
+}

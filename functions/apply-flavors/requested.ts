@@ -1,0 +1,124 @@
+import { FLAVORS, POD_SET_FLAVORS, splitList } from '../../src/engine/annotations';
+import { COMMON } from '../../src/engine/common-findings';
+import { type Finding, finding } from '../../src/engine/finding';
+import { Field, quote } from '../../src/k8s/field';
+import type { Inventory } from '../../src/k8s/inventory';
+import { remembered } from '../../src/k8s/memo';
+import { didYouMean } from '../../src/k8s/nearest';
+import { isPlaceholder } from '../../src/k8s/placeholder';
+import { groupOf, type Resource } from '../../src/k8s/resource';
+import { TYPES } from '../../src/k8s/types';
+import type { PodSet } from '../../src/kinds/kind';
+import type { Workload } from '../../src/kinds/workload';
+import { checkedFlavor } from '../../src/kueue/cluster';
+import type { Flavor } from '../../src/kueue/objects';
+import { FINDINGS } from './findings';
+
+/** Flavors that the user asks for: by an admitted Workload, or by a pin. */
+export interface Requested {
+  readonly names: readonly string[];
+  readonly at: Field;
+  /** The Workload's name; undefined for a pin. */
+  readonly admittedBy: string | undefined;
+}
+
+function condition(root: Field, type: string): string | undefined {
+  return root.at('status', 'conditions', { key: 'type', value: type }, 'status').string();
+}
+
+/** Finds the admitted Workloads that a resource owns. */
+export class AdmittedWorkloads {
+  private readonly byOwner = new Map<string, { readonly root: Field; readonly uid: string | undefined }[]>();
+
+  constructor(inventory: Inventory) {
+    for (const resource of inventory.all(TYPES.workload).toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+      const root = Field.of(resource);
+      if (!root.at('status', 'admission').exists || condition(root, 'Admitted') === 'False') continue;
+      for (const owner of root.at('metadata', 'ownerReferences').items()) {
+        const [apiVersion = '', kind, name] = ['apiVersion', 'kind', 'name'].map((key) => owner.at(key).string());
+        remembered(this.byOwner, `${groupOf(apiVersion)}/${kind}/${name}`, () => []).push({
+          root,
+          uid: owner.at('uid').name(),
+        });
+      }
+    }
+  }
+
+  of({ resource, root }: Workload): Field[] {
+    if (this.byOwner.size === 0) return [];
+    const agree = (left: string | undefined, right: string | undefined): boolean =>
+      left === undefined || right === undefined || left === right;
+    const uid = root.at('metadata', 'uid').name();
+    const owned = (this.byOwner.get(`${resource.type}/${resource.name}`) ?? [])
+      .filter((each) => agree(each.uid, uid) && agree(each.root.resource.namespace, resource.namespace))
+      .map((each) => each.root);
+    const running = owned.filter((each) => condition(each, 'Finished') !== 'True');
+    return running.length > 0 ? running : owned;
+  }
+}
+
+/** In the order of their resources' names, in which the Apache Spark operator merges them. */
+function assignedFlavors(admitted: Field, podSet: PodSet): string[] {
+  const flavors = admitted
+    .at('status', 'admission', 'podSetAssignments', { key: 'name', value: podSet.name }, 'flavors')
+    .strings();
+  return [...new Set([...flavors.keys()].sort().map((resource) => flavors.get(resource) ?? ''))];
+}
+
+export function requestedByWorkloads(
+  admitted: readonly [Field, ...Field[]],
+  podSet: PodSet,
+  findings: Finding[],
+): Requested {
+  const [first, ...others] = admitted;
+  const names = assignedFlavors(first, podSet);
+  const admittedBy = first.resource.name;
+  const other = others.find((each) => assignedFlavors(each, podSet).join() !== names.join());
+  if (other === undefined) return { names, at: podSet.at, admittedBy };
+  const message = `Workloads "${admittedBy}" and "${other.resource.name}" give pod set "${podSet.name}" different flavors`;
+  findings.push(finding(FINDINGS['flavor-not-certain'], { at: podSet.at, message }));
+  return { names: [], at: podSet.at, admittedBy };
+}
+
+export function readPins({ root, podSets }: Workload, findings: Finding[]): Map<PodSet, Requested> {
+  const pins = new Map<PodSet, Requested>();
+  const pin = (at: Field): Requested => ({ names: [...new Set(splitList(at.string()))], at, admittedBy: undefined });
+  const annotations = root.at('metadata', 'annotations');
+  const keys = annotations.node?.kind === 'mapping' ? annotations.node.keys : [];
+  if (keys.includes(FLAVORS)) for (const podSet of podSets) pins.set(podSet, pin(annotations.at(FLAVORS)));
+  for (const key of keys.filter((each) => each.startsWith(POD_SET_FLAVORS))) {
+    const name = key.slice(POD_SET_FLAVORS.length);
+    const podSet = podSets.find((each) => each.name === name.toLowerCase());
+    const names = podSets.map((each) => each.name);
+    const message = `there is no pod set ${quote(name)} among ${names.join(', ')}${didYouMean(name, names)}`;
+    if (podSet !== undefined) pins.set(podSet, pin(annotations.at(key)));
+    else if (podSets.length > 0)
+      findings.push(finding(COMMON['unknown-annotation'], { at: annotations.at(key), message }));
+  }
+  return pins;
+}
+
+function usable(resource: Resource): Flavor | string {
+  const { object, issues } = checkedFlavor(resource);
+  return issues.find((issue) => issue.effect === 'refuses')?.message ?? object;
+}
+
+/** A flavor that is asked for and missing is never taken for an empty one. */
+export function findFlavors({ names, at, admittedBy }: Requested, inventory: Inventory, findings: Finding[]): Flavor[] {
+  return names.flatMap((name) => {
+    if (isPlaceholder(name)) {
+      findings.push(finding(FINDINGS['placement-skipped'], { at, message: `${quote(name)} is a placeholder` }));
+      return [];
+    }
+    const { resource, match } = inventory.find(TYPES.flavor, name);
+    const flavor = resource === undefined || match === 'ambiguous' ? undefined : usable(resource);
+    if (typeof flavor === 'object') return [flavor];
+    const named = `ResourceFlavor ${quote(name)}, which ${admittedBy === undefined ? 'this pin' : `Workload "${admittedBy}"`} names,`;
+    const fault =
+      resource === undefined
+        ? `is not in sight${inventory.hint(TYPES.flavor, name)}`
+        : `cannot be used: ${flavor ?? 'it is defined twice'}`;
+    findings.push(finding(COMMON['flavor-not-found'], { at, message: `${named} ${fault}` }));
+    return [];
+  });
+}

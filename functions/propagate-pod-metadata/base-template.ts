@@ -1,0 +1,39 @@
+import { POD_TEMPLATE } from '../../src/engine/annotations';
+import type { Surroundings } from '../../src/engine/function';
+import type { Field } from '../../src/k8s/field';
+import type { Resource } from '../../src/k8s/resource';
+import { TYPES } from '../../src/k8s/types';
+import type { Workload } from '../../src/kinds/workload';
+
+export interface BaseTemplate {
+  readonly name: string;
+  /** The annotation that names it; undefined for the default one. */
+  readonly namedAt: Field | undefined;
+  readonly resource: Resource | undefined;
+}
+
+/** As in Flyte: a named PodTemplate replaces the default one, and a local one replaces the fallback namespace's. */
+export function findBaseTemplate(
+  { resource, root, kind }: Workload,
+  { inventory, options }: Surroundings,
+): BaseTemplate | undefined {
+  const named = resource.annotation(POD_TEMPLATE)?.trim() ?? '';
+  const name = named === '' && kind.lifts ? (options.defaultPodTemplate ?? '') : named;
+  if (name === '') return undefined;
+  const namespaces =
+    options.fallbackNamespace === undefined ? [resource.namespace] : [resource.namespace, options.fallbackNamespace];
+  const lookups = namespaces.map((namespace) => inventory.find(TYPES.podTemplate, name, namespace));
+  const found =
+    lookups.find(({ match }) => match === 'exact' || match === 'renamed') ??
+    // One without a namespace is applied together with the workload, and so most likely beside it.
+    lookups.find((lookup) => lookup.match === 'namespace-unsure' && lookup.resource.namespace === undefined);
+  return {
+    name,
+    namedAt: named === '' ? undefined : root.at('metadata', 'annotations', POD_TEMPLATE),
+    resource: found?.resource,
+  };
+}
+
+export function sourceOf({ name }: BaseTemplate): string {
+  return `${TYPES.podTemplate.kind}/${name}`;
+}

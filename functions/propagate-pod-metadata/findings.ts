@@ -1,0 +1,26 @@
+import { defineFindings } from '../../src/engine/finding';
+
+export const FINDINGS = defineFindings({
+  'template-conflict': {
+    severity: 'error',
+    about: "Pod templates give one of Kueue's keys different values, and the parent does not settle it.",
+    remedy: 'Give the templates one value, or set the key on the parent.',
+  },
+  'partial-kueue-key': {
+    severity: 'warning',
+    about: "Only some pod templates have one of Kueue's keys. Lifted, it holds for the whole workload.",
+    remedy: 'Set the key on the parent to confirm it.',
+  },
+  'labels-not-lifted': {
+    severity: 'info',
+    about:
+      "A Job without labels gets its template's from the API server. Giving it some would hide from Kueue one that may not be lifted.",
+    remedy: "Set Kueue's label on the Job itself.",
+  },
+  'pod-template-not-found': {
+    severity: 'error',
+    about:
+      'The PodTemplate that a workload names is not there. It is a warning if an earlier in-place render has applied it.',
+    remedy: 'Correct the name, set fallbackNamespace, or supply the PodTemplate in the input or with --context.',
+  },
+});

@@ -1,0 +1,136 @@
+import { COMMON, problemFindings } from '../../src/engine/common-findings';
+import { finding } from '../../src/engine/finding';
+import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
+import { type KeyFilter, keyFilter } from '../../src/engine/key-filter';
+import { Field, quote } from '../../src/k8s/field';
+import {
+  annotationSizeFaults,
+  entryFaults,
+  type Fault,
+  METADATA_MAPS,
+  metadataFaults,
+  type MetadataMap,
+} from '../../src/k8s/metadata';
+import { isBookkeeping } from '../../src/k8s/never-propagated';
+import { isPlaceholder } from '../../src/k8s/placeholder';
+import { TYPES } from '../../src/k8s/types';
+import type { PodSet } from '../../src/kinds/kind';
+import { podEntries, readWorkload, type Workload } from '../../src/kinds/workload';
+import { type BaseTemplate, findBaseTemplate, sourceOf } from './base-template';
+import { FINDINGS } from './findings';
+import { liftMap, type PodEntry } from './lift';
+
+type BaseEntries = Readonly<Record<MetadataMap, readonly Field[]>>;
+
+const NO_BASE: BaseEntries = { labels: [], annotations: [] };
+
+/** Keys that are for pods only belong on a pod template, so of the never-propagated ones only bookkeeping stays behind. */
+function baseEntries({ resource }: BaseTemplate, filter: KeyFilter): BaseEntries {
+  if (resource === undefined) return NO_BASE;
+  const metadata = Field.of(resource).at('template', 'metadata');
+  const entries = (map: MetadataMap): Field[] =>
+    metadata
+      .at(map)
+      .entries()
+      .filter(({ key }) => !isBookkeeping(key) && filter.allows(key));
+  return { labels: entries('labels'), annotations: entries('annotations') };
+}
+
+/** The PodTemplate may be context, so its faults are reported on the workload that would get them. */
+function baseFaults({ root }: Workload, base: BaseTemplate, entries: BaseEntries): Fault[] {
+  const faults = METADATA_MAPS.flatMap((map) => entries[map].flatMap((entry) => entryFaults(entry, map)));
+  const unreadable = [...entries.labels, ...entries.annotations].filter((entry) => entry.node?.kind !== 'scalar');
+  return [...faults, ...unreadable.map((at) => ({ message: `the value of ${quote(at.key)} is not a string` }))].map(
+    ({ message }) => ({
+      at: base.namedAt ?? root,
+      message: `in PodTemplate ${quote(base.name)}, ${message}`,
+    }),
+  );
+}
+
+function reportMissing(
+  workload: Workload,
+  { name, namedAt }: BaseTemplate,
+  input: FunctionInput,
+  { findings }: Outcome,
+): void {
+  if (namedAt === undefined) return;
+  const { resource } = workload;
+  const unsure = input.keepsEarlierWrites(resource) || isPlaceholder(name);
+  const message = `PodTemplate ${quote(name)} is not in sight${input.inventory.hint(TYPES.podTemplate, name, resource.namespace)}`;
+  findings.push(
+    finding(FINDINGS['pod-template-not-found'], { at: namedAt, message, severity: unsure ? 'warning' : undefined }),
+  );
+}
+
+/** A pod set's own entries, and those of the base that it lacks, which become edits. */
+function mergedEntries(
+  podSet: PodSet,
+  map: MetadataMap,
+  base: BaseTemplate | undefined,
+  under: readonly Field[],
+  { edits }: Outcome,
+): PodEntry[] {
+  const own = podEntries(podSet, map);
+  const entries = [...own.values()].map((at) => ({ key: at.key, value: at.string() ?? '', at }));
+  if (base === undefined || podSet.writableMetadata === undefined) return entries;
+  for (const entry of under) {
+    if (own.has(entry.key)) continue;
+    const added = { key: entry.key, value: entry.string() ?? '', at: podSet.writableMetadata.at(map, entry.key) };
+    edits.push({
+      op: 'set',
+      at: added.at,
+      value: added.value,
+      because: `from PodTemplate ${base.name}`,
+      from: sourceOf(base),
+    });
+    entries.push(added);
+  }
+  return entries;
+}
+
+function propagate(workload: Workload, input: FunctionInput, filter: KeyFilter, outcome: Outcome): void {
+  const { podSets, parent, kind } = workload;
+  const faults = [parent, ...podSets.flatMap((podSet) => podSet.metadata)].flatMap(metadataFaults);
+  const base = findBaseTemplate(workload, input);
+  const under = base === undefined ? NO_BASE : baseEntries(base, filter);
+  if (base !== undefined) faults.push(...baseFaults(workload, base, under));
+  if (base !== undefined && base.resource === undefined) reportMissing(workload, base, input, outcome);
+
+  const receives = under.labels.length + under.annotations.length > 0;
+  const templates = podSets.filter(
+    (podSet) => podSet.metadata.length > 0 || (receives && podSet.writableMetadata !== undefined),
+  );
+  for (const map of kind.lifts || receives ? METADATA_MAPS : []) {
+    const entries = templates.map((podSet) => mergedEntries(podSet, map, base, under[map], outcome));
+    const lifted = kind.lifts ? liftMap(workload, map, entries, filter, outcome) : [];
+    for (const edit of lifted) outcome.edits.push(edit);
+    if (map === 'annotations' && lifted.length > 0) {
+      const added = lifted.flatMap((edit) => (edit.op === 'set' ? [[edit.at.key, edit.value] as const] : []));
+      faults.push(...annotationSizeFaults(parent.at(map), [...parent.at(map).strings(), ...added]));
+    }
+  }
+  for (const fault of faults) outcome.findings.push(finding(COMMON['invalid-metadata'], fault));
+  for (const problem of problemFindings(workload.root.problems)) outcome.findings.push(problem);
+}
+
+export const propagatePodMetadata: KrmFunction = {
+  name: 'propagate-pod-metadata',
+  configKind: 'PropagatePodMetadata',
+  summary: "Merges a PodTemplate's metadata into pod templates, and lifts their labels and annotations to the parent.",
+  findings: Object.values(FINDINGS),
+  run(input) {
+    const outcome: Outcome = { edits: [], findings: [] };
+    const filter = keyFilter(input.options);
+    for (const resource of input.subjects) {
+      const workload = readWorkload(resource, input.inventory);
+      if (workload !== undefined) propagate(workload, input, filter, outcome);
+    }
+    return outcome;
+  },
+  outOfSight: (surroundings) => (resource, from) => {
+    const workload = readWorkload(resource, surroundings.inventory);
+    const base = workload && findBaseTemplate(workload, surroundings);
+    return base !== undefined && base.resource === undefined && sourceOf(base) === from;
+  },
+};

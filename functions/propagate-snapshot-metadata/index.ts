@@ -1,0 +1,116 @@
+import { skips } from '../../src/engine/annotations';
+import { COMMON, problemFindings } from '../../src/engine/common-findings';
+import { finding } from '../../src/engine/finding';
+import type { FunctionInput, KrmFunction, Outcome, Preview } from '../../src/engine/function';
+import { keyFilter } from '../../src/engine/key-filter';
+import { quote } from '../../src/k8s/field';
+import { globMatcher } from '../../src/k8s/glob';
+import { KUEUE_PREFIX, QUEUE_NAME } from '../../src/k8s/kueue-keys';
+import { groupBy } from '../../src/k8s/memo';
+import { annotationSizeFaults, entryFaults, type Fault, type MetadataMap } from '../../src/k8s/metadata';
+import { isNeverPropagated } from '../../src/k8s/never-propagated';
+import type { Resource } from '../../src/k8s/resource';
+import { TYPES } from '../../src/k8s/types';
+import { snapshotJob } from '../../src/kinds/batch';
+import { FINDINGS } from './findings';
+import { adopt, nameConflict, previewOf, type SnapshotMetadata } from './pod-snapshot';
+import { ruleFindings } from './rules';
+import { readSnapshotJob, RESERVED_LABELS, type SnapshotJob } from './snapshot-job';
+
+const NAME = 'propagate-snapshot-metadata';
+
+/** Copies the chosen keys of the SnapshotJob's own metadata, and returns what the template then holds. */
+function copyMap(
+  job: SnapshotJob,
+  map: MetadataMap,
+  chosen: (key: string) => boolean,
+  outcome: Outcome,
+): Map<string, string> {
+  const target = job.snapshotMetadata.at(map);
+  const merged = new Map(target.strings());
+  const faults: Fault[] = [];
+  for (const entry of job.root.at('metadata', map).entries()) {
+    const { key } = entry;
+    const barred =
+      isNeverPropagated(map, key) ||
+      key.startsWith(KUEUE_PREFIX) ||
+      (map === 'labels' && RESERVED_LABELS.includes(key));
+    if (barred || merged.has(key) || !chosen(key)) continue;
+    const value = entry.string() ?? '';
+    merged.set(key, value);
+    faults.push(...entryFaults(entry, map));
+    outcome.edits.push({ op: 'set', at: target.at(key), value, because: "the SnapshotJob's own, by snapshotKeys" });
+  }
+  if (map === 'annotations') faults.push(...annotationSizeFaults(target, merged));
+  for (const fault of faults) outcome.findings.push(finding(COMMON['invalid-metadata'], fault));
+  return merged;
+}
+
+/** The pod template is the one place from which the label reaches the Job, and so Kueue. */
+function carryQueueLabel({ root, podTemplate }: SnapshotJob, { edits, findings }: Outcome): void {
+  const own = root.at('metadata', 'labels', QUEUE_NAME);
+  const at = podTemplate.at('metadata', 'labels', QUEUE_NAME);
+  const value = own.string();
+  if (value === undefined) return;
+  if (at.node === undefined)
+    edits.push({ op: 'set', at, value, because: "the SnapshotJob's queue label, where Kueue will see it" });
+  else if (at.string() !== value) {
+    const message = `the pod template's ${quote(at.string() ?? '')} wins over the SnapshotJob's ${quote(value)}`;
+    findings.push(finding(COMMON['kueue-key-overridden'], { at: own, message }));
+  }
+}
+
+function identity({ namespace, name }: Resource): string {
+  return `${namespace}/${name}`;
+}
+
+function run({ subjects, inventory, options }: FunctionInput): Outcome {
+  const outcomes: Outcome[] = [];
+  const previews: Preview[] = [];
+  const filter = keyFilter(options);
+  const isSnapshotKey = globMatcher(options.snapshotKeys ?? []);
+  const chosen = (key: string): boolean => isSnapshotKey(key) && filter.allows(key);
+  const snapshots = groupBy(inventory.every(TYPES.podSnapshot), identity);
+  const done = new Set<string>();
+  for (const job of subjects.filter((resource) => resource.is(snapshotJob)).map(readSnapshotJob)) {
+    const { resource } = job;
+    const outcome: Outcome = { edits: [], findings: ruleFindings(job, inventory) };
+    outcomes.push(outcome);
+    const wanted: SnapshotMetadata = {
+      labels: copyMap(job, 'labels', chosen, outcome),
+      annotations: copyMap(job, 'annotations', chosen, outcome),
+    };
+    if (filter.allows(QUEUE_NAME)) carryQueueLabel(job, outcome);
+    const sameName = resource.hasName ? (snapshots.get(identity(resource)) ?? []) : [];
+    const real = sameName.filter((snapshot) => !snapshot.isLocalConfig);
+    outcome.findings.push(
+      ...real.flatMap((snapshot) => nameConflict(job, snapshot) ?? []),
+      ...problemFindings(job.root.problems),
+    );
+    if (outcome.findings.some(({ severity }) => severity === 'error') || done.has(identity(resource))) continue;
+
+    done.add(identity(resource));
+    for (const snapshot of real) adopt(job, snapshot, wanted, !snapshot.isContext && !skips(snapshot, NAME), outcome);
+    const earlier = sameName.find((snapshot) => snapshot.isLocalConfig && !snapshot.origin.external);
+    if (options.previewSnapshots === true && resource.hasName && real.length === 0)
+      previews.push(previewOf(job, wanted, earlier));
+  }
+  return {
+    edits: outcomes.flatMap(({ edits }) => edits),
+    findings: outcomes.flatMap(({ findings }) => findings),
+    previews,
+  };
+}
+
+export const propagateSnapshotMetadata: KrmFunction = {
+  name: NAME,
+  configKind: 'PropagateSnapshotMetadata',
+  summary: 'Checks SnapshotJobs, and carries their metadata to the PodSnapshot and their queue label to the pod.',
+  findings: Object.values(FINDINGS),
+  run,
+  // Only an adopted PodSnapshot has writes from another object.
+  outOfSight:
+    ({ inventory }) =>
+    ({ name, namespace }) =>
+      inventory.find(snapshotJob, name, namespace).match === 'none',
+};

@@ -1,0 +1,86 @@
+import { type Finding, finding } from '../../src/engine/finding';
+import type { Outcome, Preview } from '../../src/engine/function';
+import { describePlace, placeOf } from '../../src/engine/places';
+import { Field, quote } from '../../src/k8s/field';
+import { METADATA_MAPS, type MetadataMap } from '../../src/k8s/metadata';
+import { isBookkeeping } from '../../src/k8s/never-propagated';
+import { LOCAL_CONFIG, type Resource } from '../../src/k8s/resource';
+import { TYPES } from '../../src/k8s/types';
+import { fromData } from '../../src/yaml/data';
+import { FINDINGS } from './findings';
+import { OWNER_LABEL, OWNER_UID_LABEL, type SnapshotJob } from './snapshot-job';
+
+/** The labels and annotations that the controller gives the PodSnapshot, but for its own two. */
+export type SnapshotMetadata = Readonly<Record<MetadataMap, ReadonlyMap<string, string>>>;
+
+function whyNotAdopted(job: SnapshotJob, snapshot: Field): string | undefined {
+  const label = (key: string): string | undefined => snapshot.at('metadata', 'labels', key).string();
+  if (label(OWNER_LABEL) !== job.resource.name) return `its label ${OWNER_LABEL} is not ${quote(job.resource.name)}`;
+  if (job.uid === undefined)
+    return "only the controller's own can carry the uid that the cluster will give this SnapshotJob";
+  if (label(OWNER_UID_LABEL) !== job.uid) return `its label ${OWNER_UID_LABEL} is not this SnapshotJob's uid`;
+  const recorded = job.root.at('status', 'podSnapshotUID').name();
+  if (recorded !== undefined && (snapshot.at('metadata', 'uid').name() ?? recorded) !== recorded)
+    return 'its uid is not the one in status.podSnapshotUID';
+  const containers = snapshot.at('spec', 'source', 'podRef', 'containers').names();
+  return containers.join() === job.targets.join()
+    ? undefined
+    : `it captures [${containers.join(', ')}], not [${job.targets.join(', ')}]`;
+}
+
+export function nameConflict(job: SnapshotJob, snapshot: Resource): Finding | undefined {
+  const why = whyNotAdopted(job, Field.of(snapshot));
+  if (why === undefined) return undefined;
+  const place = placeOf(snapshot, snapshot.root.start);
+  const message = `PodSnapshot ${quote(snapshot.name)}${place === undefined ? '' : ` (${describePlace(place)})`} has this name and cannot be adopted: ${why}`;
+  return finding(FINDINGS['snapshot-name-conflict'], { at: job.root.at('metadata', 'name'), message });
+}
+
+/** An adopted PodSnapshot gains the keys that it lacks. One that may not be edited is only compared. */
+export function adopt(
+  job: SnapshotJob,
+  snapshot: Resource,
+  wanted: SnapshotMetadata,
+  editable: boolean,
+  outcome: Outcome,
+): void {
+  const metadata = Field.of(snapshot).at('metadata');
+  for (const map of METADATA_MAPS) {
+    for (const [key, value] of wanted[map]) {
+      const at = metadata.at(map, key);
+      if (at.node === undefined) {
+        const from = `${job.resource.kind}/${job.resource.name}`;
+        if (editable && !isBookkeeping(key))
+          outcome.edits.push({ op: 'set', at, value, because: `from ${from}`, from });
+      } else if ((at.string() ?? '') !== value) {
+        const message = `${key} is ${quote(at.string() ?? '')} on the PodSnapshot, and ${quote(value)} in the SnapshotJob's template`;
+        outcome.findings.push(
+          finding(FINDINGS['snapshot-metadata-mismatch'], {
+            at: editable ? at : job.snapshotMetadata.at(map, key),
+            message,
+          }),
+        );
+      }
+    }
+  }
+}
+
+/** It has no `podRef.name`, which only the cluster knows. An earlier preview keeps its hosts' annotations. */
+export function previewOf(job: SnapshotJob, wanted: SnapshotMetadata, earlier: Resource | undefined): Preview {
+  const { resource, uid } = job;
+  const bookkeeping = [...(earlier ? Field.of(earlier).at('metadata', 'annotations').strings() : [])].filter(([key]) =>
+    isBookkeeping(key),
+  );
+  const node = fromData({
+    apiVersion: resource.apiVersion,
+    kind: TYPES.podSnapshot.kind,
+    metadata: {
+      name: resource.name,
+      namespace: job.root.at('metadata', 'namespace').string(),
+      labels: { ...Object.fromEntries(wanted.labels), [OWNER_LABEL]: resource.name, [OWNER_UID_LABEL]: uid },
+      annotations: Object.fromEntries([...wanted.annotations, ...bookkeeping, [LOCAL_CONFIG, 'true']]),
+    },
+    spec: { source: { podRef: { containers: job.targets } } },
+  });
+  return { of: resource, node, replaces: earlier };
+}

@@ -1,0 +1,33 @@
+import { Field } from '../../src/k8s/field';
+import type { Resource } from '../../src/k8s/resource';
+
+export const OWNER_LABEL = 'nvidia.com/snapshot-job';
+export const OWNER_UID_LABEL = 'nvidia.com/snapshot-job-uid';
+export const RESERVED_LABELS: readonly string[] = [OWNER_LABEL, OWNER_UID_LABEL];
+
+export interface SnapshotJob {
+  readonly resource: Resource;
+  readonly root: Field;
+  readonly podTemplate: Field;
+  /** What reaches the PodSnapshot. */
+  readonly snapshotMetadata: Field;
+  readonly targetsAt: Field;
+  readonly targets: readonly string[];
+  /** Known only in an export from the cluster. */
+  readonly uid: string | undefined;
+}
+
+export function readSnapshotJob(resource: Resource): SnapshotJob {
+  const root = Field.of(resource);
+  const template = root.at('spec', 'podSnapshotTemplate');
+  const targetsAt = template.at('targetContainers');
+  return {
+    resource,
+    root,
+    podTemplate: root.at('spec', 'podTemplate'),
+    snapshotMetadata: template.at('metadata'),
+    targetsAt,
+    targets: targetsAt.exists ? targetsAt.items().map((item) => item.string() ?? '') : ['main'],
+    uid: root.at('metadata', 'uid').name(),
+  };
+}

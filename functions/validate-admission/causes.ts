@@ -1,0 +1,84 @@
+import { ignores, skips } from '../../src/engine/annotations';
+import { COMMON } from '../../src/engine/common-findings';
+import { type Finding, finding, type FindingType } from '../../src/engine/finding';
+import { listResources } from '../../src/engine/report';
+import type { Field } from '../../src/k8s/field';
+import { remembered } from '../../src/k8s/memo';
+import { describeResource, type Resource } from '../../src/k8s/resource';
+import type { Admission } from '../../src/kueue/admission';
+import type { Issue, IssueCode } from '../../src/kueue/issue';
+import { FINDINGS } from './findings';
+
+const TYPES: Readonly<Record<IssueCode, FindingType>> = { ...COMMON, ...FINDINGS };
+
+const EFFECTS: Readonly<Record<Issue['effect'], (count: number) => string>> = {
+  refuses: (count) => `it blocks ${count} ${count === 1 ? 'workload' : 'workloads'}`,
+  holds: (count) => `it holds ${count} ${count === 1 ? 'workload' : 'workloads'}`,
+  doubts: (count) => `${count} ${count === 1 ? 'workload was' : 'workloads were'} not checked in full`,
+  remarks: (count) => `it concerns ${count} ${count === 1 ? 'workload' : 'workloads'}`,
+};
+
+interface Cause {
+  issue: Issue;
+  readonly affected: Resource[];
+  /** In the first workload affected: where to report a cause that lies in an object which is not ours to report on. */
+  fallback: Field | undefined;
+}
+
+function isReportable({ resource }: Field): boolean {
+  return !resource.isContext && !skips(resource, 'validate-admission');
+}
+
+function causeFinding({ issue, affected, fallback }: Cause): Finding[] {
+  const at = isReportable(issue.at) ? issue.at : fallback;
+  if (at === undefined) return [];
+  const message =
+    at === issue.at
+      ? issue.message
+      : `${issue.message} (in ${describeResource(issue.at.resource)} at ${issue.at.pathText})`;
+  const obvious =
+    affected.length === 0 || (affected.length === 1 && affected[0] === at.resource && issue.effect !== 'doubts');
+  const details = obvious
+    ? issue.details
+    : [...(issue.details ?? []), `${EFFECTS[issue.effect](affected.length)}: ${listResources(affected)}`];
+  return [
+    finding(TYPES[issue.code], { ...issue, at, message, details, affects: affected.length > 0 ? affected : undefined }),
+  ];
+}
+
+/** Makes one finding of each root cause, with the workloads that it affects. */
+export class Causes {
+  private readonly own: Finding[] = [];
+  private readonly shared = new Map<string, Cause>();
+
+  private causeOf(issue: Issue, cause: string): Cause {
+    const known = remembered(this.shared, `${issue.code} ${cause}`, (): Cause => ({
+      issue,
+      affected: [],
+      fallback: undefined,
+    }));
+    if (!isReportable(known.issue.at) && isReportable(issue.at)) known.issue = issue;
+    return known;
+  }
+
+  addObject(issues: readonly Issue[]): void {
+    for (const issue of issues) this.causeOf(issue, issue.cause ?? issue.message);
+  }
+
+  addWorkload({ issues, workload: { resource, parent }, membership }: Admission): void {
+    for (const issue of issues) {
+      if (ignores(resource, issue.code)) continue;
+      if (issue.cause === undefined && issue.at.resource === resource) {
+        this.own.push(finding(TYPES[issue.code], issue));
+        continue;
+      }
+      const cause = this.causeOf(issue, issue.cause ?? `${describeResource(issue.at.resource)} ${issue.message}`);
+      if (cause.affected.at(-1) !== resource) cause.affected.push(resource);
+      cause.fallback ??= membership?.at ?? parent;
+    }
+  }
+
+  findings(): Finding[] {
+    return [...[...this.shared.values()].flatMap(causeFinding), ...this.own];
+  }
+}

@@ -1,0 +1,56 @@
+import { problemFindings } from '../../src/engine/common-findings';
+import { type Finding, finding } from '../../src/engine/finding';
+import type { Field } from '../../src/k8s/field';
+import { canonicalSpelling } from '../../src/k8s/quantity';
+import { isPlaceholder } from '../../src/k8s/placeholder';
+import type { Resource } from '../../src/k8s/resource';
+import { TYPES } from '../../src/k8s/types';
+import type { Kueue } from '../../src/kueue/admission';
+import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from '../../src/kueue/cluster';
+import type { Issue } from '../../src/kueue/issue';
+import { type ClusterQueue, QUOTA_FIELDS } from '../../src/kueue/objects';
+import { textOf } from '../../src/yaml/node';
+import { FINDINGS } from './findings';
+
+export interface ObjectCheck {
+  readonly issues: readonly Issue[];
+  readonly findings: readonly Finding[];
+}
+
+function respelled(at: Field): Finding[] {
+  const text = textOf(at.node);
+  const amount = text === undefined || isPlaceholder(text) ? undefined : at.quantity();
+  if (text === undefined || amount === undefined) return [];
+  const stored = canonicalSpelling(text, amount);
+  if (stored === text) return [];
+  const message = `the server stores ${text} as ${stored}, so GitOps will see a difference that it cannot remove`;
+  return [finding(FINDINGS['quota-respelled'], { at, message, remedy: `Write it as ${stored}.` })];
+}
+
+function respelledQuotas({ groups }: ClusterQueue): Finding[] {
+  const quotas = groups.flatMap((group) => group.flavors.flatMap((flavor) => flavor.quotas));
+  return quotas.flatMap(({ at }) => QUOTA_FIELDS.flatMap((key) => respelled(at.at(key))));
+}
+
+/** Checks one of Kueue's own objects, whether or not a workload uses it. */
+export function checkQueueObject(resource: Resource, { cluster, queues }: Kueue): ObjectCheck | undefined {
+  const check = (root: Field, issues: readonly Issue[], findings: readonly Finding[] = []): ObjectCheck => ({
+    // A stopped queue is stopped on purpose, and worth a word only to those who wait in it.
+    issues: issues.filter(({ at, effect }) => at.resource === resource && effect !== 'holds'),
+    findings: [...findings, ...problemFindings(root.problems.filter(({ kind }) => kind === 'unquoted'))],
+  });
+  if (resource.is(TYPES.clusterQueue)) {
+    const { object } = checkedClusterQueue(resource);
+    return check(object.root, queues.of(resource).issues, respelledQuotas(object));
+  }
+  if (resource.is(TYPES.localQueue))
+    return check(checkedLocalQueue(resource).object.root, queues.behind(resource).issues);
+  if (resource.is(TYPES.cohort)) {
+    const { object, issues } = checkedCohort(resource);
+    return check(object.root, [...issues, ...queues.cycleIssues(cluster.forest.cohorts.get(resource.name))]);
+  }
+  if (!resource.is(TYPES.flavor)) return undefined;
+  const { object, issues } = checkedFlavor(resource);
+  const unresolved = object.topology && cluster.resolve(TYPES.topology, object.topology).issue;
+  return check(object.root, unresolved === undefined ? issues : [...issues, unresolved]);
+}

@@ -1,0 +1,41 @@
+import type { PodSetReport, WorkloadReport } from '../../src/engine/report-types';
+import { formatQuantity } from '../../src/k8s/quantity';
+import type { Admission } from '../../src/kueue/admission';
+import { usageAt } from '../../src/kueue/assignment';
+import type { Demand } from '../../src/kueue/demand';
+
+function podSetReport(
+  { requests, assignment, verdict, queue }: Admission,
+  demand: Demand,
+  index: number,
+): PodSetReport {
+  const request = requests?.[index];
+  const decided = verdict === 'inadmissible' || assignment?.failure !== undefined ? undefined : assignment;
+  const count = decided?.counts[index] ?? demand.size.count;
+  // Kueue records only what it has charged to a flavor.
+  const isCharged = (name: string): boolean => decided === undefined || queue?.groupOf.has(name) === true;
+  const usage = [...usageAt(request?.perPod ?? demand.perPod, count)]
+    .filter(([name]) => isCharged(name))
+    .map(([name, amount]) => [name, formatQuantity(name, amount)] as const);
+  const flavors: [string, string][] = [];
+  const candidates: [string, string[]][] = [];
+  for (const [group, { resources, options }] of (request?.needs ?? []).entries()) {
+    const chosen = decided?.chosen[index]?.[group];
+    for (const name of resources) {
+      if (chosen !== undefined) flavors.push([name, chosen.name]);
+      candidates.push([name, options.filter(({ possible }) => possible).map(({ flavor }) => flavor.name)]);
+    }
+  }
+  return {
+    name: demand.podSet.name,
+    count,
+    usage: Object.fromEntries(usage),
+    flavors: Object.fromEntries(flavors),
+    candidates: Object.fromEntries(candidates),
+  };
+}
+
+export function workloadReport(admission: Admission): WorkloadReport {
+  const podSets = admission.demands.map((demand, index) => podSetReport(admission, demand, index));
+  return { ...admission.workload.resource.ref, verdict: admission.verdict, podSets };
+}

@@ -1,0 +1,43 @@
+import type { Resource } from '../k8s/resource';
+
+export const DOMAIN = 'krm-propagate.dev';
+export const POD_TEMPLATE = `${DOMAIN}/pod-template`;
+export const FLAVORS = `${DOMAIN}/flavors`;
+export const POD_SET_FLAVORS = `flavors.${DOMAIN}/`;
+export const SKIP = `${DOMAIN}/skip`;
+export const IGNORE = `${DOMAIN}/ignore`;
+export const WRITTEN = `${DOMAIN}/written`;
+
+export const ANNOTATIONS: readonly { readonly key: string; readonly value: string; readonly about: string }[] = [
+  {
+    key: POD_TEMPLATE,
+    value: 'NAME',
+    about: "The PodTemplate whose metadata goes under that of this workload's pods.",
+  },
+  {
+    key: FLAVORS,
+    value: 'A,B',
+    about: 'Pins all pod sets to these flavors. All are merged: they are not alternatives.',
+  },
+  { key: `${POD_SET_FLAVORS}PODSET`, value: 'A,B', about: `Pins one pod set. It wins over ${FLAVORS}.` },
+  { key: SKIP, value: '"true"', about: 'Leaves this resource alone. A list of function names skips only those.' },
+  { key: IGNORE, value: 'CODE,CODE', about: 'Silences these findings on this resource.' },
+  { key: WRITTEN, value: 'JSON', about: 'The record of what was written in place. The tool keeps it; do not edit it.' },
+];
+
+export function splitList(text: string | undefined): string[] {
+  if (text === undefined) return [];
+  return text
+    .split(',')
+    .map((part) => part.trim())
+    .filter((part) => part !== '');
+}
+
+/** Without a function's name: whether all are skipped. */
+export function skips(resource: Resource, name?: string): boolean {
+  return splitList(resource.annotation(SKIP)).some((part) => part === name || part.toLowerCase() === 'true');
+}
+
+export function ignores(resource: Resource, code: string): boolean {
+  return splitList(resource.annotation(IGNORE)).includes(code);
+}

@@ -1,0 +1,48 @@
+import type { Inventory } from '../k8s/inventory';
+import type { Resource } from '../k8s/resource';
+import type { Node } from '../yaml/node';
+import type { Edit } from './edit';
+import type { Finding, FindingType } from './finding';
+import type { FunctionName, Options } from './options';
+import type { WorkloadReport } from './report-types';
+
+export interface Surroundings {
+  /** Everything in sight, the subjects included. */
+  readonly inventory: Inventory;
+  readonly options: Options;
+}
+
+export interface FunctionInput extends Surroundings {
+  /** The resources to edit and report on: not context, and not skipped. */
+  readonly subjects: readonly Resource[];
+  /** Whether values that this function wrote earlier stay in a resource, because their source is out of sight. */
+  readonly keepsEarlierWrites: (resource: Resource) => boolean;
+  /** Whether anyone will read `Outcome.workloads`. */
+  readonly wantsVerdicts: boolean;
+}
+
+/** A local-config object that shows what a controller will create. */
+export interface Preview {
+  readonly of: Resource;
+  readonly node: Node;
+  /** The preview from an earlier run. */
+  readonly replaces: Resource | undefined;
+}
+
+export interface Outcome {
+  readonly edits: Edit[];
+  readonly findings: Finding[];
+  readonly previews?: readonly Preview[];
+  readonly workloads?: readonly WorkloadReport[];
+}
+
+/** Pure: resources and options in, edits and findings out. */
+export interface KrmFunction {
+  readonly name: FunctionName;
+  readonly configKind: string;
+  readonly summary: string;
+  readonly findings: readonly FindingType[];
+  run(input: FunctionInput): Outcome;
+  /** Tells whether a resource still draws on `from`, the source of an earlier edit, which cannot be seen now. */
+  outOfSight?(surroundings: Surroundings): (resource: Resource, from: string) => boolean;
+}
