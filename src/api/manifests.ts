@@ -1,0 +1,79 @@
+import type { Options } from '../engine/options';
+import type { FindingReport, WorkloadReport } from '../engine/report-types';
+import { select } from '../hosts/config';
+import { decode } from '../hosts/encoding';
+import type { Input, LoadedInput } from '../hosts/load';
+import { renderStream } from '../hosts/manifests';
+import { readOptions } from '../hosts/options';
+import { loadManifests, type Processed, processStock } from '../hosts/process';
+import { ByteBudget } from '../hosts/read-bytes';
+import { InputError } from '../yaml/errors';
+
+/** YAML or JSON text, or several texts under the names that findings should use. */
+export type Manifests = string | readonly { readonly name: string; readonly text: string }[];
+
+export interface RunOptions extends Options {
+  /** Objects that are read, and never emitted or reported on. */
+  readonly context?: Manifests | undefined;
+}
+
+export interface RenderResult {
+  /** False if there is a finding at or above `failOn`. */
+  readonly ok: boolean;
+  /** The manifests, ready to apply. Undefined unless `ok`, so that a failure cannot be applied as "no resources". */
+  readonly output: string | undefined;
+  readonly findings: readonly FindingReport[];
+}
+
+export interface CheckResult {
+  /** False if there is a finding at or above `failOn`. */
+  readonly ok: boolean;
+  readonly workloads: readonly WorkloadReport[];
+  readonly findings: readonly FindingReport[];
+}
+
+function inputsOf(manifests: Manifests, external: boolean, budget: ByteBudget): Input[] {
+  const texts =
+    typeof manifests === 'string' ? [{ name: external ? '<context>' : '<input>', text: manifests }] : manifests;
+  if (
+    !(texts instanceof Array) ||
+    !texts.every((each) => typeof each.name === 'string' && typeof each.text === 'string')
+  ) {
+    throw new InputError('manifests must be a string, or a list of objects with a name and a text');
+  }
+  return texts.map(({ name, text }) => {
+    budget.spend(name, Buffer.byteLength(text));
+    return { name, ...decode(name, Buffer.from(text)), form: 'stream', external };
+  });
+}
+
+function run(
+  manifests: Manifests,
+  { context = [], ...given }: RunOptions,
+  mode: 'render' | 'check',
+): Processed & { inputs: readonly LoadedInput[] } {
+  const options = readOptions(
+    Object.entries(given).map(([name, value]) => ({ name, value: value as unknown, place: 'options' })),
+  );
+  const selection = select({ picks: undefined, options });
+  const budget = new ByteBudget();
+  const { stock, inputs } = loadManifests(
+    [...inputsOf(manifests, false, budget), ...inputsOf(context, true, budget)],
+    options.namespace,
+    'manifests',
+  );
+  return { ...processStock(stock, { ...selection, mode }), inputs };
+}
+
+/** As `krm-propagate render`. Throws an InputError where the command exits with 2. */
+export function render(manifests: Manifests, options: RunOptions = {}): RenderResult {
+  const result = run(manifests, options, 'render');
+  const output = result.failed ? undefined : renderStream(result.inputs, result);
+  return { ok: !result.failed, output, findings: result.reported.map(({ finding }) => finding) };
+}
+
+/** As `krm-propagate check --format json`. Throws an InputError where the command exits with 2. */
+export function check(manifests: Manifests, options: RunOptions = {}): CheckResult {
+  const { failed, workloads, reported } = run(manifests, options, 'check');
+  return { ok: !failed, workloads, findings: reported.map(({ finding }) => finding) };
+}

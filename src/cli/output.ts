@@ -1,0 +1,37 @@
+import { fstatSync, writeFileSync, writeSync } from 'node:fs';
+import { onPath, whenReady } from '../hosts/read-bytes';
+import { COLOUR, NO_COLOUR, type Paint } from '../hosts/reports/terminal';
+
+/** Writes are synchronous, so that the exit status can say whether all of the output arrived. */
+function writeAll(descriptor: number, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let done = 0; done < bytes.length;) done += whenReady(() => writeSync(descriptor, bytes, done));
+}
+
+export function writeStdout(text: string): void {
+  onPath('stdout', 'written', () => writeAll(1, text));
+}
+
+export function writeStderr(text: string): void {
+  try {
+    writeAll(2, text);
+  } catch {
+    // There is nowhere left to say so, and the exit status still tells the outcome.
+  }
+}
+
+export function writeLogFile(path: string, text: string): void {
+  onPath(path, 'written', () => writeFileSync(path, text));
+}
+
+/** Node's streams are slow to load, so they are asked only about a device that could be a terminal. */
+export function isTerminal(descriptor: 0 | 1 | 2): boolean {
+  return (
+    fstatSync(descriptor).isCharacterDevice() && process[(['stdin', 'stdout', 'stderr'] as const)[descriptor]].isTTY
+  );
+}
+
+export function paintFor(descriptor: 1 | 2): Paint {
+  const wanted = (process.env['NO_COLOR'] ?? '') === '' && process.env['TERM'] !== 'dumb';
+  return wanted && isTerminal(descriptor) ? COLOUR : NO_COLOUR;
+}

@@ -1,0 +1,87 @@
+import type { KrmFunction } from '../engine/function';
+import { FUNCTION_NAMES } from '../engine/options';
+import { FUNCTIONS } from '../hosts/catalogue';
+import { ByteBudget, causeOf } from '../hosts/read-bytes';
+import { NO_COLOUR, type Paint, safe } from '../hosts/reports/terminal';
+import { formatMessage } from '../hosts/reports/text';
+import { runResourceList } from '../hosts/resource-list';
+import { readStdin } from '../hosts/stdin';
+import { VERSION } from '../hosts/version';
+import { quote } from '../k8s/field';
+import { didYouMean } from '../k8s/nearest';
+import { InputError } from '../yaml/errors';
+import { type Invocation, parseArguments } from './arguments';
+import { functionHelp, generalHelp } from './help';
+import { type CommandOutcome, withoutNotes } from './outcome';
+import { isTerminal, paintFor, writeLogFile, writeStderr, writeStdout } from './output';
+import { configsOf } from './settings';
+
+function namedFunction([name, extra]: readonly string[]): KrmFunction {
+  const fn = FUNCTIONS.find((each) => each.name === name);
+  if (extra !== undefined) throw new InputError(`"krm-propagate fn" reads stdin, and takes no ${quote(extra)}`);
+  if (fn !== undefined) return fn;
+  const wrong = name === undefined ? '' : `, not ${quote(name)}${didYouMean(name, FUNCTION_NAMES)}`;
+  throw new InputError(`"krm-propagate fn" takes one of ${FUNCTION_NAMES.join(', ')}${wrong}`);
+}
+
+async function runAsFunction(invocation: Invocation, picks: KrmFunction | undefined): Promise<CommandOutcome> {
+  const configs = [...configsOf(invocation), { picks, options: {} }];
+  const budget = new ByteBudget();
+  const input = readStdin(budget, 'resource-list');
+  const paths = invocation.flags.get('context');
+  const context =
+    paths === undefined ? [] : (await import('../hosts/files')).collectInputs({ paths: [], context: paths, budget });
+  const { output, processed } = runResourceList(input, context, configs);
+  return { stdout: output, findings: withoutNotes(processed.reported), failed: processed.failed };
+}
+
+async function dispatch(invocation: Invocation): Promise<CommandOutcome> {
+  const { command, flags, operands } = invocation;
+  const asksForHelp = flags.has('help');
+  if (flags.has('version')) return { stdout: `${VERSION}\n` };
+  if (command !== '' && command !== 'fn') {
+    // Loaded on demand, so that a function starts without the code for files, diffs and reports.
+    return asksForHelp
+      ? { stdout: generalHelp() }
+      : (await import('./file-commands')).FILE_COMMANDS[command](invocation);
+  }
+  const fn = command === '' || (asksForHelp && operands.length === 0) ? undefined : namedFunction(operands);
+  if (asksForHelp || isTerminal(0)) return { stdout: fn === undefined ? generalHelp() : functionHelp(fn) };
+  return runAsFunction(invocation, fn);
+}
+
+function messages({ findings = [], notes = [] }: CommandOutcome, paint: Paint): string {
+  return findings.map((each) => formatMessage(each, paint)).join('') + notes.map((note) => `${safe(note)}\n`).join('');
+}
+
+function failure(error: unknown): string {
+  const message = error instanceof InputError ? error.message : `internal error, please report it: ${causeOf(error)}`;
+  return `krm-propagate: ${safe(message)}\n`;
+}
+
+function log(path: string | undefined, text: string): void {
+  try {
+    if (path !== undefined) writeLogFile(path, text);
+  } catch (error) {
+    writeStderr(failure(error));
+  }
+}
+
+/** Returns the exit status. */
+export async function run(args: readonly string[]): Promise<number> {
+  let logFile: string | undefined;
+  try {
+    const invocation = parseArguments(args);
+    logFile = invocation.flags.get('log-file')?.at(-1);
+    const outcome = await dispatch(invocation);
+    const plain = messages(outcome, NO_COLOUR);
+    log(logFile, plain);
+    if (plain !== '') writeStderr(paintFor(2) === NO_COLOUR ? plain : messages(outcome, paintFor(2)));
+    writeStdout(outcome.stdout);
+    return outcome.failed === true ? 1 : 0;
+  } catch (error) {
+    log(logFile, failure(error));
+    writeStderr(failure(error));
+    return 2;
+  }
+}

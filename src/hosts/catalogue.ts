@@ -1,0 +1,38 @@
+import { applyFlavors } from '../../functions/apply-flavors';
+import { propagatePodMetadata } from '../../functions/propagate-pod-metadata';
+import { propagateSnapshotMetadata } from '../../functions/propagate-snapshot-metadata';
+import { validateAdmission } from '../../functions/validate-admission';
+import { DOMAIN } from '../engine/annotations';
+import { COMMON } from '../engine/common-findings';
+import type { FindingType } from '../engine/finding';
+import type { KrmFunction } from '../engine/function';
+import { type Resource, typeKey } from '../k8s/resource';
+import { TYPES } from '../k8s/types';
+import { workloadKindOf } from '../kinds/table';
+import { holdsConfiguration } from '../kueue/configuration';
+
+/** In the order in which they run. */
+export const FUNCTIONS: readonly KrmFunction[] = [
+  propagatePodMetadata,
+  propagateSnapshotMetadata,
+  applyFlavors,
+  validateAdmission,
+];
+
+export const FINDING_TYPES: readonly FindingType[] = [
+  ...Object.values(COMMON),
+  ...FUNCTIONS.flatMap((fn) => fn.findings),
+];
+export const FINDING_CODES = FINDING_TYPES.map(({ code }) => code);
+
+export const CONFIG_API_VERSION = `${DOMAIN}/v1alpha1`;
+export const ALL_FUNCTIONS_KIND = 'Propagate';
+export const CONFIG_KINDS = [ALL_FUNCTIONS_KIND, ...FUNCTIONS.map((fn) => fn.configKind)];
+
+const READ_TYPES = new Set(Object.values(TYPES).map(typeKey));
+
+/** Whether any function reads a resource. The others pass through as text. */
+export function isRead(resource: Resource): boolean {
+  if (resource.is(TYPES.configMap)) return holdsConfiguration(resource);
+  return READ_TYPES.has(resource.type) || workloadKindOf(resource.type) !== undefined;
+}

@@ -1,0 +1,98 @@
+import { SOURCE_INDEX_ANNOTATION } from 'kpt-functions/dist/src/metadata';
+import type { Reported } from '../engine/report';
+import { quote } from '../k8s/field';
+import { fromData } from '../yaml/data';
+import type { Document } from '../yaml/document';
+import { emitFlow } from '../yaml/emit';
+import { InputError } from '../yaml/errors';
+import { get, isAbsent, type Mapping, type Node, sequence, textOf, withKey } from '../yaml/node';
+import { type Config, readConfig, select, type Selection } from './config';
+import { outputPrefix } from './encoding';
+import { emptyStock, type Input, load } from './load';
+import { type Processed, processStock } from './process';
+import { rewriteDocument } from './rewrite';
+
+/** An entry of `results`, as the KRM functions specification has it. */
+export interface KrmResult {
+  readonly message: string;
+  readonly severity: string;
+  readonly resourceRef: { apiVersion: string; kind: string; name: string; namespace: string | undefined } | undefined;
+  readonly field: { path: string } | undefined;
+  readonly file: { path: string; index: number | undefined } | undefined;
+  readonly tags: { code: string; remedy: string };
+}
+
+export function resultOf({ finding, resource }: Reported): KrmResult {
+  const { message, severity, code, remedy, path, file } = finding;
+  const index = resource?.annotation(SOURCE_INDEX_ANNOTATION) ?? '';
+  return {
+    message,
+    severity,
+    resourceRef: resource && {
+      apiVersion: resource.apiVersion,
+      kind: resource.kind,
+      name: resource.name,
+      namespace: resource.namespace,
+    },
+    field: path === undefined ? undefined : { path },
+    file: file === undefined ? undefined : { path: file, index: /^\d{1,9}$/.test(index) ? Number(index) : undefined },
+    tags: { code, remedy },
+  };
+}
+
+/** Incoming results stay, and one that is there already is not added again. */
+function withResults(root: Mapping, reported: readonly Reported[], { fragment }: Document): Mapping {
+  const incoming = get(root, 'results');
+  if (reported.length === 0) return root;
+  if (incoming !== undefined && incoming.kind !== 'sequence' && !isAbsent(incoming)) {
+    throw new InputError(`${fragment.place(incoming.start)}: "results" of a ResourceList must be a list`);
+  }
+  const list = incoming?.kind === 'sequence' ? incoming : sequence();
+  const identity = (result: Node): string => emitFlow(result, { json: true });
+  const known = new Set(list.items.map(identity));
+  const results = reported.map((each) => fromData({ ...resultOf(each) }));
+  const added = known.size === 0 ? results : results.filter((result) => !known.has(identity(result)));
+  return added.length === 0 ? root : withKey(root, 'results', sequence([...list.items, ...added], list));
+}
+
+function notAResourceList({ root, fragment }: Document): InputError {
+  const kind = textOf(get(root, 'kind'));
+  const found = kind === undefined ? 'this document has no kind' : `this is a ${quote(kind)}`;
+  return new InputError(
+    `${fragment.place(root?.start ?? 0)}: expected a ResourceList, but ${found}. For plain manifests, use "krm-propagate render"`,
+  );
+}
+
+export interface FunctionRun {
+  readonly output: string;
+  readonly processed: Processed;
+}
+
+/** Runs the functions on a ResourceList. `overrides` come from the command line, and win over its functionConfig. */
+export function runResourceList(input: Input, context: readonly Input[], overrides: readonly Config[]): FunctionRun {
+  const stock = emptyStock();
+  let selection: Selection | undefined;
+  const { documents } = load(input, stock, (document) => {
+    if (isAbsent(document.root)) return undefined;
+    if (textOf(get(document.root, 'kind')) !== 'ResourceList') throw notAResourceList(document);
+    selection = select(readConfig(get(document.root, 'functionConfig'), document.fragment), ...overrides);
+    return selection.options.namespace;
+  });
+  const [list, second] = documents.filter(({ part }) => part.is === 'list');
+  if (second !== undefined)
+    throw new InputError(`${second.document.fragment.place(0)}: expected one ResourceList, but here is another`);
+  if (list?.part.is !== 'list' || selection === undefined) {
+    throw new InputError(`${input.name}: expected a ResourceList, but the input is empty. See "krm-propagate --help"`);
+  }
+  const { namespace } = selection.options;
+  for (const each of context) load(each, stock, () => namespace);
+
+  const processed = processStock(stock, { ...selection, mode: 'render' });
+  const extra = {
+    root: withResults(list.part.node, processed.reported, list.document),
+    append: processed.previews.map(({ node }) => node),
+  };
+  const changes = { changed: processed.changed, forApplying: false };
+  const texts = documents.map((each) => (each === list ? rewriteDocument(each, changes, extra) : each.document.text));
+  return { output: outputPrefix(input.encoding) + texts.join(''), processed };
+}
