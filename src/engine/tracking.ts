@@ -123,7 +123,9 @@ export function withEdits(record: WrittenRecord, by: string, edits: readonly Edi
     writes.push({ by, from: first.from, in: path, ...content });
     if (outermost.exists || [...made, ...nulls].some((outer) => isWithin(path, outer))) continue;
     while (outermost.parent !== undefined && !outermost.parent.exists) outermost = outermost.parent;
-    (outermost.node === undefined ? made : nulls).push(stablePath(outermost));
+    // The record itself keeps the annotations in being.
+    if (outermost.pathText !== 'metadata.annotations')
+      (outermost.node === undefined ? made : nulls).push(stablePath(outermost));
   }
   const order = (write: Write): number => FUNCTION_NAMES.findIndex((name) => name === write.by);
   return { writes: writes.sort((left, right) => order(left) - order(right)), made: sorted(made), nulls: sorted(nulls) };
