@@ -168,6 +168,13 @@ test("a template value that sparkConf's selector hides is left as it is", () => 
   expect(apply([a, application])).toMatchObject({ last: { spec: { driverSpec } }, failed: false });
 });
 
+test('in a queue, a podTemplateFile is one error, although two functions find it', () => {
+  const sparkConf = { 'spark.kubernetes.driver.podTemplateFile': 'pod.yaml' };
+  expect(run([a, resource('spark.apache.org/v1', 'SparkApplication', { sparkConf }, pin('a'))]).codes).toEqual([
+    'pod-template-file',
+  ]);
+});
+
 test('outside a queue, a podTemplateFile is kept with a note', () => {
   const sparkConf = { 'spark.kubernetes.executor.podTemplateFile': 'pod.yaml' };
   const { last, codes } = apply([

@@ -45,6 +45,15 @@ function tokenize(args: readonly string[]): {
   return { positionals, given };
 }
 
+/** Found apart from the rest, so that a fault in the other arguments reaches the log too. */
+export function findLogFile(args: readonly string[]): string | undefined {
+  if (args.length === 0) return undefined;
+  const path = parseArgs({ args: [...args], options: { 'log-file': { type: 'string' } }, strict: false }).values[
+    'log-file'
+  ];
+  return typeof path === 'string' && !path.startsWith('--') ? path : undefined;
+}
+
 export function parseArguments(args: readonly string[]): Invocation {
   if (args.length === 0) return { command: '', operands: [], flags: new Map(), options: {} };
   const { positionals, given } = tokenize(args);

@@ -10,7 +10,7 @@ import { VERSION } from '../hosts/version';
 import { quote } from '../k8s/field';
 import { didYouMean } from '../k8s/nearest';
 import { InputError } from '../yaml/errors';
-import { type Invocation, parseArguments } from './arguments';
+import { findLogFile, type Invocation, parseArguments } from './arguments';
 import { functionHelp, generalHelp } from './help';
 import { type CommandOutcome, withoutNotes } from './outcome';
 import { isTerminal, paintFor, writeLogFile, writeStderr, writeStdout } from './output';
@@ -69,11 +69,9 @@ function log(path: string | undefined, text: string): void {
 
 /** Returns the exit status. */
 export async function run(args: readonly string[]): Promise<number> {
-  let logFile: string | undefined;
+  const logFile = findLogFile(args);
   try {
-    const invocation = parseArguments(args);
-    logFile = invocation.flags.get('log-file')?.at(-1);
-    const outcome = await dispatch(invocation);
+    const outcome = await dispatch(parseArguments(args));
     const plain = messages(outcome, NO_COLOUR);
     log(logFile, plain);
     if (plain !== '') writeStderr(paintFor(2) === NO_COLOUR ? plain : messages(outcome, paintFor(2)));

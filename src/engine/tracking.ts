@@ -119,7 +119,9 @@ export function withEdits(record: WrittenRecord, by: string, edits: readonly Edi
       edit.op === 'set' ? [[edit.at.key, recordedValue(edit.value)] as const] : [],
     );
     const content =
-      first.op === 'set' ? { keys: Object.fromEntries(keys) } : { items: group.map((edit) => edit.value) };
+      first.op === 'set'
+        ? { keys: Object.fromEntries(keys.sort(([left], [right]) => (left < right ? -1 : 1))) }
+        : { items: group.map((edit) => edit.value) };
     writes.push({ by, from: first.from, in: path, ...content });
     if (outermost.exists || [...made, ...nulls].some((outer) => isWithin(path, outer))) continue;
     while (outermost.parent !== undefined && !outermost.parent.exists) outermost = outermost.parent;
