@@ -1,0 +1,45 @@
+# 64 CPUs fit on spot alone, so its placement is written.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: backfill
+  namespace: etl
+  labels:
+    kueue.x-k8s.io/queue-name: batch
+  annotations:
+    krm-propagate.dev/written: '{"version":1,"writes":[{"by":"apply-flavors","from":"LocalQueue/batch","in":["spec","template","spec","nodeSelector"],"keys":{"example.com/capacity":"spot"}},{"by":"apply-flavors","from":"LocalQueue/batch","in":["spec","template","spec","tolerations"],"items":[{"key":"example.com/spot","operator":"Exists","effect":"NoSchedule"}]}],"made":[["spec","template","spec","nodeSelector"],["spec","template","spec","tolerations"]]}'
+spec:
+  parallelism: 8
+  completions: 8
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+      - name: main
+        image: registry.example/etl:3.2
+        resources:
+          requests: {cpu: 8, memory: 16Gi}
+      nodeSelector:
+        example.com/capacity: spot
+      tolerations:
+      - key: example.com/spot
+        operator: Exists
+        effect: NoSchedule
+---
+# 2 CPUs fit on either flavor, so the choice stays with Kueue.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: report
+  namespace: etl
+  labels:
+    kueue.x-k8s.io/queue-name: batch
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+      - name: main
+        image: registry.example/etl:3.2
+        resources:
+          requests: {cpu: 2, memory: 4Gi}

@@ -1,0 +1,45 @@
+apiVersion: kubeflow.org/v1
+kind: PyTorchJob
+metadata:
+  name: train
+  namespace: ml
+  annotations:
+    example.com/owner: vision
+    krm-propagate.dev/written: '{"version":1,"writes":[{"by":"propagate-pod-metadata","from":"PodTemplate/team-defaults","in":["spec","pytorchReplicaSpecs","Master","template","metadata","labels"],"keys":{"kueue.x-k8s.io/queue-name":"training","example.com/cost-centre":"0420"}},{"by":"propagate-pod-metadata","from":"PodTemplate/team-defaults","in":["spec","pytorchReplicaSpecs","Worker","template","metadata","labels"],"keys":{"kueue.x-k8s.io/queue-name":"training","example.com/cost-centre":"0420"}},{"by":"propagate-pod-metadata","in":["metadata","labels"],"keys":{"kueue.x-k8s.io/queue-name":"training","example.com/cost-centre":"0420"}},{"by":"propagate-pod-metadata","from":"PodTemplate/team-defaults","in":["spec","pytorchReplicaSpecs","Master","template","metadata","annotations"],"keys":{"example.com/owner":"vision"}},{"by":"propagate-pod-metadata","from":"PodTemplate/team-defaults","in":["spec","pytorchReplicaSpecs","Worker","template","metadata","annotations"],"keys":{"example.com/owner":"vision"}},{"by":"propagate-pod-metadata","in":["metadata","annotations"],"keys":{"example.com/owner":"vision"}}],"made":[["metadata","labels"],["spec","pytorchReplicaSpecs","Master","template","metadata","annotations"],["spec","pytorchReplicaSpecs","Worker","template","metadata","annotations"]]}'
+  labels:
+    kueue.x-k8s.io/queue-name: training
+    example.com/cost-centre: "0420"
+spec:
+  pytorchReplicaSpecs:
+    Master:
+      replicas: 1
+      template:
+        metadata:
+          labels:
+            example.com/role: master # differs between the templates, so it stays here
+            kueue.x-k8s.io/queue-name: training
+            example.com/cost-centre: "0420"
+          annotations:
+            example.com/owner: vision
+        spec:
+          containers:
+          - name: pytorch
+            image: registry.example/trainer:1.4
+            resources:
+              limits: {nvidia.com/gpu: 1}
+    Worker:
+      replicas: 3
+      template:
+        metadata:
+          labels:
+            example.com/role: worker
+            kueue.x-k8s.io/queue-name: training
+            example.com/cost-centre: "0420"
+          annotations:
+            example.com/owner: vision
+        spec:
+          containers:
+          - name: pytorch
+            image: registry.example/trainer:1.4
+            resources:
+              limits: {nvidia.com/gpu: 1}

@@ -1,0 +1,22 @@
+apiVersion: nvidia.com/v1alpha1
+kind: SnapshotJob
+metadata:
+  name: warm-model
+  namespace: serving
+  labels:
+    kueue.x-k8s.io/queue-name: inference
+    example.com/model: small-v3
+    app.kubernetes.io/version: 2.7.1 # changes with each release, so snapshotKeys leaves it out
+  annotations:
+    example.com/owner: serving
+spec:
+  podSnapshotTemplate:
+    targetContainers: [server]
+  podTemplate:
+    spec:
+      restartPolicy: Never
+      containers:
+      - name: server
+        image: registry.example/server:2.7.1
+        resources:
+          limits: {nvidia.com/gpu: 1}
