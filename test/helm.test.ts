@@ -192,6 +192,6 @@ describe('the Helm 4 plugin', () => {
     succeed('npm', ['install', '--offline', '--no-audit', tarball], { cwd, env });
     const plugin = join(cwd, 'node_modules/krm-propagate/integrations/helm');
     const { stdout } = succeeded(template(context, 4, PLACED, { plugin }));
-    expectPropagated(jobIn(stdout));
+    expect(stdout).toBe(EXAMPLE['expected/helm.yaml']);
   });
 });

@@ -24,7 +24,7 @@ export function filesIn(root) {
 
 /** Passes on the result of a process that exited 0. Any other fails the test with its stderr. */
 export function succeeded(result) {
-  expect(result.status, result.stderr).toBe(0);
+  expect(result.status, `exit status, with stderr:\n${result.stderr}`).toBe(0);
   return result;
 }
 
