@@ -6,8 +6,10 @@ import { InputError } from '../yaml/errors';
 import { confinedTo } from './boundary';
 import type { Request } from './files';
 import { fromText, type GivenOption, readOptions } from './options';
+import { STDIN } from './stdin';
 
 const PARAMETERS = 'ARGOCD_APP_PARAMETERS';
+const PLACE = "the Application's plugin parameters";
 export const CONTEXT_PARAMETER = 'context';
 
 interface Parameter {
@@ -40,9 +42,24 @@ function readParameters(text: string | undefined): Parameter[] {
   return parsed;
 }
 
-function asOption({ name, string, array, map }: Parameter): GivenOption {
-  const list = array?.length === 0 ? undefined : array;
-  return { name, value: list ?? map ?? fromText(name, string ?? ''), place: "the Application's plugin parameters" };
+/** An empty list, as the UI leaves behind, means the default. */
+function listOf({ array = [] }: Parameter): string[] | undefined {
+  const list = array.filter((item) => item !== '');
+  return list.length === 0 ? undefined : list;
+}
+
+function asOption(parameter: Parameter): GivenOption {
+  const { name, string = '', map } = parameter;
+  return { name, value: listOf(parameter) ?? map ?? fromText(name, string), place: PLACE };
+}
+
+function contextPaths(parameter: Parameter): string[] {
+  if (parameter.map !== undefined)
+    throw new InputError(`${PLACE}: ${CONTEXT_PARAMETER} takes a list of paths, not a map`);
+  // Normalised, or `link/..` would be one folder when it is checked and another when a name is joined to it.
+  return (listOf(parameter) ?? splitList(parameter.string))
+    .map((path) => posix.normalize(path))
+    .map((path) => (path === STDIN ? `./${path}` : path));
 }
 
 /** Argo CD starts the plugin in the app's folder of a copy of the repository. */
@@ -64,11 +81,7 @@ export function readArgoEnvironment(env: NodeJS.ProcessEnv): { readonly options:
     value: fromText('namespace', env['ARGOCD_APP_NAMESPACE'] ?? ''),
     place: 'ARGOCD_APP_NAMESPACE',
   };
-  const context = parameters
-    .filter(({ name }) => name === CONTEXT_PARAMETER)
-    .flatMap(({ array, string }) => array ?? splitList(string))
-    .filter((path) => path !== '')
-    .map((path) => (path === '-' ? './-' : path));
+  const context = parameters.filter(({ name }) => name === CONTEXT_PARAMETER).flatMap(contextPaths);
   return {
     options: readOptions([destination, ...parameters.filter(({ name }) => name !== CONTEXT_PARAMETER).map(asOption)]),
     request: { paths: ['.'], context, boundary: confinedTo(repositoryRoot(env['ARGOCD_APP_SOURCE_PATH'] ?? '.')) },

@@ -6,22 +6,20 @@ import { onPath } from './read-bytes';
 /** Throws an InputError for a path that may not be read. `named` says who names it. */
 export type Boundary = (path: string, named?: string) => void;
 
-function isInside(root: string, path: string): boolean {
+export function isInside(root: string, path: string): boolean {
   const way = relative(root, path);
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+export function outsideError(named: string): InputError {
+  return new InputError(`${named}: this leads outside the repository, and is not read`);
 }
 
 /** Allows only what lies under `root`, both as it is spelt and once links are followed. */
 export function confinedTo(root: string): Boundary {
   return (path, named = path) => {
-    const outside = (): InputError => new InputError(`${named}: this leads outside the repository, and is not read`);
-    if (!isInside(root, resolve(path))) throw outside();
-    if (
-      !isInside(
-        root,
-        onPath(named, 'read', () => realpathSync.native(path)),
-      )
-    )
-      throw outside();
+    if (!isInside(root, resolve(path))) throw outsideError(named);
+    const real = onPath(named, 'read', () => realpathSync.native(path));
+    if (!isInside(root, real)) throw outsideError(named);
   };
 }

@@ -1,60 +1,115 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import { readDocuments } from '../yaml/document';
 import { InputError } from '../yaml/errors';
-import { childrenOf, get, sequence, textOf } from '../yaml/node';
+import { entriesOf, type Node, textOf } from '../yaml/node';
 import { Source } from '../yaml/source';
-import type { Boundary } from './boundary';
+import { type Boundary, outsideError } from './boundary';
 import { decode } from './encoding';
 import { KUSTOMIZATION_FILES } from './folder-kinds';
-import { type ByteBudget, causeOf, errorCode, onPath } from './read-bytes';
+import { ByteBudget, causeOf, errorCode } from './read-bytes';
 
 const BUILDERS = [
   ['kustomize', 'build'],
   ['kubectl', 'kustomize'],
 ] as const;
 
-/** The fields that may name a folder. kustomize itself keeps the files of the others within the kustomization's own. */
-const FOLDER_FIELDS = ['resources', 'bases', 'components', 'generators', 'transformers', 'validators'];
-const FILE_FIELDS = ['crds', 'configurations', 'patchesStrategicMerge'];
+/** Where a kustomization names files or folders: of resources, and of the configs of its plugins. */
+const RESOURCE_FIELDS = ['resources', 'bases', 'components'];
+const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
+/** Where a kustomization, or the config of a built-in plugin, names a file. */
+const FILE_FIELDS = [
+  'crds',
+  'configurations',
+  'patchesStrategicMerge',
+  'path',
+  'paths',
+  'targetFilePath',
+  ...['patches', 'patchesJson6902', 'replacements', 'openapi'].map((field) => `${field}.path`),
+  ...['', 'configMapGenerator.', 'secretGenerator.'].flatMap((owner) => [`${owner}env`, `${owner}envs`]),
+];
+/** The same, as `FILE` or `KEY=FILE`. */
+const KEYED_FILE_FIELDS = ['files', 'configMapGenerator.files', 'secretGenerator.files'];
 
-function namedPaths(file: string): string[] {
-  const { text } = decode(
-    file,
-    onPath(file, 'read', () => readFileSync(file)),
-  );
-  return readDocuments(new Source(file, text), ({ root }) => {
-    const fields = root?.kind === 'mapping' ? root.keys : [];
-    // kustomize matches field names in any case.
-    const lists = fields.filter((key) =>
-      [...FOLDER_FIELDS, ...FILE_FIELDS].some((field) => field.toLowerCase() === key.toLowerCase()),
-    );
-    return lists.flatMap((key) => childrenOf(get(root, key) ?? sequence()).flatMap((entry) => textOf(entry) ?? []));
-  }).flat();
+const REMOTE = /^(?:[a-z+]+:\/\/|https?:|git::|[\w.-]+@[^/:]*[/:]|github\.com[/:])/i;
+const INLINE = /\n|^\s*\{/;
+
+function textsAt(node: Node | undefined, steps: readonly string[]): string[] {
+  if (node?.kind === 'sequence') return node.items.flatMap((item) => textsAt(item, steps));
+  const [step, ...rest] = steps;
+  if (step === undefined) return [textOf(node) ?? []].flat();
+  // kustomize matches field names in any case.
+  const entries = node?.kind === 'mapping' ? entriesOf(node) : [];
+  return entries.flatMap(([key, value]) => (key.toUpperCase() === step.toUpperCase() ? textsAt(value, rest) : []));
 }
 
-/** kustomize follows bases anywhere, remote ones too, so they are checked before it runs. */
-function checkReach(folder: string, boundary: Boundary, seen: Set<string>): void {
-  const real = realpathSync.native(folder);
-  if (seen.size === seen.add(real).size) return;
-  for (const file of KUSTOMIZATION_FILES.map((name) => join(real, name)).filter((path) => existsSync(path))) {
-    const shown = join(folder, file.slice(real.length + 1));
-    boundary(file, shown);
-    for (const entry of namedPaths(file).filter((each) => !/\n|^\s*\{/.test(each))) {
-      const named = `${shown} names ${entry}`;
-      if (/^(?:[a-z+]+::?\/\/|git::|[\w.-]+@|github\.com[/:])/i.test(entry))
-        throw new InputError(`${named}: this is outside the repository, and is not read`);
-      const path = resolve(real, entry);
-      boundary(path, named);
-      if (statSync(path).isDirectory()) checkReach(relative('.', path) || '.', boundary, seen);
+function entriesAt(roots: readonly Node[], fields: readonly string[]): string[] {
+  return roots.flatMap((root) => fields.flatMap((field) => textsAt(root, field.split('.'))));
+}
+
+function filesNamedBy(roots: readonly Node[]): string[] {
+  const keyed = entriesAt(roots, KEYED_FILE_FIELDS).map((entry) => entry.slice(entry.indexOf('=') + 1));
+  return [...entriesAt(roots, FILE_FIELDS), ...keyed];
+}
+
+function parse(name: string, text: string): Node[] {
+  return readDocuments(new Source(name, text), ({ root }) => root ?? []).flat();
+}
+
+function parseFile(path: string): Node[] {
+  return parse(path, decode(path, new ByteBudget().readFile(path)).text);
+}
+
+/** kustomize follows bases anywhere and fetches any URL, so what a kustomization names is checked before it runs. */
+class Reach {
+  private readonly boundary: Boundary;
+  private readonly seen = new Set<string>();
+
+  constructor(boundary: Boundary) {
+    this.boundary = boundary;
+  }
+
+  /** `ofPlugins`: the folder's resources are configs, which name files in their turn. */
+  checkFolder(folder: string, ofPlugins: boolean): void {
+    const real = realpathSync.native(folder);
+    if (this.seen.size === this.seen.add(`${ofPlugins} ${real}`).size) return;
+    for (const name of KUSTOMIZATION_FILES.filter((each) => existsSync(join(real, each)))) {
+      const file = relative('.', join(real, name));
+      this.boundary(file);
+      const roots = parseFile(file);
+      for (const entry of filesNamedBy(roots)) this.locate(file, entry);
+      for (const entry of entriesAt(roots, RESOURCE_FIELDS)) this.follow(file, entry, ofPlugins);
+      for (const entry of entriesAt(roots, PLUGIN_FIELDS)) this.follow(file, entry, true);
     }
+  }
+
+  /** The path that an entry stands for, or undefined if it is YAML written in place. */
+  private locate(file: string, entry: string): string | undefined {
+    const named = `${file} names ${entry}`;
+    const path = resolve(dirname(file), entry);
+    if (REMOTE.test(entry)) throw outsideError(named);
+    if (INLINE.test(entry) && !existsSync(path)) return undefined;
+    this.boundary(path, named);
+    return path;
+  }
+
+  private follow(file: string, entry: string, isPlugin: boolean): void {
+    const path = this.locate(file, entry);
+    if (path !== undefined && statSync(path).isDirectory()) return this.checkFolder(path, isPlugin);
+    if (!isPlugin) return;
+    const name = path === undefined ? file : relative('.', path);
+    // kustomize itself keeps a plugin's local files within the folder of the kustomization that runs it.
+    const remote = filesNamedBy(path === undefined ? parse(name, entry) : parseFile(name)).find((each) =>
+      REMOTE.test(each),
+    );
+    if (remote !== undefined) throw outsideError(`${name} names ${remote}`);
   }
 }
 
 /** The output of `kustomize build`, or of `kubectl kustomize` where only that is installed. */
 export function buildKustomization(folder: string, budget: ByteBudget, boundary: Boundary | undefined): Buffer {
-  if (boundary !== undefined) checkReach(folder, boundary, new Set());
+  if (boundary !== undefined) new Reach(boundary).checkFolder(folder, false);
   for (const [program, command] of BUILDERS) {
     // An absolute path cannot be taken for a flag or a URL.
     const run = spawnSync(program, [command, resolve(folder)], {
