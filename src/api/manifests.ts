@@ -32,13 +32,16 @@ export interface CheckResult {
   readonly findings: readonly FindingReport[];
 }
 
+/** JavaScript callers have no compiler to check this. */
+function isNamedText(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null || !('name' in value) || !('text' in value)) return false;
+  return typeof value.name === 'string' && typeof value.text === 'string';
+}
+
 function inputsOf(manifests: Manifests, external: boolean, budget: ByteBudget): Input[] {
   const texts =
     typeof manifests === 'string' ? [{ name: external ? '<context>' : '<input>', text: manifests }] : manifests;
-  if (
-    !(texts instanceof Array) ||
-    !texts.every((each) => typeof each.name === 'string' && typeof each.text === 'string')
-  ) {
+  if (!(texts instanceof Array) || !texts.every(isNamedText)) {
     throw new InputError('manifests must be a string, or a list of objects with a name and a text');
   }
   return texts.map(({ name, text }) => {

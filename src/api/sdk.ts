@@ -1,31 +1,84 @@
-import type { Configs, KptFunc, KubernetesObject, Result } from 'kpt-functions';
+import type { KptFunc } from 'kpt-functions';
 import type { FunctionName } from '../engine/options';
-import type { Reported } from '../engine/report';
 import { FUNCTIONS } from '../hosts/catalogue';
 import { PLAIN_UTF8 } from '../hosts/encoding';
+import type { Processed } from '../hosts/process';
 import { resultOf, runResourceList } from '../hosts/resource-list';
 import { toData } from '../yaml/data';
-import type { Node } from '../yaml/node';
 
-function sdkResult(reported: Reported): Result {
-  const { resourceRef, ...result } = resultOf(reported);
-  const { severity } = reported.finding;
-  const converted: Result = {
-    ...result,
-    severity: severity === 'warning' ? 'warn' : severity,
-    resourceRef: resourceRef && { ...resourceRef, namespace: resourceRef.namespace ?? '' },
-  };
-  // The SDK's writer refuses undefined.
-  return JSON.parse(JSON.stringify(converted)) as Result;
+// The parts of kpt-functions that are used, spelt out so that the shipped types compile without that package.
+
+interface SdkObject {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string; annotations?: Record<string, string> };
 }
 
-function sdkObject(node: Node): KubernetesObject {
-  return toData(node) as unknown as KubernetesObject;
+interface SdkResult {
+  severity: 'error' | 'warn' | 'info';
+  message: string;
+  tags?: Record<string, string>;
+  resourceRef?: { apiVersion: string; kind: string; namespace: string; name: string };
+  file?: { path?: string; index?: number };
+  field?: { path: string };
 }
 
-function kptFunc(name?: FunctionName): KptFunc {
+// Properties, not methods, so that the compiler compares their parameters strictly.
+interface SdkConfigs {
+  getAll: () => SdkObject[];
+  getFunctionConfig: () => SdkObject | undefined;
+  insert: (...objects: SdkObject[]) => void;
+  addResults: (...results: SdkResult[]) => void;
+}
+
+/** A `KptFunc` of kpt-functions. */
+export interface SdkFunction {
+  (configs: SdkConfigs): Promise<void>;
+  usage: string;
+}
+
+/** The SDK's `run` fails if and only if a result is an error, so the level has to carry `failOn`. */
+function sdkResults({ reported, failed }: Processed): SdkResult[] {
+  const hasError = reported.some(({ finding }) => finding.severity === 'error');
+  const levels = {
+    error: failed ? 'error' : 'warn',
+    warning: failed && !hasError ? 'error' : 'warn',
+    info: 'info',
+  } as const;
+  return reported.map((each) => {
+    const { resourceRef, tags, ...result } = resultOf(each);
+    const { severity } = each.finding;
+    const converted: SdkResult = {
+      ...result,
+      severity: levels[severity],
+      resourceRef: resourceRef && { ...resourceRef, namespace: resourceRef.namespace ?? '' },
+      tags: { ...tags, severity },
+    };
+    // The SDK's writer refuses undefined.
+    return JSON.parse(JSON.stringify(converted)) as SdkResult;
+  });
+}
+
+/** The SDK's `run` adds this, and takes it off top-level metadata only, so it must not be copied anywhere else. */
+const RUN_ID = 'internal.kubernetes.io/annotations-migration-resource-id';
+
+function keyOf({ apiVersion, kind, metadata }: SdkObject): string {
+  return [apiVersion, kind, metadata.namespace, metadata.name].join('/');
+}
+
+function insertAll(configs: SdkConfigs, { changed, previews }: Processed): void {
+  const ids = new Map(configs.getAll().map((object) => [keyOf(object), object.metadata.annotations?.[RUN_ID]]));
+  for (const node of [...changed.values(), ...previews.map((preview) => preview.node)]) {
+    const object = toData(node) as unknown as SdkObject;
+    const id = ids.get(keyOf(object));
+    if (id !== undefined) object.metadata.annotations = { ...object.metadata.annotations, [RUN_ID]: id };
+    configs.insert(object);
+  }
+}
+
+function kptFunc(name?: FunctionName): SdkFunction {
   const picks = FUNCTIONS.find((fn) => fn.name === name);
-  const apply = (configs: Configs): void => {
+  const apply = (configs: SdkConfigs): void => {
     const list = {
       apiVersion: 'config.kubernetes.io/v1',
       kind: 'ResourceList',
@@ -34,23 +87,26 @@ function kptFunc(name?: FunctionName): KptFunc {
     };
     const input = {
       name: 'Configs',
-      text: JSON.stringify(list),
+      text: JSON.stringify(list, (key, value: unknown) => (key === RUN_ID ? undefined : value)),
       encoding: PLAIN_UTF8,
       form: 'resource-list',
       external: false,
     } as const;
     const { processed } = runResourceList(input, [], [{ picks, options: {} }]);
-    for (const node of [...processed.changed.values(), ...processed.previews.map((preview) => preview.node)])
-      configs.insert(sdkObject(node));
-    for (const reported of processed.reported) configs.addResults(sdkResult(reported));
+    insertAll(configs, processed);
+    configs.addResults(...sdkResults(processed));
   };
   const usage = picks?.summary ?? FUNCTIONS.map(({ summary }) => summary).join('\n');
-  return Object.assign((configs: Configs) => new Promise<void>((resolve) => resolve(apply(configs))), { usage });
+  const fn: SdkFunction = Object.assign(
+    (configs: SdkConfigs) => new Promise<void>((resolve) => resolve(apply(configs))),
+    { usage },
+  );
+  return fn satisfies KptFunc;
 }
 
 /** All four functions in order, or those that the function config picks. */
-export const propagate: KptFunc = kptFunc();
-export const propagatePodMetadata: KptFunc = kptFunc('propagate-pod-metadata');
-export const propagateSnapshotMetadata: KptFunc = kptFunc('propagate-snapshot-metadata');
-export const applyFlavors: KptFunc = kptFunc('apply-flavors');
-export const validateAdmission: KptFunc = kptFunc('validate-admission');
+export const propagate: SdkFunction = kptFunc();
+export const propagatePodMetadata: SdkFunction = kptFunc('propagate-pod-metadata');
+export const propagateSnapshotMetadata: SdkFunction = kptFunc('propagate-snapshot-metadata');
+export const applyFlavors: SdkFunction = kptFunc('apply-flavors');
+export const validateAdmission: SdkFunction = kptFunc('validate-admission');
