@@ -4,6 +4,7 @@ import type { Location, Log, Result } from 'sarif';
 import type { Severity } from '../../engine/options';
 import type { FindingReport } from '../../engine/report-types';
 import { describeResource } from '../../k8s/resource';
+import { isInside } from '../boundary';
 import { FINDING_TYPES } from '../catalogue';
 import { STDIN_NAME } from '../stdin';
 import { VERSION } from '../version';
@@ -15,8 +16,7 @@ const SARIF_LEVELS: Readonly<Record<Severity, Result.level>> = { error: 'error',
 
 function pathOf({ file }: FindingReport): string | undefined {
   if (file === undefined || file === STDIN_NAME) return undefined;
-  const way = relative('.', file);
-  return isAbsolute(file) && way.startsWith('..') ? file : way.replaceAll(sep, '/');
+  return isAbsolute(file) && !isInside('.', file) ? file : relative('.', file).replaceAll(sep, '/');
 }
 
 function fullMessage({ resource, message, remedy }: FindingReport): [string, string] {
