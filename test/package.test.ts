@@ -104,6 +104,15 @@ describe('installed', () => {
     });
   });
 
+  // npm leaves out the build tools of a git dependency under --global, which is why `prepare` fetches them.
+  test('globally from git, as pre-commit does it, the command runs', () => {
+    const options = { cwd: scratch, env: { ...env, npm_config_prefix: at('global') } };
+    succeed('npm', ['install', '--global', '--install-links', `git+file://${at('clone')}`], options);
+    expect(succeed(at('global/bin/krm-propagate'), RENDER, { cwd: EXAMPLE })).toBe(
+      cli(RENDER, { cwd: EXAMPLE }).stdout,
+    );
+  });
+
   test.for([
     ['main.cjs', "require('krm-propagate')"],
     ['main.mjs', "await import('krm-propagate')"],
