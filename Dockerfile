@@ -10,13 +10,13 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 # The hosts choose the user, so the files must be readable by all, whatever the clone's umask was.
-RUN npm run build && chmod 644 LICENSE integrations/argocd/plugin.yaml
+RUN npm run build && chmod 644 LICENSE dist/THIRD-PARTY-NOTICES.txt integrations/argocd/plugin.yaml
 
 FROM ${BASE} AS runtime
 ARG VERSION=0.1.0
 LABEL org.opencontainers.image.version="${VERSION}" \
       org.opencontainers.image.licenses="Apache-2.0"
-COPY --from=build /source/LICENSE /usr/local/share/doc/krm-propagate/LICENSE
+COPY --from=build /source/LICENSE /source/dist/THIRD-PARTY-NOTICES.txt /usr/local/share/doc/krm-propagate/
 COPY --from=build /source/dist/krm-propagate.cjs /usr/local/bin/krm-propagate
 # A number, because Kubernetes cannot verify runAsNonRoot for a name.
 USER 65534:65534

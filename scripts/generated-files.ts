@@ -140,7 +140,7 @@ function argoPlugin(): string {
 
 function functionMetadata({ name, summary }: KrmFunction): string {
   return yamlFile({
-    image: `${name}:${VERSION}`,
+    image: `localhost/${name}:${VERSION}`,
     description: summary,
     tags: [name.startsWith('validate') ? 'validator' : 'mutator', 'kueue'],
     sourceURL: `functions/${name}`,

@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { version } from '../package.json';
 import { OPTION_SPECS } from '../src/engine/options';
-import { block } from './image/pages';
+import { block } from './support/docs';
 import { envWithProgram, exec, folder, need, ROOT } from './support/programs';
 import { parse, parseAll, toYaml } from './support/run';
 

@@ -7,7 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { version } from '../package.json';
 import { FUNCTION_NAMES } from '../src/engine/options';
 import { FINDING_CODES } from '../src/hosts/catalogue';
-import { block } from './image/pages';
+import { block } from './support/docs';
 import { cli, envWithProgram, exec, folder, need, ROOT } from './support/programs';
 import { parse, toYaml } from './support/run';
 

@@ -223,7 +223,7 @@ describe('exit 2, and nothing on stdout', () => {
     ['a kustomization, in place', { 'kustomization.yaml': '' }, ['--write', '.'], /cannot edit a kustomization/],
     ['stdin, in place', {}, ['--write'], /not stdin/],
   ])('%s', ([, files, args, message]) => {
-    expect(cli(['render', ...args], { cwd: folder(files), input: CLEAN })).toEqual(refusal(message));
+    expect(cli(['render'].concat(args), { cwd: folder(files), input: CLEAN })).toEqual(refusal(message));
   });
 
   test('a broken link with the name of a manifest', () => {

@@ -15,7 +15,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { version } from '../package.json';
 import { check, InputError, render } from '../src/api';
 import { succeed } from './image/engine';
-import { block } from './image/pages';
+import { block } from './support/docs';
 import { cli, exec, folder, ROOT } from './support/programs';
 import { parse, parseAll, resourceList } from './support/run';
 

@@ -32,23 +32,29 @@ test("kpt's bookkeeping does not stay in a pod template that shares the annotati
   ]);
 });
 
-test('results are added to the incoming ones, with the code as a tag and no line', () => {
-  const annotations = { 'internal.config.kubernetes.io/path': 'jobs.yaml', 'internal.config.kubernetes.io/index': '0' };
-  const text = `results:\n- message: earlier # keep\n${resourceList([job({}, { labels: queued, annotations })])}`;
-  const { output } = runText(text);
-  expect(onlyInserts(text, output)).toBe(true);
-  expect(parse(output).results).toEqual([
-    { message: 'earlier' },
-    {
-      message: expect.any(String),
-      severity: 'warning',
-      resourceRef: { apiVersion: 'batch/v1', kind: 'Job', name: 'train', namespace: 'ml' },
-      field: { path: `metadata.labels[${QUEUE}]` },
-      file: { path: 'jobs.yaml', index: 0 },
-      tags: { code: 'admission-unknown', remedy: expect.any(String) },
-    },
-  ]);
-});
+test.for(['internal.', ''])(
+  'results are added to the incoming ones, with the file that %sconfig.kubernetes.io names',
+  (prefix) => {
+    const annotations = {
+      [`${prefix}config.kubernetes.io/path`]: 'jobs.yaml',
+      [`${prefix}config.kubernetes.io/index`]: '0',
+    };
+    const text = `results:\n- message: earlier # keep\n${resourceList([job({}, { labels: queued, annotations })])}`;
+    const { output } = runText(text);
+    expect(onlyInserts(text, output)).toBe(true);
+    expect(parse(output).results).toEqual([
+      { message: 'earlier' },
+      {
+        message: expect.any(String),
+        severity: 'warning',
+        resourceRef: { apiVersion: 'batch/v1', kind: 'Job', name: 'train', namespace: 'ml' },
+        field: { path: `metadata.labels[${QUEUE}]` },
+        file: { path: 'jobs.yaml', index: 0 },
+        tags: { code: 'admission-unknown', remedy: expect.any(String) },
+      },
+    ]);
+  },
+);
 
 test.for([
   ['JSON', (items) => JSON.stringify({ kind: 'ResourceList', items }, null, 2)],

@@ -1,5 +1,5 @@
 # Written by `npm run generate` from the tables in the source.
-image: 'apply-flavors:0.1.0'
+image: 'localhost/apply-flavors:0.1.0'
 description: "Writes the node labels and tolerations of Kueue's ResourceFlavors into pod templates."
 tags:
   - mutator

@@ -1,5 +1,5 @@
 # Written by `npm run generate` from the tables in the source.
-image: 'propagate-pod-metadata:0.1.0'
+image: 'localhost/propagate-pod-metadata:0.1.0'
 description: "Merges a PodTemplate's metadata into pod templates, and lifts their labels and annotations to the parent."
 tags:
   - mutator

@@ -1,5 +1,5 @@
 # Written by `npm run generate` from the tables in the source.
-image: 'propagate-snapshot-metadata:0.1.0'
+image: 'localhost/propagate-snapshot-metadata:0.1.0'
 description: 'Checks SnapshotJobs, and carries their metadata to the PodSnapshot and their queue label to the pod.'
 tags:
   - mutator

@@ -1,5 +1,5 @@
 # Written by `npm run generate` from the tables in the source.
-image: 'validate-admission:0.1.0'
+image: 'localhost/validate-admission:0.1.0'
 description: "Predicts Kueue's admission offline, and checks the queue objects. It edits nothing."
 tags:
   - validator

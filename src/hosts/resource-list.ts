@@ -1,4 +1,4 @@
-import { SOURCE_INDEX_ANNOTATION } from 'kpt-functions/dist/src/metadata';
+import { LEGACY_SOURCE_INDEX_ANNOTATION, SOURCE_INDEX_ANNOTATION } from 'kpt-functions/dist/src/metadata';
 import type { Reported } from '../engine/report';
 import { quote } from '../k8s/field';
 import { fromData } from '../yaml/data';
@@ -24,7 +24,8 @@ export interface KrmResult {
 
 export function resultOf({ finding, resource }: Reported): KrmResult {
   const { message, severity, code, remedy, path, file } = finding;
-  const index = resource?.annotation(SOURCE_INDEX_ANNOTATION) ?? '';
+  const index =
+    resource?.annotation(SOURCE_INDEX_ANNOTATION) ?? resource?.annotation(LEGACY_SOURCE_INDEX_ANNOTATION) ?? '';
   return {
     message,
     severity,

@@ -7,7 +7,7 @@ import { FUNCTION_NAMES } from '../../src/engine/options';
 import { cli, exec, folder, need, ROOT } from '../support/programs';
 import { parse, parseAll, resourceList } from '../support/run';
 import { dockerEnvironment, succeed } from './engine';
-import { block } from './pages';
+import { block } from '../support/docs';
 
 const QUEUE = 'kueue.x-k8s.io/queue-name';
 const PLUGIN = '/home/argocd/cmp-server/config/plugin.yaml';
