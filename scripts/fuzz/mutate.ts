@@ -4,7 +4,7 @@ import type { Random } from './random';
 
 const TOKENS = [
   ' ;  ;\n;\r\n;\r;\t;:;: ;- ;? ;,;#; # c;{;};[;];{};[];";\';\\',
-  '&a ;*a;<<: *a;!!str ;!!map ;!x ;|;|+;>-;|2;~;null;\n---\n;\n...\n;%YAML 1.1\n',
+  '&a ;*a;<<: *a;!!str ;!!map ;!x ;|;|-; |\n  a\n; |-\n      a\n\n;|+;>-;|2;~;null;\n---\n;\n...\n;%YAML 1.1\n',
   'yes;0644;1e400;-1;0.5;${x};__proto__;\uFEFF;\u2028;\u0085;\u001B;é;😀',
 ].flatMap((group) => group.split(';'));
 

@@ -4,11 +4,13 @@ import { FAILSAFE_SCHEMA, loadAll, mergeTag } from 'js-yaml';
 import { check, render } from '../../src/api';
 import { nodeAt, withNodeAt } from '../../src/k8s/path';
 import { canonicalSpelling, formatQuantity, parseQuantity } from '../../src/k8s/quantity';
+import { compose } from '../../src/yaml/compose';
 import { fromData } from '../../src/yaml/data';
 import { type Document, readDocuments } from '../../src/yaml/document';
 import { InputError } from '../../src/yaml/errors';
 import { Fragment } from '../../src/yaml/fragment';
 import { type Data, entriesOf, type Node, sameData, sequence, withKey } from '../../src/yaml/node';
+import { quickRead } from '../../src/yaml/quick-read';
 import { Source } from '../../src/yaml/source';
 import { AWKWARD_STRINGS, mutateText, randomData, randomPath } from './mutate';
 import type { Random } from './random';
@@ -79,6 +81,18 @@ const reader: Target = (random, show) => {
     read.flatMap(({ root }) => (root === undefined ? [] : [asStrings(root)])).filter(hasContent),
     expected.filter(hasContent),
   );
+};
+
+/** Whatever the short cut reads, js-yaml reads alike. */
+const shortCut: Target = (random, show) => {
+  const whole = random.chance(50) ? someYaml(random) : random.pick(random.pick(SAMPLES).split(/^(?=---|- )/m));
+  const lines = whole.split('\n');
+  const first = random.below(lines.length);
+  const part = random.chance(50) ? whole : `${lines.slice(first, first + 1 + random.below(8)).join('\n')}\n`;
+  const text = random.chance(80) ? mutateText(part, random) : part;
+  show(text);
+  const root = quickRead(text);
+  if (root !== undefined) deepStrictEqual({ root, hasAliases: false, repeatedKeys: [] }, compose(text));
 };
 
 function randomEdit(root: Node, random: Random): Node {
@@ -184,4 +198,4 @@ function mistyped(data: Data, random: Random): Data {
   return Array.isArray(data) ? changed.map(([, value]) => value) : Object.fromEntries(changed);
 }
 
-export const TARGETS: Readonly<Record<string, Target>> = { reader, splicer, quantities, commands };
+export const TARGETS: Readonly<Record<string, Target>> = { reader, shortCut, splicer, quantities, commands };

@@ -17,7 +17,8 @@ function annotation(job: Field, key: string): Field {
 function jobPodSets(job: Field): PodSet[] {
   const size = (): Size => {
     const minimum = parseInteger(annotation(job, MIN_PARALLELISM).name());
-    return { ...jobSize(job.at('spec')), minCount: minimum === undefined ? undefined : Number(minimum) };
+    const { count, because } = jobSize(job.at('spec'));
+    return { count, because, minCount: minimum === undefined ? undefined : Number(minimum) };
   };
   return [templatePodSet('main', job.at('spec', 'template'), size)];
 }

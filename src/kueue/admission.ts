@@ -22,21 +22,22 @@ import { findRefusals } from './webhook';
 export type Verdict = 'admissible' | 'inadmissible' | 'held' | 'unknown' | 'unqueued';
 
 /** The prediction for one workload. Each part is there as far as the input lets it be worked out. */
-export interface Admission {
+export type Admission = Readonly<Progress>;
+
+interface Progress {
   readonly workload: Workload;
-  readonly verdict: Verdict;
-  readonly issues: readonly Issue[];
-  readonly membership?: Membership | undefined;
-  readonly queue?: Queue | undefined;
-  readonly demands: readonly Demand[];
-  readonly requests?: readonly Request[] | undefined;
-  readonly assignment?: Assignment | undefined;
+  readonly membership: Membership | undefined;
+  readonly issues: Issue[];
+  verdict: Verdict;
+  queue: Queue | undefined;
+  demands: readonly Demand[];
+  requests: readonly Request[] | undefined;
+  assignment: Assignment | undefined;
 }
 
 type Amend = (demand: Demand) => Demand;
-type Parts = Omit<Admission, 'verdict'>;
 
-function verdictOf({ issues, membership }: Parts): Verdict {
+function verdictOf({ issues, membership }: Admission): Verdict {
   const has = (effect: Issue['effect']): boolean => issues.some((issue) => issue.effect === effect);
   if (membership === undefined) return has('doubts') || has('refuses') ? 'unknown' : 'unqueued';
   if (has('refuses')) return 'inadmissible';
@@ -58,11 +59,19 @@ export class Kueue {
   /** `amend` changes the pods beforehand, to ask what an edit would lead to. */
   admit(workload: Workload, amend?: Amend): Admission {
     const { membership, issues } = findManagement(workload, this.cluster);
-    const parts =
-      membership === undefined
-        ? { workload, issues, demands: [] }
-        : this.admitManaged(workload, membership, [...issues], amend);
-    return { ...parts, verdict: verdictOf(parts) };
+    const progress: Progress = {
+      workload,
+      membership,
+      issues,
+      verdict: 'unknown',
+      queue: undefined,
+      demands: [],
+      requests: undefined,
+      assignment: undefined,
+    };
+    if (membership !== undefined) this.admitManaged(progress, membership, amend);
+    progress.verdict = verdictOf(progress);
+    return progress;
   }
 
   /** The flavor search alone, for pods other than those that the workload has. */
@@ -72,69 +81,60 @@ export class Kueue {
     return { requests, assignment: assignFlavors(requests, queue, configuration) };
   }
 
-  private admitManaged(
-    workload: Workload,
-    membership: Membership,
-    issues: Issue[],
-    amend: Amend = (demand) => demand,
-  ): Parts {
+  private admitManaged(progress: Progress, membership: Membership, amend: Amend | undefined): void {
     const { cluster } = this;
+    const { workload, issues } = progress;
     const { kind, root, resource } = workload;
     const dependency = kind.dependency?.(root);
     const unresolved = dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue;
-    const unknowable = [
-      ...cluster.configuration.doubts,
-      ...prebuiltIssues(membership),
-      ...(unresolved ? [unresolved] : []),
-    ];
-    const demands = unresolved === undefined ? findDemands(workload, cluster, membership.asPods).map(amend) : [];
+    const written = unresolved === undefined ? findDemands(workload, cluster, membership.asPods) : [];
+    const demands = amend === undefined ? written : written.map(amend);
     const refusals = unresolved === undefined ? findRefusals(workload, membership) : [];
     const priority = priorityIssues(workload, membership, demands, cluster);
     const ranges = cluster.limitRangesOf(resource.namespace);
-    unknowable.push(...issuesOf(root.problems), ...(ranges?.issues ?? []));
+    const unknowable = cluster.configuration.doubts.concat(
+      prebuiltIssues(membership),
+      unresolved ?? [],
+      issuesOf(root.problems),
+      ranges?.issues ?? [],
+    );
     // With a field unread, the figures are not the workload's, and nothing may be concluded from them.
     const readable = unknowable.length === 0;
     issues.push(...(readable ? refusals : unknowable));
-    if (cluster.configuration.doubts.length > 0 || (readable && refuses(refusals)))
-      return { workload, membership, issues, demands };
+    if (!hasProblem(root.problems, 'placeholder')) progress.demands = demands;
+    if (cluster.configuration.doubts.length > 0 || (readable && refuses(refusals))) return;
 
     issues.push(...priority, ...gateIssues(membership, demands));
-    const queue = this.route(workload, membership, issues);
-    const parts = {
-      workload,
-      membership,
-      issues,
-      queue,
-      demands: hasProblem(root.problems, 'placeholder') ? [] : demands,
-    };
-    if (!readable) return parts;
+    progress.queue = this.route(workload, membership, issues);
+    if (!readable) return;
     for (const demand of demands) {
       if (demand.incomplete !== undefined) issues.push(demand.incomplete);
       issues.push(...boundsIssues(demand, ranges?.object, membership.asPods));
     }
-    if (queue?.usable !== true) return parts;
+    if (progress.queue?.usable === true) this.schedule(progress, membership, progress.queue);
+  }
 
-    const { requests, assignment } = this.assign(demands, queue);
-    issues.push(...labelConflicts(workload, membership.queueName ?? '', queue.spec.name));
-    const { asPods } = membership;
+  private schedule(progress: Progress, { asPods, queueName = '' }: Membership, queue: Queue): void {
+    const { cluster } = this;
+    const { workload, issues, demands } = progress;
+    const search = this.assign(demands, queue);
+    progress.requests = search.requests;
+    progress.assignment = search.assignment;
     const fitsBelowLimits = (): boolean => {
-      if (cluster.complete || ranges !== undefined || asPods) return false;
-      return (
-        this.assign(
-          demands.map((demand) => atLeastRequests(demand, cluster)),
-          queue,
-        ).assignment.failure === undefined
-      );
+      if (cluster.complete || asPods || cluster.limitRangesOf(workload.resource.namespace) !== undefined) return false;
+      const lowered = demands.map((demand) => atLeastRequests(demand, cluster));
+      return this.assign(lowered, queue).assignment.failure === undefined;
     };
+    issues.push(...labelConflicts(workload, queueName, queue.spec.name));
     // A missing flavor has refused the workload already, and "no flavor fits" would only repeat it.
-    if (!refuses(queue.issues))
-      issues.push(...outcomeIssues({ workload, queue, asPods, fitsBelowLimits }, { requests, assignment }));
-    issues.push(...disagreements(workload, requests, assignment, (request) => this.isCertain(parts, request)));
-    return { ...parts, requests, assignment };
+    if (!refuses(queue.issues)) issues.push(...outcomeIssues({ workload, queue, asPods, fitsBelowLimits }, search));
+    issues.push(
+      ...disagreements(workload, search.requests, search.assignment, (request) => this.isCertain(progress, request)),
+    );
   }
 
   /** Without `complete`, flavors are certain only if there is no choice, and all that the workload names is in sight. */
-  private isCertain({ workload, issues, queue }: Parts, { needs }: Request): boolean {
+  private isCertain({ workload, issues, queue }: Admission, { needs }: Request): boolean {
     if (this.cluster.complete) return true;
     return (
       queue?.unseenMembers === undefined &&

@@ -27,7 +27,7 @@ export interface Membership {
 export interface Management {
   /** Undefined if Kueue does not manage the workload, or if that is not known; `issues` then has a doubt. */
   readonly membership: Membership | undefined;
-  readonly issues: readonly Issue[];
+  readonly issues: Issue[];
 }
 
 type Entry = Membership['entry'];

@@ -1,9 +1,12 @@
 import { compose, type Tree } from './compose';
 import { InputError, LimitFault, SyntaxFault, UnreadableText } from './errors';
 import { type Node, sameData } from './node';
+import { quickRead } from './quick-read';
 import type { Source } from './source';
 import { splice } from './splice';
 import { lineEnding } from './text';
+
+const NO_REPEATS: Tree['repeatedKeys'] = [];
 
 /** Says what a text that does not parse most likely is. */
 function advice(text: string, reason: string): string {
@@ -11,6 +14,11 @@ function advice(text: string, reason: string): string {
     return '. This looks like a template: render it first, or list the file in .krmignore';
   }
   return /^ *\t/m.test(text) && !reason.includes('tab') ? '. YAML is indented with spaces, never tabs' : '';
+}
+
+function readTree(text: string): Tree {
+  const root = quickRead(text);
+  return root === undefined ? compose(text) : { root, hasAliases: false, repeatedKeys: NO_REPEATS };
 }
 
 /** Source text that is left out of a fragment. */
@@ -36,7 +44,7 @@ export class Fragment {
 
   get tree(): Tree {
     try {
-      return (this.parsed ??= compose(this.text));
+      return (this.parsed ??= readTree(this.text));
     } catch (error) {
       if (!(error instanceof SyntaxFault)) throw error;
       const overLimit = error instanceof LimitFault;
@@ -64,7 +72,7 @@ export class Fragment {
   rewrite(wanted: Node): string {
     const { root } = this.tree;
     if (root === undefined || root === wanted) return this.text;
-    const text = splice(this.text, { ...this.tree, root }, wanted, lineEnding(this.source.text));
+    const text = splice(this.text, root, this.tree.hasAliases, wanted, lineEnding(this.source.text));
     if (text === this.text && sameData(root, wanted)) return text;
     return verified(text, wanted, () => this.place(root.start));
   }
@@ -72,7 +80,7 @@ export class Fragment {
 
 export function verified(text: string, wanted: Node, place: () => string): string {
   try {
-    if (sameData(compose(text).root, wanted)) return text;
+    if (sameData(readTree(text).root, wanted)) return text;
   } catch (error) {
     if (!(error instanceof SyntaxFault)) throw error;
   }

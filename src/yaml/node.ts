@@ -78,8 +78,10 @@ export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence
 
 export function get(node: Node | undefined, key: string): Node | undefined {
   if (node?.kind !== 'mapping') return undefined;
-  const index = node.keys.indexOf(key);
-  return index < 0 ? undefined : node.values[index];
+  // A loop, because `indexOf` is several times slower on strings that are cut from a text.
+  const { keys } = node;
+  for (let index = 0; index < keys.length; index++) if (keys[index] === key) return node.values[index];
+  return undefined;
 }
 
 /** The text of a scalar that is not null. */

@@ -1,4 +1,3 @@
-import type { Tree } from './compose';
 import type { FlowStyle } from './emit';
 import { detectLayout } from './layout';
 import { mergedEntries, mergeSources } from './merge';
@@ -108,8 +107,8 @@ class Splicer {
 }
 
 /** The text of a document, changed no more than it takes to hold the wanted data. */
-export function splice(text: string, tree: Tree & { readonly root: Node }, wanted: Node, eol: string): string {
-  const splicer = new Splicer(new TextEditor(text, detectLayout(text, tree.root, eol)), tree.hasAliases);
-  splicer.patch(tree.root, wanted, { parent: undefined, mark: 0, flow: undefined });
+export function splice(text: string, root: Node, hasAliases: boolean, wanted: Node, eol: string): string {
+  const splicer = new Splicer(new TextEditor(text, detectLayout(text, root, eol)), hasAliases);
+  splicer.patch(root, wanted, { parent: undefined, mark: 0, flow: undefined });
   return splicer.editor.result();
 }
