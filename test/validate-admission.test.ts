@@ -234,6 +234,109 @@ test.for([
   expect(outcome(items)).toBe(expected);
 });
 
+describe('with everything in sight', () => {
+  const runtimeClass = (fields) => ({
+    apiVersion: 'node.k8s.io/v1',
+    kind: 'RuntimeClass',
+    metadata: { name: 'kata' },
+    ...fields,
+  });
+  const realPod = (spec) => resource('v1', 'Pod', template(spec).spec, { labels: queued });
+  const statefulSet = (pod, spec) =>
+    resource('apps/v1', 'StatefulSet', { template: template(pod), ...spec }, { labels: queued });
+  const spark = (driver) =>
+    resource(
+      'sparkoperator.k8s.io/v1beta2',
+      'SparkApplication',
+      { driver: { coreRequest: '1', ...driver }, executor: {} },
+      { labels: queued },
+    );
+  const training = (job) => [
+    resource('trainer.kubeflow.org/v1alpha1', 'ClusterTrainingRuntime', {
+      template: { spec: { replicatedJobs: [{ name: 'node', ...job }] } },
+    }),
+    resource('trainer.kubeflow.org/v1alpha1', 'TrainJob', { runtimeRef: { name: 'train' } }, { labels: queued }),
+  ];
+  const kata = { runtimeClassName: 'kata' };
+  const elsewhere = runtimeClass({ scheduling: { nodeSelector: { pool: 'other' } } });
+  const stale = { annotations: { 'kueue.x-k8s.io/workload': 'old' } };
+  const rack = { annotations: { 'kueue.x-k8s.io/podset-required-topology': 'rack' } };
+  const initializer = { labels: { 'trainer.kubeflow.org/trainjob-ancestor-step': 'model-initializer' } };
+
+  test.for([
+    { name: "another Workload's name", items: [job(stale)], expected: 'inadmissible template-label-conflict' },
+    {
+      name: "an export with its Workload's name",
+      items: [job(stale, { labels: queued, uid: 'u' })],
+      expected: 'admissible',
+    },
+    { name: 'a real pod without its class', items: [realPod(kata)], expected: 'inadmissible reference-not-found' },
+    {
+      name: "a real pod whose overhead is not its class's",
+      items: [runtimeClass(), realPod({ ...kata, overhead: { cpu: 1 } })],
+      expected: 'inadmissible workload-refused',
+    },
+    {
+      name: 'a real pod that contradicts its class',
+      items: [elsewhere, realPod({ ...kata, nodeSelector: { pool: 'cheap' } })],
+      expected: 'inadmissible workload-refused',
+    },
+    {
+      name: 'a StatefulSet whose class contradicts its flavor',
+      items: [elsewhere, statefulSet(kata)],
+      expected: 'inadmissible node-selector-conflict',
+    },
+    {
+      name: 'a StatefulSet without replicas',
+      items: [statefulSet({ nodeSelector: { pool: 'other' } }, { replicas: 0 })],
+      expected: 'unqueued',
+    },
+    {
+      name: 'a real pod without the limit that a ratio needs',
+      items: [
+        resource('v1', 'LimitRange', { limits: [{ type: 'Container', maxLimitRequestRatio: { cpu: 2 } }] }),
+        realPod(),
+      ],
+      expected: 'inadmissible limit-range-violated',
+    },
+    {
+      name: "Spark without a mode, and Kueue's label where it does not merge",
+      items: [spark({ template: { metadata: { labels: { 'kueue.x-k8s.io/podset': 'x' } } } })],
+      expected: 'admissible',
+    },
+    {
+      name: "a topology in a TrainJob's runtime",
+      items: training({ template: { spec: { template: template(rack) } } }),
+      expected: 'inadmissible no-matching-flavor',
+    },
+    {
+      name: "an initializer's replicas",
+      items: training({ replicas: 20, template: { metadata: initializer, spec: { template: template() } } }),
+      expected: 'admissible',
+    },
+  ])('$name: $expected', ({ items, expected }) => {
+    expect(outcome([...platform(), ...items], { complete: true })).toBe(expected);
+  });
+
+  test('a group that only counts pods needs no topology', () => {
+    const objects = [
+      kueue('Topology', 'racks', { levels: [{ nodeLabel: 'rack' }] }),
+      flavor('a', { pool: 'a' }, { topologyName: 'racks' }),
+      flavor('b'),
+    ];
+    expect(
+      outcome([...objects, clusterQueue([{ a: { cpu: 8 } }, { b: { pods: 8 } }]), team, job(rack)], { complete: true }),
+    ).toBe(UNKNOWN);
+  });
+});
+
+test('flavors that only a limit leads to raise no error while LimitRanges may be out of sight', () => {
+  const flavors = [flavor('small'), flavor('big', { pool: 'big' }), flavor('gpu', { pool: 'gpu' })];
+  const queue = clusterQueue([{ small: { cpu: 1 }, big: { cpu: 8 } }, { gpu: { 'x.io/gpu': 1 } }]);
+  const items = [namespace(), ...flavors, queue, team, job({ requests: {}, limits: { cpu: 4, 'x.io/gpu': 1 } })];
+  expect([validate(items).ok, validate(items, { complete: true }).ok]).toEqual([true, false]);
+});
+
 test('a reference that matches only a previous name is unknown, even with complete', () => {
   const renamed = {
     ...team,

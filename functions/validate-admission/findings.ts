@@ -24,7 +24,7 @@ export const FINDINGS = defineFindings({
   'reference-not-found': {
     severity: 'error',
     about:
-      'A priority class, AdmissionCheck, Topology, training runtime or Namespace that is needed does not exist. Without `complete` this is admission-unknown.',
+      "A priority class, AdmissionCheck, Topology, training runtime, Namespace or a real pod's RuntimeClass that is needed does not exist. Without `complete` this is admission-unknown.",
     remedy: 'Correct the name, or add the object.',
   },
   'namespace-not-selected': {
@@ -50,7 +50,7 @@ export const FINDINGS = defineFindings({
   },
   'workload-refused': {
     severity: 'error',
-    about: "Kueue's webhook or the workload's operator will not have it queued as it is.",
+    about: "Kueue's webhook, the API server or the workload's operator will not have it queued as it is.",
     remedy: 'Change the field that the finding names.',
   },
   'requests-exceed-limits': {
@@ -65,8 +65,8 @@ export const FINDINGS = defineFindings({
   },
   'template-label-conflict': {
     severity: 'error',
-    about: 'A pod template has a label that Kueue writes itself, with another value.',
-    remedy: 'Remove the label.',
+    about: 'A pod template has a label or annotation that Kueue writes itself, with another value.',
+    remedy: 'Remove it from the pod template.',
   },
   'queue-name-as-annotation': {
     severity: 'error',

@@ -28,7 +28,7 @@ spec:
         itemType: string
       - name: complete
         title: complete
-        tooltip: "Input and context hold all of the cluster's Kueue objects, Namespaces, LimitRanges, priority classes and training runtimes, so a missing one is an error. Default: false."
+        tooltip: "Input and context hold all of the cluster's Kueue objects, Namespaces, LimitRanges, priority classes, RuntimeClasses and training runtimes, so a missing one is an error. Default: false."
         collectionType: string
         itemType: boolean
       - name: resolve

@@ -39,7 +39,7 @@ export const OPTIONS = {
     type: 'boolean',
     default: 'false',
     about:
-      "Input and context hold all of the cluster's Kueue objects, Namespaces, LimitRanges, priority classes and training runtimes, so a missing one is an error.",
+      "Input and context hold all of the cluster's Kueue objects, Namespaces, LimitRanges, priority classes, RuntimeClasses and training runtimes, so a missing one is an error.",
   },
   resolve: {
     type: 'string',

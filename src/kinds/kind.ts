@@ -41,6 +41,8 @@ export interface PodSet {
   readonly at: Field;
   /** The holders of the pods' `labels` and `annotations` that exist so far. Later ones win. */
   readonly metadata: readonly Field[];
+  /** Metadata under those, from an object that others share. Kueue sees it, and it is never lifted. */
+  readonly sharedMetadata?: Field;
   /** The holder that new labels and annotations go into, if the user has a template or one can be created. */
   readonly writableMetadata: Field | undefined;
   readonly placement: Placement | NoTemplate;
@@ -88,6 +90,8 @@ export interface WorkloadKind extends ResourceType {
   /** A PriorityClass that comes before the pod sets' own. */
   readonly priorityClass?: Path;
   podSets(root: Field, inventory: Inventory): readonly PodSet[];
+  /** Whether Kueue makes no Workload for it as it stands. */
+  isIdle?(root: Field): boolean;
   dependency?(root: Field): Dependency | undefined;
   refusals?(root: Field): readonly Refusal[];
 }

@@ -65,7 +65,7 @@ function rolePodSet(spec: Field, name: string, size: () => Size): PodSet {
 function refusals(root: Field): Refusal[] {
   const spec = root.at('spec');
   const found: Refusal[] = [];
-  if (spec.at('mode').name() !== 'cluster') {
+  if ((spec.at('mode').name() ?? 'cluster') !== 'cluster') {
     found.push({ at: spec.at('mode'), message: 'only cluster mode can be queued', remedy: 'Set spec.mode: cluster.' });
   }
   const dynamic = spec.at('dynamicAllocation', 'enabled');

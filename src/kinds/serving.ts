@@ -30,6 +30,7 @@ export const statefulSet: WorkloadKind = {
   kind: 'StatefulSet',
   integration: 'statefulset',
   queuedAsPods: 'if-unlabelled',
+  isIdle: (root) => root.at('spec', 'replicas').count() === 0,
   servesPods: true,
   flavorsOnRequestOnly: true,
   podSets: (root) => [

@@ -38,8 +38,8 @@ function patchedPod(pod: Pod, template: Field): Pod {
   };
 }
 
-function isTrainerStep(job: Field): boolean {
-  return job.at('template', 'metadata', 'labels', ANCESTOR_STEP).string() === 'trainer';
+function stepOf(job: Field): string {
+  return job.at('template', 'metadata', 'labels', ANCESTOR_STEP).string() ?? '';
 }
 
 function launcherIsNode(policy: Field): boolean {
@@ -52,10 +52,11 @@ function jobSize(job: Field, policy: Field, trainer: Field): Size {
   const nodes = trainer.at('numNodes').count();
   const requested = nodes === undefined ? undefined : { count: nodes, because: `trainer.numNodes: ${nodes}` };
   const mpi = policy.at('mpi').exists;
-  if (isTrainerStep(job)) {
+  if (stepOf(job) === 'trainer') {
     const fromRuntime = policy.exists ? sizeFrom(policy.at('numNodes'), 1) : parallelism;
     return mpi && job.at('name').string() !== 'node' ? fromRuntime : (requested ?? fromRuntime);
   }
+  if (stepOf(job).endsWith('-initializer')) return parallelism;
   let perJob = parallelism;
   if (mpi && requested !== undefined && job.at('name').string() === 'node') {
     const lessLauncher = {
@@ -87,11 +88,12 @@ function jobPodSet(spec: Field, job: Field, policy: Field): PodSet {
     .filter((template) => template.exists);
   const ours = patchedTemplate(spec.at('runtimePatches', OUR_PATCH), name);
   const pod = patches.reduce(patchedPod, readPod(job.at('template', 'spec', 'template', 'spec')));
-  const runsNode = isTrainerStep(job) || (name === 'node' && launcherIsNode(policy));
+  const runsNode = stepOf(job) === 'trainer' || (name === 'node' && launcherIsNode(policy));
   return {
     name: name.toLowerCase(),
     at: trainer.exists ? trainer : spec.at('runtimeRef'),
     metadata: writtenMetadata(patches),
+    sharedMetadata: job.at('template', 'spec', 'template', 'metadata'),
     writableMetadata: ours.at('metadata'),
     placement: { spec: ours.at('spec'), base: pod },
     size: () => jobSize(job, policy, trainer),

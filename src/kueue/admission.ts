@@ -6,7 +6,7 @@ import type { Resource } from '../k8s/resource';
 import { describeRequirement } from '../k8s/selector';
 import { TYPES } from '../k8s/types';
 import type { Workload } from '../kinds/workload';
-import { type Assignment, assignFlavors, type Request, requestOf } from './assignment';
+import { type Assignment, assignFlavors, type Request, requestOf, sameFlavors } from './assignment';
 import { boundsIssues } from './bounds';
 import { Cluster } from './cluster';
 import { atLeastRequests, type Demand, findDemands } from './demand';
@@ -16,7 +16,7 @@ import { selectNamespace } from './namespaces';
 import { outcomeIssues, type Search } from './outcome';
 import { type Queue, Queues } from './queue';
 import { gateIssues, prebuiltIssues, priorityIssues } from './references';
-import { disagreements, labelConflicts } from './start';
+import { disagreements, templateConflicts } from './start';
 import { findRefusals } from './webhook';
 
 export type Verdict = 'admissible' | 'inadmissible' | 'held' | 'unknown' | 'unqueued';
@@ -109,6 +109,7 @@ export class Kueue {
     if (!readable) return;
     for (const demand of demands) {
       if (demand.incomplete !== undefined) issues.push(demand.incomplete);
+      if (demand.refusal !== undefined) issues.push(demand.refusal);
       issues.push(...boundsIssues(demand, ranges?.object, membership.asPods));
     }
     if (progress.queue?.usable === true) this.schedule(progress, membership, progress.queue);
@@ -120,17 +121,17 @@ export class Kueue {
     const search = this.assign(demands, queue);
     progress.requests = search.requests;
     progress.assignment = search.assignment;
-    const fitsBelowLimits = (): boolean => {
+    const turnsOnLimits = (): boolean => {
       if (cluster.complete || asPods || cluster.limitRangesOf(workload.resource.namespace) !== undefined) return false;
       const lowered = demands.map((demand) => atLeastRequests(demand, cluster));
-      return this.assign(lowered, queue).assignment.failure === undefined;
+      const { assignment } = this.assign(lowered, queue);
+      return assignment.failure === undefined && !sameFlavors(assignment, search.assignment);
     };
-    issues.push(...labelConflicts(workload, queueName, queue.spec.name));
+    const isCertain = (request: Request): boolean => this.isCertain(progress, request) && !turnsOnLimits();
+    issues.push(...templateConflicts(workload, queueName, queue.spec.name, cluster.configuration));
     // A missing flavor has refused the workload already, and "no flavor fits" would only repeat it.
-    if (!refuses(queue.issues)) issues.push(...outcomeIssues({ workload, queue, asPods, fitsBelowLimits }, search));
-    issues.push(
-      ...disagreements(workload, search.requests, search.assignment, (request) => this.isCertain(progress, request)),
-    );
+    if (!refuses(queue.issues)) issues.push(...outcomeIssues({ workload, queue, asPods, turnsOnLimits }, search));
+    issues.push(...disagreements(workload, search.requests, search.assignment, isCertain));
   }
 
   /** Without `complete`, flavors are certain only if there is no choice, and all that the workload names is in sight. */

@@ -87,7 +87,7 @@ export function requestOf(demand: Demand, queue: Queue, { ignoresUncovered }: Co
     const resources = group.covered.filter((name) => perPod.has(name));
     if (resources.length === 0) return [];
     const options = group.flavors.map((flavor): Option => {
-      const placement = placementMisfit(demand, flavor, queue);
+      const placement = placementMisfit(demand, flavor, group, queue);
       const misfit = worst(placement, flavor, resources, least, NOTHING_TAKEN);
       return { flavor, placement, misfit, possible: misfit === undefined || misfit.doubt !== undefined };
     });
@@ -205,6 +205,12 @@ class Assigner {
     }
     return { counts, chosen: last.chosen, failure: last.failure && first.failure, doubts: this.doubts };
   }
+}
+
+export function sameFlavors({ chosen }: Assignment, other: Assignment): boolean {
+  const same = (flavors: readonly QueueFlavor[], others: readonly QueueFlavor[] = []): boolean =>
+    flavors.length === others.length && flavors.every((flavor, index) => flavor === others[index]);
+  return chosen.length === other.chosen.length && chosen.every((flavors, index) => same(flavors, other.chosen[index]));
 }
 
 export function assignFlavors(requests: readonly Request[], queue: Queue, configuration: Configuration): Assignment {

@@ -43,12 +43,13 @@ function unmetByRealPod(requests: Amounts, limits: Amounts, bounds: Bounds): str
   const lacks = (bound: Amounts, amounts: Amounts, what: string): string[] =>
     [...bound.keys()].filter((name) => !amounts.has(name)).map((name) => `has no ${what} for ${name}`);
   const tooWide = [...bounds.maxRatio].filter(
-    ([name, ratio]) => (limits.get(name) ?? 0n) * UNIT > ratio * (requests.get(name) ?? 0n),
+    ([name, ratio]) =>
+      (limits.get(name) ?? 0n) === 0n || (limits.get(name) ?? 0n) * UNIT > ratio * (requests.get(name) ?? 0n),
   );
   return [
     ...lacks(bounds.min, requests, 'request'),
     ...lacks(bounds.max, limits, 'limit'),
-    ...tooWide.map(([name]) => `has a limit for ${name} too far above its request`),
+    ...tooWide.map(([name]) => `needs a request and a limit for ${name} within maxLimitRequestRatio`),
   ];
 }
 

@@ -1,17 +1,16 @@
-import { Field } from '../k8s/field';
+import type { Field } from '../k8s/field';
 import { type LimitRanges, withLimitRangeDefaults } from '../k8s/limit-range';
-import { type Container, type Pod, readAmounts } from '../k8s/pod';
+import { type Container, type Pod } from '../k8s/pod';
 import { podRequests, withLimitsAsRequests, withPodDefaults, withRoundedQuantities } from '../k8s/pod-requests';
 import { type Amounts, larger, mapAmounts, sum, UNIT } from '../k8s/quantity';
-import { readTolerations } from '../k8s/toleration';
-import { TYPES } from '../k8s/types';
 import type { PodSet, Size } from '../kinds/kind';
 import { EACH_POD_ALONE } from '../kinds/serving';
 import type { Workload } from '../kinds/workload';
 import type { Cluster } from './cluster';
 import type { Configuration } from './configuration';
-import { type Issue, issuesOf } from './issue';
+import type { Issue } from './issue';
 import { asCounted } from './objects';
+import { applyRuntimeClass } from './runtime-class';
 import { readTopologyRequest, type TopologyRequest } from './topology';
 
 /** For all other resources a request must equal its limit. */
@@ -29,6 +28,10 @@ export interface Demand {
   readonly topology: TopologyRequest | undefined;
   /** Why the pod may ask for more than this: its RuntimeClass is not in sight. */
   readonly incomplete: Issue | undefined;
+  /** Why the API server refuses a real pod over its RuntimeClass. */
+  readonly refusal: Issue | undefined;
+  /** The RuntimeClass's selector, where Kueue chooses flavors for the template and then merges them into real pods. */
+  readonly classSelector: Field | undefined;
 }
 
 /** Kueue's `dropExcludedResources` and `applyResourceTransformations`. */
@@ -52,21 +55,6 @@ function transformed(requests: Amounts, { excludedPrefixes, transformations }: C
     retained,
     mapAmounts(generated, (amount) => larger(0n, amount)),
   );
-}
-
-function withRuntimeClass(pod: Pod, cluster: Cluster, real: boolean): { pod: Pod; incomplete?: Issue | undefined } {
-  if (pod.runtimeClass === undefined || (pod.overhead.size > 0 && !real)) return { pod };
-  const { resource, issue } = cluster.resolve(TYPES.runtimeClass, pod.runtimeClass);
-  // Kueue passes over a class that does not exist.
-  if (resource === undefined) return { pod, incomplete: issue.effect === 'doubts' ? issue : undefined };
-  const root = Field.of(resource);
-  let classed = pod.overhead.size > 0 ? pod : { ...pod, overhead: readAmounts(root.at('overhead', 'podFixed')) };
-  if (real) {
-    const nodeSelector = new Map([...root.at('scheduling', 'nodeSelector').strings(), ...pod.nodeSelector]);
-    const tolerations = [...pod.tolerations, ...readTolerations(root.at('scheduling', 'tolerations'))];
-    classed = { ...classed, nodeSelector, tolerations };
-  }
-  return { pod: classed, incomplete: issuesOf(root.problems)[0] };
 }
 
 /** For real pods the API server turns limits into requests first; in a template a LimitRange's default comes first. */
@@ -100,7 +88,11 @@ export function findDemands({ kind, podSets, resource }: Workload, cluster: Clus
   return podSets.map((podSet) => {
     const written = podSet.pod();
     const stored = kind.roundsQuantities === true ? withRoundedQuantities(written) : written;
-    const { pod, incomplete } = withRuntimeClass(defaulted(stored, ranges, asPods), cluster, asPods);
+    const { pod, incomplete, refusal, selector } = applyRuntimeClass(
+      defaulted(stored, ranges, asPods),
+      cluster,
+      asPods,
+    );
     const size = asPods && kind.queuedAsPods === 'if-unlabelled' ? EACH_POD_ALONE : podSet.size();
     return {
       podSet,
@@ -110,6 +102,8 @@ export function findDemands({ kind, podSets, resource }: Workload, cluster: Clus
       perPod: counted(pod, cluster),
       topology: kind.integration === undefined ? undefined : readTopologyRequest(podSet),
       incomplete,
+      refusal,
+      classSelector: kind.queuedAsPods === 'if-unlabelled' && !asPods ? selector : undefined,
     };
   });
 }

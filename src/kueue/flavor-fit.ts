@@ -1,13 +1,14 @@
 import type { Field } from '../k8s/field';
 import { isPlaceholder } from '../k8s/placeholder';
 import type { Pod } from '../k8s/pod';
+import { podRequests } from '../k8s/pod-requests';
 import { formatQuantity } from '../k8s/quantity';
 import { describeRequirement, type Requirement, requirementFault, satisfies } from '../k8s/selector';
 import { describeTaint, tolerates } from '../k8s/toleration';
 import type { Demand } from './demand';
 import { type Issue, placeholderDoubt } from './issue';
 import type { Flavor } from './objects';
-import type { Ceiling, Queue, QueueFlavor } from './queue';
+import type { Ceiling, Queue, QueueFlavor, QueueGroup } from './queue';
 
 /** Why a flavor is out for a pod set, as in Kueue's `checkFlavorForPodSets` and `fitsResourceQuota`. */
 export interface Misfit {
@@ -28,8 +29,9 @@ function placement(reason: string, at: Field, compared: readonly string[] = []):
 }
 
 function topologyMisfit(
-  { topology, podSet }: Demand,
+  { topology, podSet, pod }: Demand,
   { flavor, topologyLevels }: QueueFlavor,
+  group: QueueGroup,
   queue: Queue,
 ): Misfit | undefined {
   if (topology === undefined) {
@@ -38,7 +40,13 @@ function topologyMisfit(
     const unseen = queue.groups.flatMap((group) => group.flavors).find((other) => other.missing !== undefined);
     return { ...misfit, doubt: unseen?.missing };
   }
-  if (flavor?.topology === undefined) return placement('it has no topology, and the pods ask for one', topology.at);
+  if (flavor?.topology === undefined) {
+    // A group that only keeps accounts, such as one for `pods` or for a transformation's output, needs no topology.
+    const named = podRequests(pod);
+    return group.covered.some((name) => named.has(name))
+      ? placement('it has no topology, and the pods ask for one', topology.at)
+      : undefined;
+  }
   const lacking = topology.levels.find((level) => topologyLevels?.includes(level) === false);
   return lacking === undefined
     ? undefined
@@ -88,12 +96,17 @@ function affinityMisfit(pod: Pod, { nodeLabels }: Flavor): Misfit | undefined {
   return placement(reason, at, compared);
 }
 
-export function placementMisfit(demand: Demand, listed: QueueFlavor, queue: Queue): Misfit | undefined {
+export function placementMisfit(
+  demand: Demand,
+  listed: QueueFlavor,
+  group: QueueGroup,
+  queue: Queue,
+): Misfit | undefined {
   const { flavor } = listed;
   if (flavor === undefined) return { reason: 'the ResourceFlavor is missing or invalid', doubt: listed.missing };
   const { pod } = demand;
   const misfits = [
-    topologyMisfit(demand, listed, queue),
+    topologyMisfit(demand, listed, group, queue),
     taintMisfit(pod, flavor),
     selectorMisfit(pod, flavor),
     pod.affinityTerms.length === 0 ? undefined : affinityMisfit(pod, flavor),

@@ -1,6 +1,6 @@
 import { type Assignment, type Request } from './assignment';
 import { certainFailure, failureIssue, uncoveredIssue } from './failure';
-import { doubt, type Issue, refuses } from './issue';
+import { type Issue, refuses } from './issue';
 import type { Queue } from './queue';
 import { startIssues } from './start';
 import type { Workload } from '../kinds/workload';
@@ -15,39 +15,43 @@ export interface Circumstances {
   readonly workload: Workload;
   readonly queue: Queue;
   readonly asPods: boolean;
-  /** Whether the job would fit if a LimitRange that is out of sight gave it lower requests than its limits. */
-  readonly fitsBelowLimits: () => boolean;
+  /** Whether the job would get other flavors if a LimitRange that is out of sight gave it lower requests than its limits. */
+  readonly turnsOnLimits: () => boolean;
 }
 
-function failureIssues(
-  { queue, asPods, fitsBelowLimits }: Circumstances,
-  { requests, assignment }: Search,
-  settled: boolean,
-): Issue[] {
+function failureIssues({ queue, asPods }: Circumstances, { requests, assignment }: Search, settled: boolean): Issue[] {
   // A real pod also takes tolerations from its RuntimeClass.
   const mayTolerateMore = asPods && requests.some(({ demand }) => demand.incomplete !== undefined);
   const failure =
     (mayTolerateMore ? undefined : certainFailure(requests)) ?? (settled ? assignment.failure : undefined);
-  if (failure === undefined) return [...assignment.doubts];
-  const issue = failureIssue(failure, queue);
-  if (!fitsBelowLimits()) return [issue];
-  const message = `${issue.message}, unless a LimitRange gives it lower requests than its limits`;
-  const remedy = 'Write the requests out, or supply the LimitRanges with --context and set --complete.';
-  return [{ ...doubt(issue.at, message, remedy), details: issue.details, cause: undefined }];
+  return failure === undefined ? [...assignment.doubts] : [failureIssue(failure, queue)];
 }
 
-/** What a search means for the workload. A failure is an error only if nothing out of sight could have turned it. */
-export function outcomeIssues(circumstances: Circumstances, search: Search): Issue[] {
-  const { workload, queue } = circumstances;
-  const { requests, assignment } = search;
-  const uncovered = requests.filter((request) => request.uncovered.length > 0);
-  if (uncovered.length > 0) return uncovered.map((request) => uncoveredIssue(request, queue));
-  const settled = assignment.doubts.size === 0 && requests.every(({ demand }) => demand.incomplete === undefined);
-  if (assignment.failure !== undefined) return failureIssues(circumstances, search, settled);
-
+function successIssues(
+  { workload, queue }: Circumstances,
+  { requests, assignment }: Search,
+  settled: boolean,
+): Issue[] {
   const issues = startIssues(workload, queue, requests, assignment);
   if (settled) return issues;
   // More quota in the cohort changes at most the flavor, unless that flavor is what fails the job.
   const open = [...assignment.doubts].filter((issue) => issue !== queue.unseenMembers || refuses(issues));
   return [...issues.filter((issue) => issue.effect !== 'refuses'), ...open];
+}
+
+function unlessLimitRange(issue: Issue): Issue {
+  if (issue.effect !== 'refuses') return issue;
+  const message = `${issue.message}, unless a LimitRange gives it lower requests than its limits`;
+  const remedy = 'Write the requests out, or supply the LimitRanges with --context and set --complete.';
+  return { code: 'admission-unknown', effect: 'doubts', at: issue.at, message, details: issue.details, remedy };
+}
+
+/** What a search means for the workload. A failure is an error only if nothing out of sight could have turned it. */
+export function outcomeIssues(circumstances: Circumstances, search: Search): Issue[] {
+  const { requests, assignment } = search;
+  const uncovered = requests.filter((request) => request.uncovered.length > 0);
+  if (uncovered.length > 0) return uncovered.map((request) => uncoveredIssue(request, circumstances.queue));
+  const settled = assignment.doubts.size === 0 && requests.every(({ demand }) => demand.incomplete === undefined);
+  const issues = (assignment.failure === undefined ? successIssues : failureIssues)(circumstances, search, settled);
+  return refuses(issues) && circumstances.turnsOnLimits() ? issues.map(unlessLimitRange) : issues;
 }

@@ -1,47 +1,84 @@
-import { quote } from '../k8s/field';
-import { KUEUE_PREFIX } from '../k8s/kueue-keys';
+import { type Field, quote } from '../k8s/field';
+import {
+  CLUSTER_QUEUE_LABEL,
+  ELASTIC_JOB,
+  LOCAL_QUEUE_LABEL,
+  POD_SET_LABEL,
+  WORKLOAD_ANNOTATION,
+} from '../k8s/kueue-keys';
 import { isDnsLabel } from '../k8s/metadata';
 import { isPlaceholder } from '../k8s/placeholder';
 import { hasTemplate } from '../kinds/kind';
-import { podEntry, type Workload } from '../kinds/workload';
+import type { Workload } from '../kinds/workload';
 import type { Assignment, Request } from './assignment';
+import type { Configuration } from './configuration';
 import { doubt, type Issue } from './issue';
 import { describeConflict, disagreementIssue, mergeLabels } from './merge';
 import type { Queue, QueueFlavor } from './queue';
 
 /** What stands between a reserved quota and running pods. */
 
-/** Kueue writes these labels on the templates as it starts a job, and fails the job over another value. */
-export function labelConflicts({ kind, podSets }: Workload, localQueue: string, clusterQueue: string): Issue[] {
+function labelAtStart(key: string, podSet: string, localQueue: string, clusterQueue: string): string | undefined {
+  if (key === POD_SET_LABEL) return podSet;
+  if (key === LOCAL_QUEUE_LABEL) return localQueue;
+  return key === CLUSTER_QUEUE_LABEL && isDnsLabel(clusterQueue) ? clusterQueue : undefined;
+}
+
+function conflict(at: Field, value: string): Issue {
+  const message = `Kueue sets this to ${value} as it starts the job, and fails the job because it is ${quote(at.string() ?? '')}`;
+  return { code: 'template-label-conflict', effect: 'refuses', at, message };
+}
+
+/** The annotation names the Workload. An export has its true name there, and an elastic job's is overwritten. */
+function setsWorkloadAnnotation({ root, parent }: Workload, { disabledGates }: Configuration): boolean {
+  const isExport = root.at('metadata', 'uid').exists || root.at('status').exists;
+  return (
+    !isExport &&
+    parent.at('annotations', ELASTIC_JOB).string() !== 'true' &&
+    !disabledGates.has('TopologyAwareScheduling')
+  );
+}
+
+/** Kueue writes on the templates as it starts a job, and fails the job over another value. */
+export function templateConflicts(
+  workload: Workload,
+  localQueue: string,
+  clusterQueue: string,
+  configuration: Configuration,
+): Issue[] {
   const issues: Issue[] = [];
-  for (const podSet of kind.mergesLabels ? podSets : []) {
-    const written = { podset: podSet.name, 'local-queue-name': localQueue, 'cluster-queue-name': clusterQueue };
-    for (const [key, value] of Object.entries(written)) {
-      const at = podEntry(podSet, 'labels', KUEUE_PREFIX + key);
-      const has = at?.string() ?? '';
-      if (at === undefined || has === value || isPlaceholder(has) || (value === clusterQueue && !isDnsLabel(value)))
-        continue;
-      const message = `Kueue sets this label to ${quote(value)} as it starts the job, and fails the job because it is ${quote(has)}`;
-      issues.push({ code: 'template-label-conflict', effect: 'refuses', at, message });
+  for (const { name, writableMetadata } of workload.kind.mergesLabels ? workload.podSets : []) {
+    if (writableMetadata?.exists !== true) continue;
+    for (const at of writableMetadata.at('labels').entries()) {
+      const value = labelAtStart(at.key, name, localQueue, clusterQueue);
+      const has = at.string() ?? '';
+      if (value !== undefined && has !== value && !isPlaceholder(has)) issues.push(conflict(at, quote(value)));
     }
+    const annotation = writableMetadata.at('annotations', WORKLOAD_ANNOTATION);
+    if (annotation.node !== undefined && setsWorkloadAnnotation(workload, configuration))
+      issues.push(conflict(annotation, "its Workload's name"));
   }
   return issues;
 }
 
-/** A selector for the whole application plays no part in choosing flavors, and is merged with them afterwards. */
-function sharedSelectorConflicts({ demand: { podSet } }: Request, chosen: readonly QueueFlavor[]): Issue[] {
-  const shared = hasTemplate(podSet.placement) ? podSet.placement.sharedSelector : undefined;
-  if (shared === undefined) return [];
-  const selector = shared.strings();
+/** A selector that plays no part in choosing flavors, and is merged with them afterwards. */
+function lateSelectorConflicts(
+  { demand: { podSet, classSelector } }: Request,
+  chosen: readonly QueueFlavor[],
+): Issue[] {
+  const late = classSelector ?? (hasTemplate(podSet.placement) ? podSet.placement.sharedSelector : undefined);
+  if (late === undefined) return [];
+  const selector = late.strings();
   return mergeLabels(chosen.flatMap(({ flavor }) => flavor ?? []))
     .agreed.filter(({ key, value }) => ![value, undefined].includes(selector.get(key)))
     .filter(({ key, value }) => !isPlaceholder(value) && !isPlaceholder(selector.get(key) ?? ''))
     .map((label) => ({
       code: 'node-selector-conflict',
       effect: 'refuses',
-      at: shared.at(label.key),
+      at: late.at(label.key),
       message: describeConflict(label, podSet.name, selector),
-      remedy: 'Move the selector to each role, where Kueue takes it into account when it chooses a flavor.',
+      remedy:
+        "Put this selector in the pods' own nodeSelector, which Kueue takes into account when it chooses a flavor.",
     }));
 }
 
@@ -81,7 +118,7 @@ export function startIssues(
 ): Issue[] {
   const issues = [
     ...unstorable(requests),
-    ...requests.flatMap((request, index) => sharedSelectorConflicts(request, chosen[index] ?? [])),
+    ...requests.flatMap((request, index) => lateSelectorConflicts(request, chosen[index] ?? [])),
   ];
   const flavors = chosen.flat();
   const withTopology = flavors.find(({ flavor }) => flavor?.topology !== undefined);

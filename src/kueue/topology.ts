@@ -1,7 +1,6 @@
 import type { Field } from '../k8s/field';
 import { KUEUE_PREFIX } from '../k8s/kueue-keys';
 import type { PodSet, Refusal } from '../kinds/kind';
-import { podEntries } from '../kinds/workload';
 
 const PREFIX = `${KUEUE_PREFIX}podset-`;
 const EXCLUSIVE = ['required-topology', 'preferred-topology', 'unconstrained-topology'];
@@ -19,8 +18,12 @@ export interface TopologyRequest {
 /** A pod set's `podset-` annotations, by the rest of their keys. */
 function annotationsOf(podSet: PodSet): Map<string, Field> {
   const found = new Map<string, Field>();
-  for (const [key, at] of podEntries(podSet, 'annotations'))
-    if (key.startsWith(PREFIX)) found.set(key.slice(PREFIX.length), at);
+  for (const holder of podSet.sharedMetadata === undefined
+    ? podSet.metadata
+    : [podSet.sharedMetadata, ...podSet.metadata]) {
+    for (const at of holder.at('annotations').entries())
+      if (at.key.startsWith(PREFIX)) found.set(at.key.slice(PREFIX.length), at);
+  }
   return found;
 }
 
