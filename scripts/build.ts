@@ -1,5 +1,8 @@
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import Ajv from 'ajv';
 import standaloneCode from 'ajv/dist/standalone';
 import { type BuildOptions, buildSync } from 'esbuild';
@@ -28,19 +31,46 @@ function notices(inputs: readonly string[]): string {
   return [...packages].sort().map(notice).join('\n\n');
 }
 
+/** With every function compiled, not only those that V8 would compile at once. */
+function compiledCode(source: string): Buffer {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(source);
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
+/** One file that needs nothing else: the launcher, with the whole program inside it as text. */
+function buildProgram(): void {
+  const { outputFiles, metafile } = buildSync({
+    ...SHARED,
+    entryPoints: ['src/cli/main.ts'],
+    minify: true,
+    write: false,
+    metafile: true,
+    supported: { 'dynamic-import': false },
+  });
+  const source = `(function (require) {${outputFiles[0]?.text}\n})`;
+  const hash = createHash('sha256').update(source).digest('hex').slice(0, 16);
+  const define = { PROGRAM_SOURCE: JSON.stringify(source), PROGRAM_HASH: JSON.stringify(hash) };
+  buildSync({
+    ...SHARED,
+    entryPoints: ['src/cli/launcher.ts'],
+    outfile: PROGRAM,
+    define,
+    banner: { js: '#!/usr/bin/env node' },
+  });
+  chmodSync(PROGRAM, 0o755);
+  writeFileSync(
+    `dist/krm-propagate-${hash}-${process.version}-${process.platform}-${process.arch}.cache`,
+    compiledCode(source),
+  );
+  writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
+}
+
 compileValidator();
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-const { metafile } = buildSync({
-  ...SHARED,
-  metafile: true,
-  entryPoints: ['src/cli/main.ts'],
-  outfile: PROGRAM,
-  minify: true,
-  banner: { js: '#!/usr/bin/env node' },
-});
-chmodSync(PROGRAM, 0o755);
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
+buildProgram();
 buildSync({ ...SHARED, entryPoints: ['src/api/index.ts'], outfile: 'dist/index.cjs' });
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '--project', 'tsconfig.types.json'], {
   stdio: 'inherit',

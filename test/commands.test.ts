@@ -65,6 +65,11 @@ test("the help names every option, and the version is the package's", () => {
   expect(cli(['--version']).stdout.trim()).toBe(JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version);
 });
 
+test('the executable runs by itself, without the compiled code beside it', () => {
+  const alone = join(folder({ 'alone.cjs': readFileSync(PROGRAM) }), 'alone.cjs');
+  expect(exec(process.execPath, [alone, 'check', TWO_TEAMS], { cwd })).toEqual(cli(['check', TWO_TEAMS], { cwd }));
+});
+
 test('a terminal gets the help, and colour', (context) => {
   const script = need(context, 'script', { optional: true });
   if (process.platform !== 'linux') context.skip("this takes util-linux's script");

@@ -402,6 +402,14 @@ test('a queue in the input wins over its twin in the context', () => {
   });
 });
 
+test('a Deployment that never names Kueue is drawn in by a default queue', () => {
+  const deployment = resource('apps/v1', 'Deployment', { template: template({ requests: { cpu: 9 } }) });
+  expect([
+    run([...platform(), deployment]).codes,
+    run([...platform(), localQueue('default'), deployment]).codes,
+  ]).toEqual([[], ['exceeds-quota']]);
+});
+
 test('it edits nothing', () => {
   const items = [...platform().map(localConfig), localQueue('default'), jobSet({ a: { labels: queued } })];
   expect(run(items, { functions: ['validate-admission'] }).items).toEqual(items);

@@ -97,7 +97,11 @@ export function certainAdditions(standing: Standing, findings: Finding[]): Addit
     .filter(({ demand }) => standing.isOpen(demand.podSet))
     .flatMap((request) => soleFlavors(request, findings));
   const all = additionsFor(standing, sole);
-  if (leavesUnchanged(standing, all, true)) return all;
+  // A flavor's placement always suits that flavor, so it takes a second flavor for anything to change.
+  const hasRivals = standing.requests.some(
+    ({ needs }) => needs.length > 1 || needs.some(({ options }) => options.length > 1),
+  );
+  if (!hasRivals || leavesUnchanged(standing, all, true)) return all;
 
   // One flavor's selector can shut out what another's toleration lets in, so go round until no more can be added.
   const safe = new Set<Choice>();

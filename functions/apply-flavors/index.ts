@@ -93,9 +93,11 @@ function fromQueue(
   const standing = { kueue, workload, queue, requests, assignment, isOpen };
   const additions = resolve === 'first' ? firstAdditions(standing, findings) : certainAdditions(standing, findings);
   // Admission has weighed these flavors' disagreements already.
-  return additions.map((addition) => ({
-    ...addition,
-    findings: addition.findings.filter(({ type }) => type !== COMMON['flavors-disagree']),
+  return additions.map(({ podSet, labels, tolerations, findings: own }) => ({
+    podSet,
+    labels,
+    tolerations,
+    findings: own.filter(({ type }) => type !== COMMON['flavors-disagree']),
     from: queueSource(admission),
   }));
 }

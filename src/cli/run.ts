@@ -15,6 +15,7 @@ import { functionHelp, generalHelp } from './help';
 import { type CommandOutcome, withoutNotes } from './outcome';
 import { isTerminal, paintFor, writeLogFile, writeStderr, writeStdout } from './output';
 import { configsOf } from './settings';
+import { tuneFor } from './tuning';
 
 function namedFunction([name, extra]: readonly string[]): KrmFunction {
   const fn = FUNCTIONS.find((each) => each.name === name);
@@ -28,6 +29,7 @@ async function runAsFunction(invocation: Invocation, picks: KrmFunction | undefi
   const configs = [...configsOf(invocation), { picks, options: {} }];
   const budget = new ByteBudget();
   const input = readStdin(budget, 'resource-list');
+  await tuneFor(input.text.length);
   const paths = invocation.flags.get('context');
   const context =
     paths === undefined ? [] : (await import('../hosts/files')).collectInputs({ paths: [], context: paths, budget });

@@ -35,7 +35,8 @@ export function splitList(text: string | undefined): string[] {
 
 /** Without a function's name: whether all are skipped. */
 export function skips(resource: Resource, name?: string): boolean {
-  return splitList(resource.annotation(SKIP)).some((part) => part === name || part.toLowerCase() === 'true');
+  const skip = resource.annotation(SKIP);
+  return skip !== undefined && splitList(skip).some((part) => part === name || part.toLowerCase() === 'true');
 }
 
 export function ignores(resource: Resource, code: string): boolean {

@@ -1,6 +1,6 @@
 import type { Field } from '../k8s/field';
-import { groupBy } from '../k8s/memo';
-import { nodeAt, type Path, type Step, withNodeAt } from '../k8s/path';
+import { remembered } from '../k8s/memo';
+import { type Keyed, nodeAt, type Path, type Step, withNodeAt } from '../k8s/path';
 import type { Resource } from '../k8s/resource';
 import { fromData } from '../yaml/data';
 import { childrenOf, get, isAbsent, type Node, sameData, scalar, sequence, textOf } from '../yaml/node';
@@ -20,15 +20,28 @@ export function isTracked(resource: Resource, { track }: Options, inPlace: boole
   return track ?? (inPlace || resource.annotation(WRITTEN) !== undefined || writeBackFile(resource) !== undefined);
 }
 
-function stableStep({ step, node, parent }: Field): Step {
-  if (typeof step !== 'number' || parent?.node?.kind !== 'sequence') return step ?? '';
-  const siblings = parent.node.items;
+const firstByName = new WeakMap<Node, ReadonlyMap<string, number>>();
+
+function nameOf(item: Node | undefined): Keyed | undefined {
   for (const key of NAMING_KEYS) {
-    const value = textOf(get(node, key));
-    if (value !== undefined && siblings.findIndex((item) => textOf(get(item, key)) === value) === step)
-      return { key, value };
+    const value = textOf(get(item, key));
+    if (value !== undefined) return { key, value };
   }
-  return step;
+  return undefined;
+}
+
+/** A name finds the first item that has it, so a later one of that name keeps its index. */
+function stableStep({ step, node, parent }: Field): Step {
+  const list = parent?.node;
+  const name = typeof step === 'number' ? nameOf(node) : undefined;
+  if (name === undefined || list?.kind !== 'sequence') return step ?? '';
+  if (step === 0) return name;
+  const first = remembered(
+    firstByName,
+    list,
+    () => new Map(list.items.map((item, index) => [nameOf(item)?.value ?? '', index] as const).reverse()),
+  );
+  return first.get(name.value) === step ? name : (step ?? '');
 }
 
 /** Names list items by their names where they have them, so that the path survives reordering. */
@@ -102,35 +115,67 @@ function containerOf({ op, at }: Edit): Field {
   return op === 'set' ? (at.parent ?? at) : at;
 }
 
-function sorted(paths: readonly Path[]): Path[] {
-  if (paths.length < 2) return [...paths];
-  const byText = new Map(paths.map((path) => [JSON.stringify(path), path]));
-  return [...byText.keys()].sort().flatMap((text) => [byText.get(text) ?? []]);
+function sorted(paths: Path[]): Path[] {
+  const text = (step: Step | undefined): string => (typeof step === 'object' ? step.value : String(step ?? ''));
+  return paths.sort((left, right) => {
+    const index = left.findIndex((step, each) => !sameStep(step, right[each]));
+    return index < 0 || text(left[index]) < text(right[index]) ? -1 : 1;
+  });
+}
+
+function samePlace(left: Field | undefined, right: Field | undefined): boolean {
+  if (left === right || left === undefined || right === undefined) return left === right;
+  return left.step !== undefined && right.step !== undefined
+    ? sameStep(left.step, right.step) && samePlace(left.parent, right.parent)
+    : left.step === right.step;
+}
+
+/** Runs of edits that go into one map or list, from one source. */
+function runsOf(edits: readonly Edit[]): [Edit, ...Edit[]][] {
+  const runs: [Edit, ...Edit[]][] = [];
+  for (const edit of edits) {
+    const run = runs.at(-1);
+    if (run !== undefined && run[0].from === edit.from && samePlace(containerOf(run[0]), containerOf(edit)))
+      run.push(edit);
+    else runs.push([edit]);
+  }
+  return runs;
+}
+
+function writeOf(by: string, run: readonly [Edit, ...Edit[]], path: Path): Write {
+  const [{ op, from }] = run;
+  if (op === 'append') return { by, from, in: path, items: run.map((edit) => edit.value) };
+  const keys = run.map(({ at, value }) => [at.key, recordedValue(typeof value === 'string' ? value : '')] as const);
+  return { by, from, in: path, keys: Object.fromEntries(keys.sort(([left], [right]) => (left < right ? -1 : 1))) };
 }
 
 export function withEdits(record: WrittenRecord, by: string, edits: readonly Edit[]): WrittenRecord {
-  const [writes, made, nulls] = [[...record.writes], [...record.made], [...record.nulls]];
-  for (const group of groupBy(edits, (edit) => `${edit.from} ${containerOf(edit).pathText}`).values()) {
-    const [first] = group;
-    if (first === undefined) continue;
-    let outermost = containerOf(first);
+  const added: Write[] = [];
+  const made = new Map<string, Path>();
+  const nulls = new Map<string, Path>();
+  const earlier = record.made.concat(record.nulls);
+  for (const run of runsOf(edits)) {
+    let outermost = containerOf(run[0]);
     const path = stablePath(outermost);
-    const keys = group.flatMap((edit) =>
-      edit.op === 'set' ? [[edit.at.key, recordedValue(edit.value)] as const] : [],
-    );
-    const content =
-      first.op === 'set'
-        ? { keys: Object.fromEntries(keys.sort(([left], [right]) => (left < right ? -1 : 1))) }
-        : { items: group.map((edit) => edit.value) };
-    writes.push({ by, from: first.from, in: path, ...content });
-    if (outermost.exists || [...made, ...nulls].some((outer) => isWithin(path, outer))) continue;
-    while (outermost.parent !== undefined && !outermost.parent.exists) outermost = outermost.parent;
+    added.push(writeOf(by, run, path));
+    if (outermost.exists || earlier.some((outer) => isWithin(path, outer))) continue;
+    let depth = path.length;
+    for (; outermost.parent !== undefined && !outermost.parent.exists; depth--) outermost = outermost.parent;
+    const created = path.slice(0, depth);
     // The record itself keeps the annotations in being.
-    if (outermost.pathText !== 'metadata.annotations')
-      (outermost.node === undefined ? made : nulls).push(stablePath(outermost));
+    if (!isWithin(RECORD_PATH, created))
+      (outermost.node === undefined ? made : nulls).set(JSON.stringify(created), created);
   }
-  const order = (write: Write): number => FUNCTION_NAMES.findIndex((name) => name === write.by);
-  return { writes: writes.sort((left, right) => order(left) - order(right)), made: sorted(made), nulls: sorted(nulls) };
+  const isLater = (write: Write): boolean => orderOf(write.by) > orderOf(by);
+  return {
+    writes: record.writes.filter((write) => !isLater(write)).concat(added, record.writes.filter(isLater)),
+    made: sorted([...record.made, ...made.values()]),
+    nulls: sorted([...record.nulls, ...nulls.values()]),
+  };
+}
+
+function orderOf(name: string): number {
+  return FUNCTION_NAMES.findIndex((each) => each === name);
 }
 
 /** Writes the annotation, or removes it if there is nothing to record. */

@@ -29,10 +29,23 @@ export const CONFIG_API_VERSION = `${DOMAIN}/v1alpha1`;
 export const ALL_FUNCTIONS_KIND = 'Propagate';
 export const CONFIG_KINDS = [ALL_FUNCTIONS_KIND, ...FUNCTIONS.map((fn) => fn.configKind)];
 
+/** JSON may spell any letter as an escape. */
+const MENTIONS = /kueue|krm-propagate|\\[uxU]/;
 const READ_TYPES = new Set(Object.values(TYPES).map(typeKey));
 
-/** Whether any function reads a resource. The others pass through as text. */
-export function isRead(resource: Resource): boolean {
+/**
+ * Whether any function reads a resource; the others pass through as text. A Deployment or the like that names neither
+ * Kueue nor this tool matters only `if-drawn-in` by another object.
+ */
+export function isRead(resource: Resource): boolean | 'if-drawn-in' {
   if (resource.is(TYPES.configMap)) return holdsConfiguration(resource);
-  return READ_TYPES.has(resource.type) || workloadKindOf(resource.type) !== undefined;
+  const kind = workloadKindOf(resource.type);
+  if (kind?.servesPods === true && !MENTIONS.test(resource.origin.fragment.text)) return 'if-drawn-in';
+  return kind !== undefined || READ_TYPES.has(resource.type);
+}
+
+/** Whether an object can make a workload Kueue's, or give it flavors, without a word in the workload itself. */
+export function drawsIn(resource: Resource): boolean {
+  if (resource.is(TYPES.localQueue)) return resource.name.includes('default');
+  return resource.is(TYPES.workload) || resource.is(TYPES.configuration) || resource.is(TYPES.configMap);
 }

@@ -14,7 +14,7 @@ import { childrenOf, sameData } from '../yaml/node';
 import { InputError } from '../yaml/errors';
 import type { Selection } from './config';
 import type { Stock } from './load';
-import { processStock } from './process';
+import { processStock, resourcesFor } from './process';
 import { editLine, placeText, podSetLines, queueLines } from './reports/explanation';
 import { type Paint, safe } from './reports/terminal';
 import { formatFinding, VERDICT_STYLES } from './reports/text';
@@ -90,14 +90,15 @@ export function explainWorkload(
   selection: Selection,
   paint: Paint,
 ): { text: string; failed: boolean } {
-  const targets = findTargets(target, stock.read);
+  const resources = resourcesFor(stock, 'check');
+  const targets = findTargets(target, resources);
   const edits: Edit[] = [];
   const { changed } = processStock(stock, { ...selection, mode: 'render' }, (applied) => edits.push(...applied));
   const { reported } = processStock(stock, { ...selection, mode: 'check' });
   const complete = selection.options.complete === true;
-  const asItIs = predictor(stock.read, complete);
+  const asItIs = predictor(resources, complete);
   const afterRender = predictor(
-    stock.read.map((resource) => resource.with(changed.get(resource.origin) ?? resource.root)),
+    resources.map((resource) => resource.with(changed.get(resource.origin) ?? resource.root)),
     complete,
   );
   let failed = false;

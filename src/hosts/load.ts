@@ -45,13 +45,15 @@ export interface Stock {
   readonly resources: Resource[];
   /** Those that some function reads. */
   readonly read: Resource[];
+  /** Those that are read only for a verdict, or if another object draws them in. */
+  readonly dormant: Resource[];
   /** Those with an error that rules out any edit. */
   readonly frozen: Origin[];
   readonly findings: Finding[];
 }
 
 export function emptyStock(): Stock {
-  return { resources: [], read: [], frozen: [], findings: [] };
+  return { resources: [], read: [], dormant: [], frozen: [], findings: [] };
 }
 
 function has(node: Node, key: string): boolean {
@@ -143,7 +145,9 @@ class DocumentReader {
       external: input.external,
     };
     const resource = new Resource(origin, this.namespace);
-    const read = isRead(resource);
+    const interest = isRead(resource);
+    const read = interest === true;
+    if (interest === 'if-drawn-in') stock.dormant.push(resource);
     stock.resources.push(resource);
     if (read) stock.read.push(resource);
     if (file !== undefined && !input.external) stock.findings.push(...kptfileFindings(resource));
@@ -190,6 +194,7 @@ export function load(input: Input, stock: Stock, namespaceOf: (document: Documen
     const part = reader.document(document);
     for (const resource of reader.stock.resources) stock.resources.push(resource);
     for (const resource of reader.stock.read) stock.read.push(resource);
+    for (const resource of reader.stock.dormant) stock.dormant.push(resource);
     for (const origin of reader.stock.frozen) stock.frozen.push(origin);
     for (const each of reader.stock.findings) stock.findings.push(each);
     return { document, part };

@@ -2,7 +2,9 @@ import type { Edit } from '../engine/edit';
 import { duplicateFindings } from '../engine/input-checks';
 import { type PipelineResult, type Plan, runPipeline } from '../engine/pipeline';
 import { fails, type Reported, reportFindings } from '../engine/report';
+import type { Resource } from '../k8s/resource';
 import { InputError } from '../yaml/errors';
+import { drawsIn } from './catalogue';
 import { emptyStock, type Input, load, type LoadedInput, type Stock } from './load';
 
 export interface Processed extends Omit<PipelineResult, 'findings'> {
@@ -11,8 +13,14 @@ export interface Processed extends Omit<PipelineResult, 'findings'> {
   readonly failed: boolean;
 }
 
+/** In the order of the input. */
+export function resourcesFor({ read, dormant }: Stock, mode: Plan['mode']): readonly Resource[] {
+  if (dormant.length === 0 || (mode !== 'check' && !read.some(drawsIn))) return read;
+  return [...read, ...dormant].sort((left, right) => left.origin.index - right.origin.index);
+}
+
 export function processStock(stock: Stock, plan: Plan, onEdits?: (edits: readonly Edit[]) => void): Processed {
-  const { findings, ...result } = runPipeline(stock.read, plan, new Set(stock.frozen), onEdits);
+  const { findings, ...result } = runPipeline(resourcesFor(stock, plan.mode), plan, new Set(stock.frozen), onEdits);
   const reported = reportFindings(
     [...stock.findings, ...duplicateFindings(stock.resources), ...findings],
     plan.options,

@@ -51,8 +51,11 @@ export class Field {
     return !isAbsent(this.node);
   }
 
-  get path(): Path {
-    return this.parent === undefined || this.step === undefined ? [] : [...this.parent.path, this.step];
+  get path(): Step[] {
+    if (this.parent === undefined || this.step === undefined) return [];
+    const { path } = this.parent;
+    path.push(this.step);
+    return path;
   }
 
   get pathText(): string {
@@ -84,7 +87,7 @@ export class Field {
   }
 
   in(path: Path): Field {
-    return path.reduce((field: Field, step) => field.at(step), this);
+    return path.reduce(stepInto, this);
   }
 
   items(): readonly Field[] {
@@ -94,6 +97,7 @@ export class Field {
 
   /** The values of a map; each one's `key` is its key. */
   entries(): readonly Field[] {
+    if (this.node === undefined) return NO_FIELDS;
     if (this.node?.kind !== 'mapping') return this.expected('a map') ?? NO_FIELDS;
     const { keys, values } = this.node;
     return values.map((value, index) => new Field(this.resource, value, this.problems, this, keys[index]));
@@ -175,6 +179,10 @@ export class Field {
   note(kind: Problem['kind'], message: string): undefined {
     this.problems.push({ kind, at: this, message });
   }
+}
+
+function stepInto(field: Field, step: Step): Field {
+  return field.at(step);
 }
 
 export function hasProblem(problems: readonly Problem[], kind: Problem['kind']): boolean {

@@ -6,6 +6,7 @@ export type MetadataMap = (typeof METADATA_MAPS)[number];
 
 const NAME = /^[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
 const DNS_LABEL = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?$/;
+const DNS_SUBDOMAIN = /^[a-z0-9]+(?:(?:-+|\.)[a-z0-9]+)*$/;
 const NAME_RULE = 'letters, digits, "-", "_" and ".", and start and end with a letter or digit';
 export const MAX_NAME_LENGTH = 63;
 const MAX_ANNOTATION_BYTES = 256 * 1024;
@@ -15,7 +16,7 @@ export function isDnsLabel(text: string): boolean {
 }
 
 export function isDnsSubdomain(text: string): boolean {
-  return text.length <= 253 && text.split('.').every((part) => DNS_LABEL.test(part));
+  return text.length <= 253 && DNS_SUBDOMAIN.test(text);
 }
 
 /** Why a label key is invalid, if it is. */

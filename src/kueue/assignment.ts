@@ -121,8 +121,9 @@ class Assigner {
     const reasons: [QueueFlavor, Misfit][] = [];
     let best: QueueFlavor | undefined;
     let bestLevel = Infinity;
-    for (const [index, { flavor, placement }] of need.options.entries()) {
-      if (index < from) continue;
+    let next = from;
+    for (const { flavor, placement } of from === 0 ? need.options : need.options.slice(from)) {
+      next++;
       const misfit = worst(placement, flavor, need.resources, usage, taken);
       if (misfit !== undefined) {
         reasons.push([flavor, misfit]);
@@ -131,7 +132,7 @@ class Assigner {
         continue;
       }
       const level = this.fungible && this.queue.spec.avoidsBorrowing ? this.level(flavor, need, usage, taken) : 0;
-      if (level === 0) return { best: flavor, next: (index + 1) % need.options.length, reasons };
+      if (level === 0) return { best: flavor, next: next % need.options.length, reasons };
       if (level < bestLevel) [best, bestLevel] = [flavor, level];
     }
     return { best, next: 0, reasons };
@@ -158,13 +159,14 @@ class Assigner {
     const taken: Taken = new Map();
     const chosen: QueueFlavor[][] = [];
     const next: number[][] = [];
-    for (const [index, request] of this.requests.entries()) {
+    for (const request of this.requests) {
+      const index = chosen.length;
       const count = counts[index] ?? 0;
       const usage = usageAt(request.perPod, count);
       const flavors: QueueFlavor[] = [];
       const positions: number[] = [];
-      for (const [group, need] of request.needs.entries()) {
-        const { best, next: position, reasons } = this.search(need, usage, taken, resume[index]?.[group] ?? 0);
+      for (const need of request.needs) {
+        const { best, next: position, reasons } = this.search(need, usage, taken, resume[index]?.[flavors.length] ?? 0);
         if (best === undefined) return { chosen: [], resume: next, failure: { request, count, need, reasons } };
         for (const name of need.resources) {
           const key = best.ceilings.get(name)?.key ?? '';
@@ -195,6 +197,7 @@ class Assigner {
   /** After a failure every earlier pod set moves on to its next flavors, all in step, until they come round. */
   attempt(counts: readonly number[]): Assignment {
     const first = this.pass(counts, []);
+    if (first.failure === undefined) return { counts, chosen: first.chosen, failure: undefined, doubts: this.doubts };
     const seen = new Set<string>();
     let last = first;
     while (last.failure !== undefined && this.fungible && seen.size < MAX_RETRIES) {

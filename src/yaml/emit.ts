@@ -67,9 +67,6 @@ export function blockEntry(key: string | undefined, value: Node, column: number,
 }
 
 export function emitBlock(node: Mapping | Sequence, column: number, layout: Layout): string {
-  let text = '';
-  for (const [index, child] of childrenOf(node).entries()) {
-    text += blockEntry(node.kind === 'mapping' ? node.keys[index] : undefined, child, column, layout);
-  }
-  return text;
+  const keys = node.kind === 'mapping' ? node.keys : [];
+  return childrenOf(node).reduce((text, child, index) => text + blockEntry(keys[index], child, column, layout), '');
 }

@@ -50,6 +50,7 @@ export const MERGE_KEY = '\uD800<<';
 
 export type Data = string | number | boolean | null | readonly Data[] | { readonly [key: string]: Data | undefined };
 
+const NO_NODES: readonly Node[] = [];
 const NO_MARKS: readonly number[] = [];
 
 export function scalar(text: string, type: ScalarType = 'string'): Scalar {
@@ -76,12 +77,16 @@ export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence
   return { kind: 'sequence', start, end: like?.end ?? -1, aliasOf: undefined, bracket: -1, marks: NO_MARKS, items };
 }
 
+/** A loop, because `indexOf` is several times slower on strings that are cut from a text. */
+function indexOfKey({ keys }: Mapping, key: string): number {
+  for (let index = 0; index < keys.length; index++) if (keys[index] === key) return index;
+  return -1;
+}
+
 export function get(node: Node | undefined, key: string): Node | undefined {
   if (node?.kind !== 'mapping') return undefined;
-  // A loop, because `indexOf` is several times slower on strings that are cut from a text.
-  const { keys } = node;
-  for (let index = 0; index < keys.length; index++) if (keys[index] === key) return node.values[index];
-  return undefined;
+  const index = indexOfKey(node, key);
+  return index < 0 ? undefined : node.values[index];
 }
 
 /** The text of a scalar that is not null. */
@@ -94,7 +99,7 @@ export function isAbsent(node: Node | undefined): boolean {
 }
 
 export function childrenOf(node: Node): readonly Node[] {
-  if (node.kind === 'scalar') return [];
+  if (node.kind === 'scalar') return NO_NODES;
   return node.kind === 'mapping' ? node.values : node.items;
 }
 
@@ -104,13 +109,13 @@ export function entriesOf(pairs: Pairs): [string, Node][] {
 
 /** Sets a key, or removes it when `value` is undefined. */
 export function withKey(node: Mapping, key: string, value: Node | undefined): Mapping {
-  const index = node.keys.indexOf(key);
+  const index = indexOfKey(node, key);
   if (value === undefined) {
     if (index < 0) return node;
     const rest = mapping(node.keys.toSpliced(index, 1), node.values.toSpliced(index, 1), node);
     return { ...rest, marks: rest.marks.toSpliced(index, 1) };
   }
-  if (index < 0) return mapping([...node.keys, key], [...node.values, value], node);
+  if (index < 0) return mapping(node.keys.concat(key), node.values.concat(value), node);
   return node.values[index] === value ? node : mapping(node.keys, node.values.with(index, value), node);
 }
 
@@ -122,12 +127,12 @@ export function sameData(left: Node | undefined, right: Node | undefined): boole
     if (right.kind !== 'scalar' || left.type !== right.type) return false;
     return left.type === 'null' || (left.text === right.text && left.tag === right.tag);
   }
-  if (left.kind === 'sequence') {
-    if (right.kind !== 'sequence' || left.items.length !== right.items.length) return false;
-    return left.items.every((item, index) => sameData(item, right.items[index]));
+  const ours = childrenOf(left);
+  const theirs = childrenOf(right);
+  if (left.kind !== right.kind || ours.length !== theirs.length) return false;
+  for (let index = 0; index < ours.length; index++) {
+    const moved = left.kind === 'mapping' && right.kind === 'mapping' && left.keys[index] !== right.keys[index];
+    if (!sameData(ours[index], moved ? get(right, left.keys[index] ?? '') : theirs[index])) return false;
   }
-  if (right.kind !== 'mapping' || left.keys.length !== right.keys.length) return false;
-  return left.keys.every((key, index) =>
-    sameData(left.values[index], right.keys[index] === key ? right.values[index] : get(right, key)),
-  );
+  return true;
 }

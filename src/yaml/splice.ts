@@ -11,6 +11,8 @@ interface Plan {
   readonly added: NewEntry[];
 }
 
+const NONE: ReadonlySet<number> = new Set();
+
 function planSequence(node: Sequence, wanted: Sequence): Plan {
   if (node.items.length === wanted.items.length) return { wanted: [...wanted.items], added: [] };
   let next = 0;
@@ -35,7 +37,6 @@ class Splicer {
   }
 
   patch(node: Node, wanted: Node, slot: Slot): void {
-    if (node === wanted && this.becomes === undefined) return;
     if (node.aliasOf !== undefined) {
       // An alias stays only if its anchor, as edited, holds just what is wanted here.
       if (!sameData(this.becomes?.get(node.aliasOf), wanted)) this.editor.replace(node, wanted, slot);
@@ -54,21 +55,34 @@ class Splicer {
     else return false;
 
     const values = node.kind === 'mapping' ? (node.written ?? node).values : node.items;
-    const removed = new Set<number>();
-    for (const [index, value] of plan.wanted.entries()) if (value === undefined) removed.add(index);
+    const removed = plan.wanted.includes(undefined)
+      ? new Set([...plan.wanted.keys()].filter((index) => plan.wanted[index] === undefined))
+      : NONE;
     const restructured = removed.size > 0 || plan.added.length > 0;
     if (restructured && !this.editor.canRestructure(node, removed, plan.added.length)) return false;
 
     const flow: FlowStyle | undefined = this.editor.flowStyle(node, slot.flow);
-    for (const [index, value] of values.entries()) {
+    values.forEach((value, index) => {
       const target = plan.wanted[index];
-      if (target !== undefined) this.patch(value, target, { parent: node, mark: node.marks[index] ?? 0, flow });
-    }
+      if (target === undefined || (target === value && this.becomes === undefined)) return;
+      this.patch(value, target, { parent: node, mark: node.marks[index] ?? 0, flow });
+    });
     if (restructured) this.editor.restructure(node, removed, plan.added, flow);
     return true;
   }
 
+  /** The usual case: an ordinary map keeps its keys in their order, and any new ones come after them. */
+  private onlyGrows(node: Mapping, wanted: Mapping): boolean {
+    if (node.written !== undefined) return false;
+    return node.values.every((value, index) => node.keys[index] === wanted.keys[index] && this.editor.hasColon(value));
+  }
+
   private planMapping(node: Mapping, wanted: Mapping): Plan {
+    if (this.onlyGrows(node, wanted)) {
+      const count = node.keys.length;
+      const added = wanted.keys.length === count ? [] : entriesOf(wanted).slice(count);
+      return { wanted: wanted.values.slice(0, count), added: added.map(([key, value]) => ({ key, value })) };
+    }
     const { keys, values } = node.written ?? node;
     const supplied = new Map<string, Node>();
     const own = new Set<string>();

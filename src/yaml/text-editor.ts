@@ -186,7 +186,8 @@ export class TextEditor {
     let at = 0;
     for (const change of this.changes.sort((left, right) => left.start - right.start)) {
       result += this.text.slice(at, Math.max(at, change.start));
-      if (change.lines === true && change.start === this.text.length && !endsWithBreak(result)) {
+      const atOpenEnd = change.start === this.text.length && !endsWithBreak(this.text);
+      if (change.lines === true && atOpenEnd && !endsWithBreak(result)) {
         result += this.layout.eol;
       }
       result += change.text;
