@@ -183,7 +183,7 @@ describe('the Helm 4 plugin', () => {
   test('works from the installed npm package, in a folder whose name has a space', (context) => {
     envWithHelm(context, 4);
     // Packed from a copy with no scripts, since `prepare` would rebuild the program under the other tests.
-    const source = copyOf(...manifest.files);
+    const source = copyOf('dist', 'integrations');
     writeFileSync(join(source, 'package.json'), JSON.stringify(manifest));
     const env = { ...process.env, npm_config_cache: folder(), npm_config_update_notifier: 'false' };
     succeed('npm', ['pack'], { cwd: source, env });

@@ -97,7 +97,7 @@ class StyledWriter {
       if (data === null && this.random.chance(60)) return `${lead}${this.comment()}\n`;
       if (
         typeof data === 'string' &&
-        /^(?:[!-~][ -~]*\n?)+$/.test(data) &&
+        /^[!-~][ -~]*(?:\n[!-~][ -~]*)*\n?$/.test(data) &&
         this.random.chance(data.includes('\n') ? 80 : 8)
       ) {
         const lines = data
