@@ -61,8 +61,9 @@ function againstPeers(count: number, times: number): Record<'ours' | 'yq' | 'sdk
 
 function peers(): void {
   const version = spawnSync(YQ, ['--version'], { encoding: 'utf8' });
-  if (version.error !== undefined || !version.stdout.includes('mikefarah'))
+  if (version.error !== undefined || !version.stdout.includes('mikefarah')) {
     throw new Error("the benchmark needs Go's yq (conda-forge: go-yq) on PATH, or in YQ");
+  }
   const large = againstPeers(10_000, rounds);
   ratio('time against yq', large.ours.seconds / large.yq.seconds, 0.33);
   ratio('time against the SDK', large.ours.seconds / large.sdk.seconds, 0.75);

@@ -181,8 +181,9 @@ describe('as a kustomize transformer', () => {
     );
     // The text is compared, since a YAML 1.2 reader takes a bare `no` for a string and kubectl does not. Each value
     // stands in the flavor, the selector, and the labels and annotations of both template and JobSet.
-    for (const [index, value] of values.entries())
+    for (const [index, value] of values.entries()) {
       expect(stdout.match(new RegExp(`(?<= v${index}: ).*`, 'g'))).toEqual(Array(6).fill(`"${value}"`));
+    }
   });
 
   test('without --enable-exec kustomize skips the function in silence', () => {

@@ -50,10 +50,12 @@ describe('installed', () => {
     const names = succeed('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { cwd: ROOT }).split(
       '\0',
     );
-    for (const name of names.filter((each) => each !== '' && existsSync(join(ROOT, each))))
+    for (const name of names.filter((each) => each !== '' && existsSync(join(ROOT, each)))) {
       cpSync(join(ROOT, name), join(clone, name));
-    for (const args of [['init'], ['add', '.'], ['commit', '--no-gpg-sign', '-m', 'Copy']])
+    }
+    for (const args of [['init'], ['add', '.'], ['commit', '--no-gpg-sign', '-m', 'Copy']]) {
       succeed('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: clone });
+    }
   }
 
   function install(name, script) {

@@ -56,8 +56,9 @@ function intended(source) {
   }
   for (const { spec } of templates) {
     spec.nodeSelector = { ...spec.nodeSelector, pool: 'cheap' };
-    if (!spec.tolerations?.some((each) => each.key === SPOT.key))
+    if (!spec.tolerations?.some((each) => each.key === SPOT.key)) {
       spec.tolerations = [...(spec.tolerations ?? []), SPOT];
+    }
   }
   return set;
 }
@@ -99,8 +100,9 @@ test('rendering in place after a change equals rendering the changed source', ()
       const inPlace = (item, context) => parseAll(render(write([item], true), { track: true, context }).output)[0];
       const changed = (item) => {
         const copy = JSON.parse(JSON.stringify(item));
-        for (const each of copy.spec.replicatedJobs)
+        for (const each of copy.spec.replicatedJobs) {
           each.template.spec.template.metadata = { ...replacement, labels: { ...replacement.labels, ...queued } };
+        }
         podSpecOf(copy).restartPolicy = 'Never';
         return copy;
       };
@@ -126,6 +128,7 @@ test('neither the order of items nor their style changes a verdict', () => {
 });
 
 test.for(Object.keys(TARGETS))("the fuzzer's target %s holds on fixed seeds", (name) => {
-  for (let seed = 0; seed < 400; seed++)
+  for (let seed = 0; seed < 400; seed++) {
     expect(() => TARGETS[name](new Random(seed), () => {}), `seed ${seed}`).not.toThrow();
+  }
 });

@@ -80,13 +80,14 @@ function soleFlavors({ demand: { podSet }, needs }: Request, findings: Finding[]
   }
   return needs.flatMap((need, index) => {
     const [only, other] = possible[index] ?? [];
-    if (other !== undefined)
+    if (other !== undefined) {
       findings.push(
         notCertain(
           podSet,
           `may get any of the flavors ${candidatesOf(need).join(', ')} for ${need.resources.join(', ')}`,
         ),
       );
+    }
     return other === undefined && only?.flavor.flavor !== undefined ? [{ podSet, flavor: only.flavor.flavor }] : [];
   });
 }
@@ -112,8 +113,9 @@ export function certainAdditions(standing: Standing, findings: Finding[]): Addit
     );
   for (let size = -1; size < safe.size;) {
     size = safe.size;
-    for (const choice of sole)
+    for (const choice of sole) {
       if (!safe.has(choice) && leavesUnchanged(standing, safeWith(choice), true)) safe.add(choice);
+    }
   }
   for (const { podSet, flavor } of sole.filter((choice) => !safe.has(choice))) {
     findings.push(

@@ -116,8 +116,9 @@ function run(input: FunctionInput): Outcome {
       const from = request.admittedBy === undefined ? undefined : WORKLOAD_SOURCE + request.admittedBy;
       return { ...additionFor(workload, podSet, findFlavors(request, inventory, findings), from !== undefined), from };
     });
-    if (!input.keepsEarlierWrites(resource))
+    if (!input.keepsEarlierWrites(resource)) {
       additions.push(...fromQueue(workload, kueue, options, requested, additions, findings));
+    }
     outcome.edits.push(...editsFor(workload, additions, findings));
     findings.push(...additions.flatMap((addition) => addition.findings), ...problemFindings(workload.root.problems));
   }
@@ -132,8 +133,9 @@ function outOfSight({ inventory, options }: Surroundings): ReturnType<NonNullabl
     if (workload === undefined || options.complete === true || admitted.of(workload).length > 0) return false;
     // Placement from a source that is missing gives way to a pin, which is an explicit wish.
     if (readPins(workload, []).size === workload.podSets.length && workload.podSets.length > 0) return false;
-    if (from.startsWith(WORKLOAD_SOURCE))
+    if (from.startsWith(WORKLOAD_SOURCE)) {
       return inventory.find(TYPES.workload, from.slice(WORKLOAD_SOURCE.length), resource.namespace).match === 'none';
+    }
     if (options.resolve === 'none') return false;
     const admission = kueue.admit(workload);
     if (admission.membership === undefined) {

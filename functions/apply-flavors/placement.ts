@@ -33,8 +33,9 @@ function skipped(at: Field, message: string, remedy?: string): Finding {
 }
 
 function withoutTemplate({ parent }: Workload, podSet: PodSet, { why, remedy, refusal }: NoTemplate): Finding {
-  if (refusal !== undefined && parent.at('labels', QUEUE_NAME).exists)
+  if (refusal !== undefined && parent.at('labels', QUEUE_NAME).exists) {
     return finding(COMMON['pod-template-file'], refusal);
+  }
   return skipped(refusal?.at ?? podSet.at, `pod set "${podSet.name}" gets no placement: ${why}`, remedy);
 }
 

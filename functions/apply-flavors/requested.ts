@@ -92,8 +92,9 @@ export function readPins({ root, podSets }: Workload, findings: Finding[]): Map<
     const names = podSets.map((each) => each.name);
     const message = `there is no pod set ${quote(name)} among ${names.join(', ')}${didYouMean(name, names)}`;
     if (podSet !== undefined) pins.set(podSet, pin(annotations.at(key)));
-    else if (podSets.length > 0)
+    else if (podSets.length > 0) {
       findings.push(finding(COMMON['unknown-annotation'], { at: annotations.at(key), message }));
+    }
   }
   return pins;
 }

@@ -52,9 +52,9 @@ function carryQueueLabel({ root, podTemplate }: SnapshotJob, { edits, findings }
   const at = podTemplate.at('metadata', 'labels', QUEUE_NAME);
   const value = own.string();
   if (value === undefined) return;
-  if (at.node === undefined)
+  if (at.node === undefined) {
     edits.push({ op: 'set', at, value, because: "the SnapshotJob's queue label, where Kueue will see it" });
-  else if (at.string() !== value) {
+  } else if (at.string() !== value) {
     const message = `the pod template's ${quote(at.string() ?? '')} wins over the SnapshotJob's ${quote(value)}`;
     findings.push(finding(COMMON['kueue-key-overridden'], { at: own, message }));
   }
@@ -92,8 +92,9 @@ function run({ subjects, inventory, options }: FunctionInput): Outcome {
     done.add(identity(resource));
     for (const snapshot of real) adopt(job, snapshot, wanted, !snapshot.isContext && !skips(snapshot, NAME), outcome);
     const earlier = sameName.find((snapshot) => snapshot.isLocalConfig && !snapshot.origin.external);
-    if (options.previewSnapshots === true && resource.hasName && real.length === 0)
+    if (options.previewSnapshots === true && resource.hasName && real.length === 0) {
       previews.push(previewOf(job, wanted, earlier));
+    }
   }
   return {
     edits: outcomes.flatMap(({ edits }) => edits),

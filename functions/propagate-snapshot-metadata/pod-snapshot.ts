@@ -16,12 +16,14 @@ export type SnapshotMetadata = Readonly<Record<MetadataMap, ReadonlyMap<string, 
 function whyNotAdopted(job: SnapshotJob, snapshot: Field): string | undefined {
   const label = (key: string): string | undefined => snapshot.at('metadata', 'labels', key).string();
   if (label(OWNER_LABEL) !== job.resource.name) return `its label ${OWNER_LABEL} is not ${quote(job.resource.name)}`;
-  if (job.uid === undefined)
+  if (job.uid === undefined) {
     return "only the controller's own can carry the uid that the cluster will give this SnapshotJob";
+  }
   if (label(OWNER_UID_LABEL) !== job.uid) return `its label ${OWNER_UID_LABEL} is not this SnapshotJob's uid`;
   const recorded = job.root.at('status', 'podSnapshotUID').name();
-  if (recorded !== undefined && (snapshot.at('metadata', 'uid').name() ?? recorded) !== recorded)
+  if (recorded !== undefined && (snapshot.at('metadata', 'uid').name() ?? recorded) !== recorded) {
     return 'its uid is not the one in status.podSnapshotUID';
+  }
   const containers = snapshot.at('spec', 'source', 'podRef', 'containers').names();
   return containers.join() === job.targets.join()
     ? undefined
@@ -50,8 +52,9 @@ export function adopt(
       const at = metadata.at(map, key);
       if (at.node === undefined) {
         const from = `${job.resource.kind}/${job.resource.name}`;
-        if (editable && !isBookkeeping(key))
+        if (editable && !isBookkeeping(key)) {
           outcome.edits.push({ op: 'set', at, value, because: `from ${from}`, from });
+        }
       } else if ((at.string() ?? '') !== value) {
         const message = `${key} is ${quote(at.string() ?? '')} on the PodSnapshot, and ${quote(value)} in the SnapshotJob's template`;
         outcome.findings.push(

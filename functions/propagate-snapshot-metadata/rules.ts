@@ -57,12 +57,14 @@ function specFaults(job: SnapshotJob): Fault[] {
   const deadline = root.at('spec', 'activeDeadlineSeconds');
   if ((deadline.integer() ?? 1) < 1) faults.push({ at: deadline, message: 'the deadline must be at least 1 second' });
   for (const at of snapshotMetadata.entries()) {
-    if (!METADATA_MAPS.some((map) => map === at.key))
+    if (!METADATA_MAPS.some((map) => map === at.key)) {
       faults.push({ at, message: 'this metadata takes only labels and annotations' });
+    }
   }
   for (const at of podTemplate.at('metadata', 'annotations').entries()) {
-    if (RESTORE_ANNOTATIONS.includes(at.key))
+    if (RESTORE_ANNOTATIONS.includes(at.key)) {
       faults.push({ at, message: 'a pod that is being captured cannot also be restored' });
+    }
   }
   return [...faults, ...targetFaults(job)];
 }
@@ -86,10 +88,11 @@ function metadataFindings(metadata: Field): Finding[] {
   const findings = metadataFaults(metadata).map((fault) => finding(invalid, fault));
   for (const at of METADATA_MAPS.map((map) => metadata.at(map))) {
     const { length } = at.entries();
-    if (length > MAX_ENTRIES)
+    if (length > MAX_ENTRIES) {
       findings.push(
         finding(invalid, { at, message: `there are ${length} ${at.key}, and the limit is ${MAX_ENTRIES}` }),
       );
+    }
   }
   for (const at of metadata.at('annotations').entries()) {
     if (keyFault(at.key) === undefined || keyFault(at.key.toLowerCase()) !== undefined) continue;
@@ -97,8 +100,9 @@ function metadataFindings(metadata: Field): Finding[] {
     findings.push(finding(invalid, { at, message, remedy: 'Write the prefix in lower case.', severity: 'warning' }));
   }
   for (const at of metadata.at('labels').entries()) {
-    if (RESERVED_LABELS.includes(at.key))
+    if (RESERVED_LABELS.includes(at.key)) {
       findings.push(finding(FINDINGS['reserved-label'], { at, message: `label ${at.key} belongs to the controller` }));
+    }
   }
   return findings;
 }

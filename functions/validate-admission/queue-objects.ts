@@ -43,8 +43,9 @@ export function checkQueueObject(resource: Resource, { cluster, queues }: Kueue)
     const { object } = checkedClusterQueue(resource);
     return check(object.root, queues.of(resource).issues, respelledQuotas(object));
   }
-  if (resource.is(TYPES.localQueue))
+  if (resource.is(TYPES.localQueue)) {
     return check(checkedLocalQueue(resource).object.root, queues.behind(resource).issues);
+  }
   if (resource.is(TYPES.cohort)) {
     const { object, issues } = checkedCohort(resource);
     return check(object.root, [...issues, ...queues.cycleIssues(cluster.forest.cohorts.get(resource.name))]);

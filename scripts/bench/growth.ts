@@ -111,6 +111,20 @@ export const GROWTHS: readonly Growth[] = [
     expect: (size) => ['did you mean', size],
   },
   {
+    name: 'Deployments in one JSON List',
+    size: 2000,
+    prepare(size) {
+      const items = range(size).map((index) => ({
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name: `web-${index}` },
+        spec: { template: pod(1) },
+      }));
+      return { args: ['render'], stdin: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2) };
+    },
+    expect: (size) => ['"Deployment"', size],
+  },
+  {
     name: 'files in a folder',
     size: 2000,
     prepare(size, folder) {

@@ -26,13 +26,15 @@ function runOnce({ command, input, expects }: Contender, scratch: string): Figur
   const seconds = (performance.now() - started) / 1000;
   for (const descriptor of descriptors) closeSync(descriptor);
   if (error !== undefined) throw new Error(`the benchmark needs GNU time on PATH: ${error.message}`);
-  if (status !== 0)
+  if (status !== 0) {
     throw new Error(`${command.join(' ')} failed: ${readFileSync(`${scratch}.err`, 'utf8').slice(0, 500)}`);
+  }
   const output = readFileSync(`${scratch}.out`, 'utf8');
   for (const [text, times] of expects) {
     const found = output.split(text).length - 1;
-    if (found !== times)
+    if (found !== times) {
       throw new Error(`${command.join(' ')} did not do the work: ${found} times "${text}", not ${times}`);
+    }
   }
   return { seconds, mebibytes: Number(readFileSync(`${scratch}.time`, 'utf8')) / 1024 };
 }
@@ -52,8 +54,9 @@ export function measure<Name extends string>(
     contender,
     figures: [] as Figures[],
   }));
-  for (let round = 0; round < rounds; round++)
+  for (let round = 0; round < rounds; round++) {
     for (const { contender, figures } of runs) figures.push(runOnce(contender, scratch));
+  }
   const medians = runs.map(({ name, figures }) => [
     name,
     {

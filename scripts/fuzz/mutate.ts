@@ -40,7 +40,7 @@ export function randomData(random: Random, depth: number): Data {
     random.chance(90)
       ? random.pick(['a', 'b', 'c', 'd', 'e'])
       : random.pick(AWKWARD_STRINGS.filter((each) => each !== '<<'));
-  if (size === 0)
+  if (size === 0) {
     return random.pick<() => Data>([
       () => null,
       () => 1,
@@ -51,6 +51,7 @@ export function randomData(random: Random, depth: number): Data {
       () => [],
       () => random.pick(AWKWARD_STRINGS),
     ])();
+  }
   const children = Array.from({ length: size }, () => randomData(random, depth - 1));
   return random.chance(30) ? children : Object.fromEntries(children.map((child) => [key(), child]));
 }

@@ -41,8 +41,9 @@ class StyledWriter {
   private shared(data: Data, write: (anchor: string) => string, lead = ''): string {
     const identity = JSON.stringify(data);
     const known = this.anchors.get(identity);
-    if (known !== undefined && this.random.chance(80))
+    if (known !== undefined && this.random.chance(80)) {
       return `${lead}*${known.name}${lead === '' ? ' ' : `${this.comment()}\n`}`;
+    }
     if (!this.random.chance(entriesOf(data).length > 0 ? this.anchorShare : this.anchorShare / 6)) return write('');
     const name = `a${this.named++}`;
     const text = write(`&${name}`);
@@ -69,8 +70,9 @@ class StyledWriter {
 
   private flowBody(data: Data, column: number): string {
     if (typeof data === 'string') return this.quoted(data);
-    if (data === null || typeof data !== 'object')
+    if (data === null || typeof data !== 'object') {
       return data === null ? this.random.pick(['null', '~']) : String(data);
+    }
     const { merge, rest } = this.withMerge(data);
     const inner = column + this.step;
     const parts = rest.map(
@@ -106,8 +108,9 @@ class StyledWriter {
           .map((line) => `${' '.repeat(column + this.step)}${line}\n`);
         return `${lead} |${data.endsWith('\n') ? '' : '-'}${this.comment()}\n${lines.join('')}`;
       }
-      if (entriesOf(data).length === 0 || this.random.chance(this.flowShare))
+      if (entriesOf(data).length === 0 || this.random.chance(this.flowShare)) {
         return `${lead} ${this.flowBody(data, column)}${this.comment()}\n`;
+      }
       if (afterDash && anchor === '' && this.random.chance(85)) return this.block(data, column + 2).replace(/^ */, ' ');
       const indent = Array.isArray(data) && !afterDash && this.random.chance(50) ? 0 : this.step;
       return `${lead}${this.comment()}\n${this.block(data, column + indent)}`;

@@ -99,8 +99,9 @@ function randomEdit(root: Node, random: Random): Node {
   const path = randomPath(root, random);
   const node = nodeAt(root, path);
   const value = fromData(randomData(random, 2));
-  if (path.length > 0 && random.chance(40))
+  if (path.length > 0 && random.chance(40)) {
     return withNodeAt(root, path, random.chance(50) ? undefined : value) ?? root;
+  }
   if (node?.kind === 'sequence') return withNodeAt(root, [...path, node.items.length], value) ?? root;
   if (node?.kind === 'scalar' && node.type !== 'null') return root;
   return withNodeAt(root, [...path, random.chance(80) ? 'new' : random.pick(AWKWARD_STRINGS)], value) ?? root;
@@ -160,8 +161,9 @@ const quantities: Target = (random, show) => {
     formatQuantity('cpu', amount),
     formatQuantity('memory', amount),
     canonicalSpelling(text, amount),
-  ])
+  ]) {
     strictEqual(parseQuantity(spelt), amount);
+  }
   const [, number = '', suffix = ''] = /^(.*?)(m|n|k|E|Ki|Gi|Ei)?$/.exec(text.trim()) ?? [];
   const near =
     Number(number) * ({ m: 1e-3, n: 1e-9, k: 1e3, E: 1e18, Ki: 2 ** 10, Gi: 2 ** 30, Ei: 2 ** 60 }[suffix] ?? 1) * 1e9;

@@ -38,8 +38,9 @@ function tokenize(args: readonly string[]): {
   const given = tokens.flatMap((token) => {
     if (token.kind !== 'option') return [];
     const { name: flag, rawName: raw, value, inlineValue } = token;
-    if (takesValue(flag) && (value === undefined || (inlineValue !== true && value.startsWith('--'))))
+    if (takesValue(flag) && (value === undefined || (inlineValue !== true && value.startsWith('--')))) {
       throw new InputError(`${raw} needs a value`);
+    }
     return [{ flag, raw, value }];
   });
   return { positionals, given };

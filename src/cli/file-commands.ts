@@ -23,8 +23,9 @@ import { configsOf } from './settings';
 /** The commands that read plain manifests. */
 
 function requestOf({ flags, command }: Invocation, paths: readonly string[]): Request {
-  if (paths.length === 0 && isTerminal(0))
+  if (paths.length === 0 && isTerminal(0)) {
     throw new InputError(`name a file or folder, as in "krm-propagate ${command} .", or pipe manifests in`);
+  }
   const [context = [], others = []] = [flags.get('context'), flags.get('config')];
   return { paths: paths.length === 0 ? [STDIN] : paths, context, others, inPlace: flags.has('write') };
 }
@@ -54,8 +55,9 @@ function render(invocation: Invocation): CommandOutcome {
 }
 
 function argocd(invocation: Invocation): CommandOutcome {
-  if (invocation.operands.length > 0)
+  if (invocation.operands.length > 0) {
     throw new InputError('"krm-propagate argocd" takes no path: it renders the current folder');
+  }
   if (invocation.flags.has('context')) throw new InputError('under Argo CD, context is a parameter of the Application');
   const { options, request } = readArgoEnvironment(process.env);
   return renderRequest(request, select(...configsOf(invocation), { picks: undefined, options }), false);
@@ -71,12 +73,13 @@ function check(invocation: Invocation): CommandOutcome {
   const { reported, workloads, failed } = processStock(stock, { ...selection, mode: 'check' });
   const findings = reported.map(({ finding }) => finding);
   if (format === 'text') return { stdout: formatText(reported, workloads, paintFor(1)), failed };
-  if (format === 'github')
+  if (format === 'github') {
     return {
       stdout: findings.map(githubAnnotation).join(''),
       notes: [formatSummary(reported, workloads).trim()],
       failed,
     };
+  }
   return {
     stdout: safeJson(format === 'json' ? { workloads, findings } : sarifLog(findings)),
     findings: withoutNotes(reported),
@@ -86,8 +89,9 @@ function check(invocation: Invocation): CommandOutcome {
 
 function explain(invocation: Invocation): CommandOutcome {
   const [target, ...paths] = invocation.operands;
-  if (target === undefined)
+  if (target === undefined) {
     throw new InputError('"krm-propagate explain" needs a KIND/NAME, such as Job/train, or the code of a finding');
+  }
   if (!target.includes('/')) {
     const type = FINDING_TYPES.find(({ code }) => code === target);
     if (type !== undefined) return { stdout: explainFinding(type, paintFor(1)) };

@@ -12,8 +12,9 @@ function readConfigFile(path: string): Config {
   const [document, another] = readDocuments(new Source(path, text), (each) => each).filter(
     ({ root }) => !isAbsent(root),
   );
-  if (document === undefined || another !== undefined)
+  if (document === undefined || another !== undefined) {
     throw new InputError(`${path}: a config file must hold one object`);
+  }
   const [repeated] = document.fragment.tree.repeatedKeys;
   if (repeated !== undefined) {
     const [first, second] = [repeated.first, repeated.second].map((offset) => document.fragment.place(offset));

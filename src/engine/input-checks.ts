@@ -86,12 +86,13 @@ export function annotationFindings(resource: Resource, codes: readonly string[])
           }),
         );
     const values = splitList(resource.annotation(key));
-    if (key === SKIP)
+    if (key === SKIP) {
       return unknown(
         values.filter((value) => !/^(?:true|false)$/i.test(value)),
         FUNCTION_NAMES,
         'function',
       );
+    }
     if (key === IGNORE) return unknown(values, codes, 'finding');
     return key.startsWith(POD_SET_FLAVORS)
       ? []

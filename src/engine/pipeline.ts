@@ -38,8 +38,9 @@ interface State {
 }
 
 function initialState(resource: Resource, { options, mode }: Plan, findings: Finding[]): State {
-  if (resource.isContext || skips(resource) || !isTracked(resource, options, mode === 'in-place'))
+  if (resource.isContext || skips(resource) || !isTracked(resource, options, mode === 'in-place')) {
     return { resource, record: undefined };
+  }
   const text = resource.annotation(WRITTEN);
   const record = text === undefined ? EMPTY_RECORD : parseRecord(text);
   if (record === undefined) {
@@ -133,10 +134,11 @@ export function runPipeline(
 
   const changed = new Map<Origin, Node>();
   for (const { resource, record } of states) {
-    if (resource.isEdited)
+    if (resource.isEdited) {
       changed.set(resource.origin, record === undefined ? resource.root : withRecord({ root: resource.root, record }));
-    else if (record !== undefined && record !== EMPTY_RECORD)
+    } else if (record !== undefined && record !== EMPTY_RECORD) {
       changed.set(resource.origin, withRecord({ root: resource.root, record }));
+    }
   }
   for (const { replaces, node } of previews) if (replaces !== undefined) changed.set(replaces.origin, node);
   return { changed, previews: previews.filter(({ replaces }) => replaces === undefined), findings, workloads };

@@ -69,8 +69,9 @@ function pruned(root: Node, path: Path, { made, nulls }: WrittenRecord): Node {
   let result = root;
   for (let at = path; isHollow(nodeAt(result, at), at.at(-1)); at = at.slice(0, -1)) {
     const holds = (outer: Path): boolean => isWithin(at, outer);
-    if (nulls.some((outer) => outer.length === at.length && holds(outer)))
+    if (nulls.some((outer) => outer.length === at.length && holds(outer))) {
       return withNodeAt(result, at, scalar('', 'null')) ?? root;
+    }
     if (!made.some(holds) && !nulls.some(holds)) break;
     result = withNodeAt(result, at, undefined) ?? root;
   }
@@ -82,8 +83,9 @@ function withoutWrite(root: Node, write: Write): Node {
   let result = root;
   for (const [key, recorded] of Object.entries(write.keys ?? {})) {
     const value = textOf(nodeAt(result, [...write.in, key]));
-    if (value !== undefined && isRecordedValue(recorded, value))
+    if (value !== undefined && isRecordedValue(recorded, value)) {
       result = withNodeAt(result, [...write.in, key], undefined) ?? root;
+    }
   }
   for (const item of (write.items ?? []).map(fromData)) {
     const list = nodeAt(result, write.in);
@@ -100,13 +102,13 @@ export interface Tracked {
 }
 
 export function takeBack({ root, record }: Tracked, isStale: (write: Write) => boolean): Tracked {
-  const stale = record.writes.filter(isStale);
+  const stale = new Set(record.writes.filter(isStale));
   let result = root;
   for (const write of stale) {
     const without = withoutWrite(result, write);
     if (without !== result) result = pruned(without, write.in, record);
   }
-  const writes = record.writes.filter((write) => !stale.includes(write));
+  const writes = record.writes.filter((write) => !stale.has(write));
   const inUse = (path: Path): boolean => writes.some((write) => isWithin(write.in, path));
   return { root: result, record: { writes, made: record.made.filter(inUse), nulls: record.nulls.filter(inUse) } };
 }
@@ -135,9 +137,9 @@ function runsOf(edits: readonly Edit[]): [Edit, ...Edit[]][] {
   const runs: [Edit, ...Edit[]][] = [];
   for (const edit of edits) {
     const run = runs.at(-1);
-    if (run !== undefined && run[0].from === edit.from && samePlace(containerOf(run[0]), containerOf(edit)))
+    if (run !== undefined && run[0].from === edit.from && samePlace(containerOf(run[0]), containerOf(edit))) {
       run.push(edit);
-    else runs.push([edit]);
+    } else runs.push([edit]);
   }
   return runs;
 }
@@ -163,8 +165,9 @@ export function withEdits(record: WrittenRecord, by: string, edits: readonly Edi
     for (; outermost.parent !== undefined && !outermost.parent.exists; depth--) outermost = outermost.parent;
     const created = path.slice(0, depth);
     // The record itself keeps the annotations in being.
-    if (!isWithin(RECORD_PATH, created))
+    if (!isWithin(RECORD_PATH, created)) {
       (outermost.node === undefined ? made : nulls).set(JSON.stringify(created), created);
+    }
   }
   const isLater = (write: Write): boolean => orderOf(write.by) > orderOf(by);
   return {

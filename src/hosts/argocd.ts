@@ -37,8 +37,9 @@ function readParameters(text: string | undefined): Parameter[] {
   } catch {
     throw new InputError(`${PARAMETERS}: this is not JSON`);
   }
-  if (!Array.isArray(parsed) || !parsed.every(isParameter))
+  if (!Array.isArray(parsed) || !parsed.every(isParameter)) {
     throw new InputError(`${PARAMETERS}: expected a list of parameters`);
+  }
   return parsed;
 }
 
@@ -54,8 +55,9 @@ function asOption(parameter: Parameter): GivenOption {
 }
 
 function contextPaths(parameter: Parameter): string[] {
-  if (parameter.map !== undefined)
+  if (parameter.map !== undefined) {
     throw new InputError(`${PLACE}: ${CONTEXT_PARAMETER} takes a list of paths, not a map`);
+  }
   // Normalised, or `link/..` would be one folder when it is checked and another when a name is joined to it.
   return (listOf(parameter) ?? splitList(parameter.string))
     .map((path) => posix.normalize(path))

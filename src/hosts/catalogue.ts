@@ -33,6 +33,11 @@ export const CONFIG_KINDS = [ALL_FUNCTIONS_KIND, ...FUNCTIONS.map((fn) => fn.con
 const MENTIONS = /kueue|krm-propagate|\\[uxU]/;
 const READ_TYPES = new Set(Object.values(TYPES).map(typeKey));
 
+/** An alias may bring in text from outside the resource. */
+function mayMentionUs({ origin: { fragment }, root }: Resource): boolean {
+  return fragment.tree.hasAliases || MENTIONS.test(fragment.text.slice(root.start, root.end));
+}
+
 /**
  * Whether any function reads a resource; the others pass through as text. A Deployment or the like that names neither
  * Kueue nor this tool matters only `if-drawn-in` by another object.
@@ -40,7 +45,7 @@ const READ_TYPES = new Set(Object.values(TYPES).map(typeKey));
 export function isRead(resource: Resource): boolean | 'if-drawn-in' {
   if (resource.is(TYPES.configMap)) return holdsConfiguration(resource);
   const kind = workloadKindOf(resource.type);
-  if (kind?.servesPods === true && !MENTIONS.test(resource.origin.fragment.text)) return 'if-drawn-in';
+  if (kind?.servesPods === true && !mayMentionUs(resource)) return 'if-drawn-in';
   return kind !== undefined || READ_TYPES.has(resource.type);
 }
 

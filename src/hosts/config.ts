@@ -16,7 +16,7 @@ export interface Config {
   readonly options: Options;
 }
 
-export const NO_CONFIG: Config = { picks: undefined, options: {} };
+const NO_CONFIG: Config = { picks: undefined, options: {} };
 
 /** Scalars count by their text, since `off` in a map is a level and kustomize turns `yes` into a string. */
 function typedValue(name: string, node: Node): unknown {
@@ -34,8 +34,9 @@ function givenOptions(
   valueOf: (name: string, node: Node) => unknown,
 ): GivenOption[] {
   if (holder === undefined || isAbsent(holder)) return [];
-  if (holder.kind !== 'mapping')
+  if (holder.kind !== 'mapping') {
     throw new InputError(`${fragment.place(holder.start)}: the config's ${key} must be a map of options`);
+  }
   return entriesOf(holder).map(([name, node]) => ({
     name,
     value: valueOf(name, node) ?? (OPTION_SPECS.has(name) ? undefined : null),
@@ -57,8 +58,9 @@ export function readConfig(node: Node | undefined, fragment: Fragment): Config {
       `the config's kind must be ConfigMap, ${CONFIG_KINDS.join(', ')}, not ${quote(kind)}${didYouMean(kind, CONFIG_KINDS)}`,
     );
   }
-  if (typed && textOf(get(node, 'apiVersion')) !== CONFIG_API_VERSION)
+  if (typed && textOf(get(node, 'apiVersion')) !== CONFIG_API_VERSION) {
     throw refuse(`a ${kind} config has apiVersion: ${CONFIG_API_VERSION}`);
+  }
   const holder = typed ? 'spec' : 'data';
   const stray = node.keys.find((key) => !['apiVersion', 'kind', 'metadata', 'immutable', holder].includes(key));
   if (stray !== undefined) throw refuse(`unknown field ${quote(stray)}: the options of a ${kind} go under ${holder}`);

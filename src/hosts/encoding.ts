@@ -18,7 +18,7 @@ function refusal(name: string, text: string, offset: number, cause: string): Inp
   return new InputError(`${new Source(name, text).place(Math.max(0, offset))}: ${cause}`);
 }
 
-export function withoutByteOrderMark(text: string): string {
+function withoutByteOrderMark(text: string): string {
   return text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text;
 }
 

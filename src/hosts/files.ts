@@ -108,8 +108,9 @@ class Collector {
     }
     const stack = holds(IGNORE_FILE) ? [...outer, this.ignoreRules(join(path, IGNORE_FILE))] : outer;
     for (const entry of entries.sort((left, right) => (left.name < right.name ? -1 : 1))) {
-      if (entry.name !== '.git' && !isIgnored(entry.name, stack))
+      if (entry.name !== '.git' && !isIgnored(entry.name, stack)) {
         this.entry(entry, join(path, entry.name), join(real, entry.name), stack);
+      }
     }
   }
 
@@ -122,13 +123,13 @@ class Collector {
     if (isLink) this.request.boundary?.(path);
     const real = isLink ? identityOf(path) : unresolved;
     if (this.named.has(real) || !this.isNew(real)) return;
-    if (isFolder)
+    if (isFolder) {
       this.folder(
         path,
         real,
         stack.map(({ rules, prefix }) => ({ rules, prefix: `${prefix}${name}/` })),
       );
-    else if (kind.isFile()) this.file(path);
+    } else if (kind.isFile()) this.file(path);
     else throw new InputError(`${path}: cannot be read: it is not a regular file`);
   }
 
@@ -139,10 +140,11 @@ class Collector {
   }
 
   private kustomization(folder: string, file: string): void {
-    if (this.writes)
+    if (this.writes) {
       throw new InputError(
         `${folder}: --write cannot edit a kustomization. Run krm-propagate as its transformer instead`,
       );
+    }
     const built = buildKustomization(folder, this.budget, this.request.boundary);
     this.inputs.push({ name: file, ...decode(file, built), form: 'built', external: this.external });
   }

@@ -118,11 +118,13 @@ class DocumentReader {
     const inner = list?.kind === 'sequence' ? list.items : [];
     const parts = (items ?? inner.map((item) => ({ fragment, node: (): Node => item }))).map((item): Part => {
       const itemNode = item.node();
-      if (itemNode.kind !== 'mapping')
+      if (itemNode.kind !== 'mapping') {
         throw new InputError(`${item.fragment.place(itemNode.start)}: an item of a ${kind} must be an object`);
+      }
       const part = isListKind(itemNode) ? this.list(itemNode, item.fragment, undefined) : this.single(item, implied);
-      if (item.fragment !== fragment && part.is === 'resource' && !isLast(this.stock.read, part.resource))
+      if (item.fragment !== fragment && part.is === 'resource' && !isLast(this.stock.read, part.resource)) {
         item.fragment.release();
+      }
       return part;
     });
     return { is: 'list', node, parts };
@@ -156,8 +158,9 @@ class DocumentReader {
     const repeated = fragment.tree.repeatedKeys.filter(({ second }) => node.start <= second && second < node.end);
     const findings = [...repeated.map((key) => repeatedKeyFinding(resource, key)), ...identityFindings(resource, read)];
     if (findings.some(({ severity }) => severity === 'error')) stock.frozen.push(origin);
-    for (const each of read ? [...findings, ...annotationFindings(resource, FINDING_CODES)] : findings)
+    for (const each of read ? [...findings, ...annotationFindings(resource, FINDING_CODES)] : findings) {
       stock.findings.push(each);
+    }
     return { is: 'resource', resource };
   }
 

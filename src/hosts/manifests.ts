@@ -38,8 +38,9 @@ export function renderStream(inputs: readonly LoadedInput[], { changed }: Proces
       }
       const text = rewriteDocument(each, { changed, forApplying: true });
       const last = pieces.at(-1);
-      if (text !== undefined && last !== undefined && (!follows || separateAll))
+      if (text !== undefined && last !== undefined && (!follows || separateAll)) {
         pieces.push(separator(last, text, json));
+      }
       if (text !== undefined) pieces.push(text);
       follows = text !== undefined;
     }
@@ -69,8 +70,9 @@ export function renderInPlace(inputs: readonly LoadedInput[], { changed, preview
   return inputs.flatMap((loaded) => {
     const { input, documents } = loaded;
     let text = documents.map((each) => rewriteDocument(each, { changed, forApplying: false })).join('');
-    for (const { node } of previewsByFile.get(input.name) ?? [])
+    for (const { node } of previewsByFile.get(input.name) ?? []) {
       text += newDocument(node, text, isJsonOnly(loaded), input.name);
+    }
     return text === input.text ? [] : [{ input, text }];
   });
 }

@@ -46,8 +46,9 @@ export class ByteBudget {
 
   spend(name: string, bytes: number): void {
     this.spent += bytes;
-    if (this.remaining < 0)
+    if (this.remaining < 0) {
       throw new InputError(`${name}: the input is larger than the limit of ${MAX_INPUT_BYTES >> 20} MiB`);
+    }
   }
 
   readDescriptor(name: string, descriptor: number): Buffer {

@@ -80,8 +80,9 @@ export function runResourceList(input: Input, context: readonly Input[], overrid
     return selection.options.namespace;
   });
   const [list, second] = documents.filter(({ part }) => part.is === 'list');
-  if (second !== undefined)
+  if (second !== undefined) {
     throw new InputError(`${second.document.fragment.place(0)}: expected one ResourceList, but here is another`);
+  }
   if (list?.part.is !== 'list' || selection === undefined) {
     throw new InputError(`${input.name}: expected a ResourceList, but the input is empty. See "krm-propagate --help"`);
   }

@@ -111,8 +111,9 @@ export class Field {
   string(): string | undefined {
     const { node } = this;
     if (node?.kind !== 'scalar' || node.type === 'null') return this.expected('a string');
-    if (node.type !== 'string')
+    if (node.type !== 'string') {
       this.note('unquoted', `${node.text} reads as a ${node.type}, but a string belongs here`);
+    }
     return node.text;
   }
 
@@ -171,9 +172,9 @@ export class Field {
   expected(what: string): undefined {
     const { node } = this;
     if (node === undefined || isAbsent(node)) return;
-    if (node.kind === 'scalar' && isPlaceholder(node.text))
+    if (node.kind === 'scalar' && isPlaceholder(node.text)) {
       this.note('placeholder', `${quote(node.text)} is a placeholder`);
-    else this.note('invalid', `expected ${what}, but found ${describeNode(node)}`);
+    } else this.note('invalid', `expected ${what}, but found ${describeNode(node)}`);
   }
 
   note(kind: Problem['kind'], message: string): undefined {

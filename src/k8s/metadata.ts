@@ -46,8 +46,9 @@ export function entryFaults(entry: Field, map: MetadataMap): Fault[] {
   const badKey = keyFault(map === 'labels' ? entry.key : entry.key.toLowerCase());
   const badValue = map === 'labels' ? labelValueFault(value) : undefined;
   if (badKey !== undefined) faults.push({ at: entry, message: `key ${quote(entry.key)} is invalid: ${badKey}` });
-  if (badValue !== undefined)
+  if (badValue !== undefined) {
     faults.push({ at: entry, message: `label value ${quote(value)} is invalid: ${badValue}` });
+  }
   return faults;
 }
 

@@ -50,8 +50,9 @@ function memoryParts(spec: Field, role: string, settings: SparkSettings): [strin
   if (isTrue(offHeap)) {
     const size = settings.mebibytes(conf.at('spark.memory.offHeap.size'), 'b') ?? 0n;
     const remedy = 'Set spark.memory.offHeap.size, with a unit.';
-    if (size < 1n)
+    if (size < 1n) {
       settings.refusals.push({ at: offHeap, message: 'off-heap memory is on, with less than 1 MiB', remedy });
+    }
     parts.push(['off-heap', size]);
   }
   const python = language(spec) === 'python' ? settings.mebibytes(conf.at('spark.executor.pyspark.memory')) : undefined;
@@ -78,8 +79,9 @@ function devices(conf: Field, role: string, settings: SparkSettings): Amounts {
 function confSelector(conf: Field, role: string): Map<string, Field> {
   const selector = new Map<string, Field>();
   for (const prefix of ['spark.kubernetes.node.selector.', `spark.kubernetes.${role}.node.selector.`]) {
-    for (const entry of conf.entries())
+    for (const entry of conf.entries()) {
       if (entry.key.startsWith(prefix)) selector.set(entry.key.slice(prefix.length), entry);
+    }
   }
   return selector;
 }
@@ -143,8 +145,9 @@ function applicationPodSet(spec: Field, role: string): PodSet {
     pod: (): Pod => applicationPod(spec, role, new SparkSettings()),
   };
   const refusal = templateFileRefusal(spec, role);
-  if (refusal === undefined)
+  if (refusal === undefined) {
     return { ...podSet, placement: { spec: template.at('spec'), overrides: confSelector(conf, role) } };
+  }
   const why = 'a new template would make the operator discard its podTemplateFile';
   return { ...podSet, writableMetadata: undefined, placement: { why, remedy: refusal.remedy, refusal } };
 }

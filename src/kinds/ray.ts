@@ -65,8 +65,9 @@ function clusterRefusals(root: Field, cluster: Field): Refusal[] {
   }
   for (const group of cluster.at('workerGroupSpecs').items()) {
     const at = group.at('groupName');
-    if (at.string() === 'head')
+    if (at.string() === 'head') {
       refusals.push({ at, message: '"head" is the name of the head group', remedy: 'Rename this group.' });
+    }
   }
   return refusals;
 }
@@ -112,8 +113,9 @@ function rayJobRefusals(root: Field): Refusal[] {
     const message = 'a queued RayJob cannot use an existing cluster: Kueue suspends it and never starts it';
     return [{ at: selector, message, remedy: 'Queue the RayCluster instead, and remove the queue label here.' }];
   }
-  if (!cluster.exists)
+  if (!cluster.exists) {
     return [{ at: cluster, message: 'a queued RayJob needs a cluster of its own', remedy: 'Add spec.rayClusterSpec.' }];
+  }
   const refusals = clusterRefusals(root, cluster);
   const at = spec.at('shutdownAfterJobFinishes');
   if (at.boolean() !== true) {

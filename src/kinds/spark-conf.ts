@@ -2,7 +2,7 @@ import { type Field, quote } from '../k8s/field';
 import { parseQuantity, UNIT } from '../k8s/quantity';
 import type { Refusal } from './kind';
 
-export const MIB = 1024n * 1024n;
+const MIB = 1024n * 1024n;
 const SIZE_UNITS = ['b', 'k', 'm', 'g', 't', 'p'];
 
 /** Reads Spark's settings, and gathers those that the operator would refuse. */

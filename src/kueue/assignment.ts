@@ -94,8 +94,9 @@ export function requestOf(demand: Demand, queue: Queue, { ignoresUncovered }: Co
     return [{ resources, options }];
   };
   const uncovered: string[] = [];
-  for (const [name, amount] of least)
+  for (const [name, amount] of least) {
     if (amount > 0n && !queue.groupOf.has(name) && !ignoresUncovered) uncovered.push(name);
+  }
   return { demand, perPod, needs: queue.groups.flatMap(needOf), uncovered };
 }
 

@@ -30,10 +30,12 @@ function outOfBounds(amounts: Amounts, bounds: Bounds, what: string): string[] {
   for (const [name, amount] of amounts) {
     const [min, max] = [bounds.min.get(name), bounds.max.get(name)];
     const has = `${what} ${formatQuantity(name, amount)} ${name}`;
-    if (max !== undefined && above(amount, max, name))
+    if (max !== undefined && above(amount, max, name)) {
       faults.push(`${has}, above the maximum of ${formatQuantity(name, max)}`);
-    if (min !== undefined && above(min, amount, name))
+    }
+    if (min !== undefined && above(min, amount, name)) {
       faults.push(`${has}, below the minimum of ${formatQuantity(name, min)}`);
+    }
   }
   return faults;
 }
@@ -84,8 +86,9 @@ export function boundsIssues(demand: Demand, ranges: LimitRanges | undefined, re
   const issues: Issue[] = [];
   for (const list of ['initContainers', 'containers'] as const) {
     for (const [index, container] of pod[list].entries()) {
-      if (container.limits.size > 0)
+      if (container.limits.size > 0) {
         issues.push(...overLimits(container, written[list][index], `container "${container.name}"`));
+      }
     }
   }
   if (pod.resources !== undefined) issues.push(...overLimits(pod.resources, written.resources, 'the pod'));

@@ -125,8 +125,9 @@ export class Cluster {
       const message = `${wanted} has been renamed to "${lookup.resource.name}" by kustomize, but this reference has not`;
       return { code: 'renamed-reference', effect: 'doubts', at, message, cause: message };
     }
-    if (lookup.match === 'ambiguous')
+    if (lookup.match === 'ambiguous') {
       return doubt(at, `${wanted} is defined twice, differently`, 'Remove one of the two.');
+    }
     if (lookup.match === 'namespace-unsure') {
       const message = `${describeResource(lookup.resource)} may be the one that is meant, but only one side names a namespace`;
       return doubt(at, message, 'Set metadata.namespace, or the namespace option.');

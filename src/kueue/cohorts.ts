@@ -52,8 +52,9 @@ export class QuotaNode {
     if (known !== undefined) return known;
     // From the top down and without recursion, since a tree may be deep.
     const unknown: QuotaNode[] = [this];
-    for (let node = this.parent; node !== undefined && !node.capacities.has(key); node = node.parent)
+    for (let node = this.parent; node !== undefined && !node.capacities.has(key); node = node.parent) {
       unknown.push(node);
+    }
     let capacity = 0n;
     for (const node of unknown.reverse()) {
       const above = node.parent?.capacities.get(key);

@@ -132,8 +132,9 @@ export function findConfiguration(inventory: Inventory): Configuration {
   const applied = all.filter(({ at }) => !at.resource.origin.external);
   const [found, ...others] = applied.length > 0 ? applied : all;
   if (found === undefined) return DEFAULTS;
-  if (others.some((other) => !sameData(other.node, found.node)))
+  if (others.some((other) => !sameData(other.node, found.node))) {
     return unusable(found.at, 'is given twice, differently');
+  }
   if (found.node === undefined) return unusable(found.at, 'is not valid YAML');
   const root = Field.of(found.at.resource.with(found.node));
   const configuration = read(root);

@@ -164,8 +164,9 @@ export function findManagement(workload: Workload, cluster: Cluster): Management
   if (isChild(workload, cluster)) return { membership: undefined, issues: [] };
   const membership = findMembership(workload, cluster);
   const issues = traps(workload, cluster, membership);
-  if (membership !== undefined && workload.kind.isIdle?.(workload.root) === true)
+  if (membership !== undefined && workload.kind.isIdle?.(workload.root) === true) {
     return { membership: undefined, issues };
+  }
   if (membership === undefined || workload.kind.integration === undefined) return { membership, issues };
 
   const { namespaceSelector, exemptNamespaces } = cluster.configuration;

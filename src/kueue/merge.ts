@@ -54,8 +54,9 @@ export function missingTolerations(existing: readonly Toleration[], flavors: rea
   for (const flavor of flavors) {
     for (const toleration of flavor.tolerations) {
       const isSame = (other: Toleration): boolean => sameToleration(other, toleration);
-      if (!existing.some(isSame) && !missing.some((added) => isSame(added.toleration)))
+      if (!existing.some(isSame) && !missing.some((added) => isSame(added.toleration))) {
         missing.push({ toleration, flavor });
+      }
     }
   }
   return missing;

@@ -100,8 +100,9 @@ export function quotaHolderFaults(holder: QuotaHolder): Fault[] {
 }
 
 function otherVersionFaults(spec: Field): Fault[] {
-  if (isV1beta1(spec))
+  if (isV1beta1(spec)) {
     return broken([spec.at('cohortName').exists, spec.at('cohortName'), 'in v1beta1 this field is "cohort"']);
+  }
   return broken(
     [spec.at('cohort').exists, spec.at('cohort'), 'in v1beta2 this field is "cohortName"'],
     [spec.at('admissionChecks').exists, spec.at('admissionChecks'), 'v1beta2 has only admissionChecksStrategy'],

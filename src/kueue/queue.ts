@@ -47,7 +47,7 @@ export interface Queue {
   readonly issues: readonly Issue[];
 }
 
-export function stopIssues(stop: Field | undefined): Issue[] {
+function stopIssues(stop: Field | undefined): Issue[] {
   if (stop === undefined) return [];
   const message = `${stop.resource.kind} ${quote(stop.resource.name)} is stopped (${stop.string()})`;
   return [{ code: 'queue-stopped', effect: 'holds', at: stop, message, cause: causeAt(stop) }];

@@ -59,12 +59,14 @@ export function gateIssues(membership: Membership, demands: readonly Demand[]): 
   const group = membership.asPods
     ? (membership.entry('labels', POD_GROUP_NAME) ?? membership.entry('annotations', POD_GROUP_NAME))
     : undefined;
-  if (group !== undefined)
+  if (group !== undefined) {
     issues.push(doubt(group, 'the pods of a group are admitted together, and each was checked alone', unpredicted));
+  }
   const claiming = demands.find(({ pod }) => pod.claimsDevices);
-  if (claiming !== undefined)
+  if (claiming !== undefined) {
     issues.push(
       doubt(claiming.pod.at.at('resourceClaims'), 'the devices of resource claims are not counted', unpredicted),
     );
+  }
   return issues;
 }

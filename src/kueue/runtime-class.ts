@@ -25,8 +25,9 @@ function refusalOf(pod: Pod, name: string, overhead: Amounts, selector: Field): 
   if (pod.overhead.size > 0 && !sameOverhead) return refusal(pod.at.at('overhead'), 'its overhead is not that of');
   for (const [key, value] of selector.strings()) {
     const own = pod.nodeSelector.get(key) ?? value;
-    if (own !== value && ![own, value].some(isPlaceholder))
+    if (own !== value && ![own, value].some(isPlaceholder)) {
       return refusal(pod.at.at('nodeSelector', key), 'its selector contradicts');
+    }
   }
   return undefined;
 }

@@ -55,8 +55,9 @@ export function templateConflicts(
       if (value !== undefined && has !== value && !isPlaceholder(has)) issues.push(conflict(at, quote(value)));
     }
     const annotation = writableMetadata.at('annotations', WORKLOAD_ANNOTATION);
-    if (annotation.node !== undefined && setsWorkloadAnnotation(workload, configuration))
+    if (annotation.node !== undefined && setsWorkloadAnnotation(workload, configuration)) {
       issues.push(conflict(annotation, "its Workload's name"));
+    }
   }
   return issues;
 }

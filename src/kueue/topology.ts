@@ -21,8 +21,9 @@ function annotationsOf(podSet: PodSet): Map<string, Field> {
   for (const holder of podSet.sharedMetadata === undefined
     ? podSet.metadata
     : [podSet.sharedMetadata, ...podSet.metadata]) {
-    for (const at of holder.at('annotations').entries())
+    for (const at of holder.at('annotations').entries()) {
       if (at.key.startsWith(PREFIX)) found.set(at.key.slice(PREFIX.length), at);
+    }
   }
   return found;
 }
@@ -46,8 +47,9 @@ export function topologyRefusals(podSet: PodSet): Refusal[] {
   if (annotations.size === 0) return [];
   const refusals: Refusal[] = [];
   const refuse = (at: Field | undefined, message: string): void => {
-    if (at !== undefined)
+    if (at !== undefined) {
       refusals.push({ at, message, remedy: 'Correct the topology annotations of this pod template.' });
+    }
   };
   refuse(
     EXCLUSIVE.flatMap((key) => annotations.get(key) ?? [])[1],

@@ -45,8 +45,9 @@ function metadataRefusals({ kind, resource }: Workload, membership: Membership):
 /** What the Workload's own schema refuses. */
 function podSetRefusals({ podSets, root }: Workload): Refusal[] {
   const at = root.at('spec');
-  if (podSets.length === 0)
+  if (podSets.length === 0) {
     return [{ at, message: 'it has no pods to queue', remedy: 'Check the names of the fields under spec.' }];
+  }
   if (podSets.length > MAX_POD_SETS) {
     return [
       {
@@ -62,7 +63,7 @@ function podSetRefusals({ podSets, root }: Workload): Refusal[] {
     : [{ at: twin.at, message: `two pod sets are named ${quote(twin.name)}`, remedy: 'Rename one.' }];
 }
 
-export function refusalIssue({ code, at, message, remedy }: Refusal): Issue {
+function refusalIssue({ code, at, message, remedy }: Refusal): Issue {
   return { code: code ?? 'workload-refused', effect: 'refuses', at, message, remedy };
 }
 

@@ -95,8 +95,9 @@ function splitDocument(whole: Fragment, split: ListSplit): Document | undefined 
     !isListKind(root) ||
     hasAliases ||
     root.marks[root.keys.indexOf('items')] !== split.key
-  )
+  ) {
     return undefined;
+  }
   const list = get(root, 'items');
   if (list?.kind !== 'sequence' || list.items.length !== 1) return undefined;
 

@@ -16,15 +16,17 @@ function located(name) {
 
 function copyProgram(source, root, path) {
   cpSync(source, join(root, path));
-  for (const [, library] of exec('ldd', [source]).stdout.matchAll(/\s(\/\S+) \(0x/g))
+  for (const [, library] of exec('ldd', [source]).stdout.matchAll(/\s(\/\S+) \(0x/g)) {
     cpSync(realpathSync(library), join(root, library));
+  }
 }
 
 /** This machine's node and npm, laid out as in the node image. */
 function layOutNode(root) {
   copyProgram(process.execPath, root, 'usr/local/bin/node');
-  for (const [name, folder] of Object.entries({ sh: 'bin', chmod: 'bin', env: 'usr/bin' }))
+  for (const [name, folder] of Object.entries({ sh: 'bin', chmod: 'bin', env: 'usr/bin' })) {
     copyProgram(located(name), root, join(folder, name));
+  }
   cpSync(dirname(dirname(located('npm'))), join(root, 'usr/local/lib/node_modules/npm'), { recursive: true });
   symlinkSync('../lib/node_modules/npm/bin/npm-cli.js', join(root, 'usr/local/bin/npm'));
   for (const folder of ['etc', 'root', 'tmp']) mkdirSync(join(root, folder), { recursive: true });

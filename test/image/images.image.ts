@@ -29,8 +29,9 @@ const shell = (script, cwd) => exec('sh', ['-ec', script], { env, cwd });
 beforeAll(() => {
   scratch = mkdtempSync(join(tmpdir(), 'krm-propagate-images-'));
   env = dockerEnvironment(scratch);
-  for (const holds of ['docker build -t', 'docker build --target', 'docker tag'])
+  for (const holds of ['docker build -t', 'docker build --target', 'docker tag']) {
     succeed('sh', ['-ec', block('images.md', holds)], { env, cwd: ROOT });
+  }
 });
 
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));

@@ -41,8 +41,9 @@ export function run(items, spec = {}) {
   const text = resourceList(items, spec);
   const { output, failed, findings } = runText(text);
   const result = parse(output);
-  if (spec.track !== true && spec.previewSnapshots !== true)
+  if (spec.track !== true && spec.previewSnapshots !== true) {
     expect(onlyInserts(text, output), 'only inserts').toBe(true);
+  }
   expect(result.items.slice(0, items.length).map((item) => item.kind)).toEqual(items.map((item) => item.kind));
   expect(parse(runText(output).output).items, 'a second run changes nothing').toEqual(result.items);
   return {
