@@ -51,6 +51,11 @@ describe('the same result as a clean file', () => {
     expect(cli(['render'], { input }).stdout).toBe(render(CLEAN).output);
   });
 
+  test('documents with different line ends each keep their own', () => {
+    const [first, last] = [toStream(platform()), `---\n${toYaml(ITEMS.at(-1))}`.replaceAll('\n', '\r\n')];
+    expect(render(first + last).output.slice(first.length)).not.toMatch(/[^\r]\n/);
+  });
+
   test('a List as kubectl prints it', () => {
     const exported = (item) => ({
       ...item,

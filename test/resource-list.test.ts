@@ -203,6 +203,11 @@ test.for([
     args: ['fn', 'validate-admission'],
     message: /ApplyFlavors is not for validate-admission/,
   },
+  {
+    input: resourceList([], { functions: ['apply-flavors'] }),
+    args: ['fn', 'validate-admission'],
+    message: /leaves out validate-admission/,
+  },
   { input: '', args: ['fn', 'apply-flavours'], message: /"apply-flavors"\?/ },
   { input: '', args: ['--failon', 'never'], message: /unknown/ },
   { input: '', args: ['rendr'], message: /"render"\?/ },

@@ -87,5 +87,7 @@ export function select(...configs: readonly Config[]): Selection {
     );
   }
   const functions = FUNCTIONS.filter((fn) => (picked ?? fn) === fn && (options.functions?.includes(fn.name) ?? true));
+  if (functions.length === 0)
+    throw new InputError(`the option functions leaves out ${picked?.name}, the one that is to run`);
   return { functions, options: { ...options, functions: functions.map(({ name }) => name) } };
 }

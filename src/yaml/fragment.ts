@@ -72,7 +72,13 @@ export class Fragment {
   rewrite(wanted: Node): string {
     const { root } = this.tree;
     if (root === undefined || root === wanted) return this.text;
-    const text = splice(this.text, root, this.tree.hasAliases, wanted, lineEnding(this.source.text));
+    const text = splice(
+      this.text,
+      root,
+      this.tree.hasAliases,
+      wanted,
+      /\r|\n/.test(this.text) ? lineEnding(this.text) : this.source.eol,
+    );
     if (text === this.text && sameData(root, wanted)) return text;
     return verified(text, wanted, () => this.place(root.start));
   }

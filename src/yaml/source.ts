@@ -1,3 +1,5 @@
+import { lineEnding } from './text';
+
 export interface Position {
   readonly line: number;
   readonly column: number;
@@ -8,10 +10,16 @@ export class Source {
   readonly name: string;
   readonly text: string;
   private lineStarts: number[] | undefined;
+  private firstLineEnding: string | undefined;
 
   constructor(name: string, text: string) {
     this.name = name;
     this.text = text;
+  }
+
+  /** What inserted lines end with. */
+  get eol(): string {
+    return (this.firstLineEnding ??= lineEnding(this.text));
   }
 
   /** Lines and columns count from 1. */
