@@ -50,6 +50,9 @@ test('a flavor that an unseen cohort member could lend is still possible', () =>
   const items = [a, b, clusterQueue({ a: { cpu: 0 }, b: { cpu: 8 } }, { cohortName: 'org' }), localQueue(), job()];
   expect(placement(apply(items))[0]).toBeUndefined();
   expect(placement(apply(items, { complete: true }))[0]).toEqual({ pool: 'b' });
+  expect(apply(items, { resolve: 'first' }).findings).toMatchObject([
+    { message: expect.stringContaining('by what is in sight') },
+  ]);
 });
 
 test('a toleration that would unlock another flavor is not written', () => {

@@ -6,7 +6,9 @@ import { PLAIN_UTF8 } from '../src/hosts/encoding';
 import { writeAll } from '../src/hosts/write-files';
 import {
   admittedWorkload,
+  clusterQueue,
   flavor,
+  localQueue,
   job,
   jobSet,
   platform,
@@ -98,6 +100,36 @@ describe('a value whose source is out of sight stays', () => {
       podSpecOf(tracked([tracked([...platform(), source()]).last], { complete: true }).last).nodeSelector,
     ).toBeUndefined();
   });
+});
+
+test('a flavor that the job cannot get does not hold placement back by being out of sight', () => {
+  const context = (pool) => [
+    flavor('a', { pool }),
+    clusterQueue([{ a: { cpu: 8 } }, { elsewhere: { 'x.io/gpu': 8 } }]),
+    localQueue(),
+  ];
+  const { last, failed } = tracked([...context('new'), tracked([...context('old'), job()]).last]);
+  expect([last.spec.template.spec.nodeSelector, failed]).toEqual([{ pool: 'new' }, false]);
+});
+
+test("a real pod's placement stays while its RuntimeClass is out of sight", () => {
+  const runtimeClass = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata: { name: 'kata' } };
+  const rendered = tracked([
+    runtimeClass,
+    ...platform(),
+    resource('v1', 'Pod', template({ runtimeClassName: 'kata' }).spec, { labels: queued }),
+  ]).last;
+  expect([rendered.spec.nodeSelector, tracked([...platform(), rendered]).last]).toEqual([{ pool: 'cheap' }, rendered]);
+});
+
+test('comments among written values outlive them', () => {
+  const rendered = render(toYaml(job()), { track: true, context: toStream(platform()) }).output;
+  const commented = rendered
+    .replace(/^( +)nodeSelector:$/m, '$& # one')
+    .replace(/^( +)tolerations:\n/m, '$&$1# two\n')
+    .replace('key: spot', '$& # three');
+  const { output } = render(commented, { context: toStream([flavor('cheap'), ...queues]) });
+  expect([parse(output), output.match(/#.*/g)]).toEqual([job(), ['# one', '# two', '# three']]);
 });
 
 test('a function that does not run, or finds an error, leaves its writes', () => {

@@ -6,7 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { check, render } from '../src/api';
 import { job, jobSet, localConfig, platform, QUEUE, queued } from './support/build';
-import { cli, exec, folder, PROGRAM } from './support/programs';
+import { cli, exec, folder, need, PROGRAM } from './support/programs';
 import { onlyInserts, parseAll, toStream, toYaml } from './support/run';
 
 const ITEMS = [...platform(), jobSet({ a: { labels: queued } })];
@@ -54,6 +54,28 @@ describe('the same result as a clean file', () => {
   test('documents with different line ends each keep their own', () => {
     const [first, last] = [toStream(platform()), `---\n${toYaml(ITEMS.at(-1))}`.replaceAll('\n', '\r\n')];
     expect(render(first + last).output.slice(first.length)).not.toMatch(/[^\r]\n/);
+  });
+
+  test.for([
+    ['', '---\n'],
+    ['---\n', ''],
+    ['# about\n---\n', ''],
+  ])('files that were joined, each with its byte order mark and %j', ([header, between]) => {
+    const { output } = render(ITEMS.map((item) => `\uFEFF${header}${toYaml(item)}`).join(between));
+    expect(parseAll(output.replaceAll('\uFEFF', ''))).toEqual(RENDERED);
+  });
+
+  test('kubectl reads every file of a joined stream, whatever its escapes and line ends', (context) => {
+    const note = (name, text) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { text } });
+    const { output } = render([
+      { name: 'a', text: JSON.stringify(note('a', 'x')).replace('"x"', String.raw`"a\/b \\/ \ud83d\ude00"`) },
+      { name: 'b', text: toYaml(note('b', 'cr')).replaceAll('\n', '\r') },
+      { name: 'c', text: toYaml(note('c', 'last')) },
+    ]);
+    const args = ['label', '--local', '-f', '-', 'a=b', '-o', 'jsonpath={.data.text},'];
+    expect(exec(need(context, 'kubectl', { optional: true }), args, { input: output }).stdout).toBe(
+      'a/b \\/ 😀,cr,last,',
+    );
   });
 
   test('a List as kubectl prints it', () => {
@@ -145,6 +167,7 @@ describe('a finding with its line', () => {
     [/containers:[^]*/, 'containers: {name: main}\n', 'invalid-field', 'error'],
     ['spot: x', 'spot: [x]', 'invalid-field', 'error'],
     ['spot: x', 'spot: yes', 'unquoted-value', 'warning'],
+    ['name: train', 'name: 123', 'unquoted-value', 'warning'],
     ['kind: Job', 'kind:', 'invalid-field', 'error'],
   ])('%s as %s', ([from, to, code, severity]) => {
     const text = bad.replace(from, to);
@@ -158,6 +181,13 @@ describe('a finding with its line', () => {
     );
     expect(findings).toMatchObject([{ code, severity, file: 'bad.yaml', line }]);
     expect(workloads.at(-1)).toMatchObject({ name: 'good', verdict: 'admissible' });
+  });
+
+  test('an item of a List is never passed over as a values file', () => {
+    expect(render(toYaml({ apiVersion: 'v1', kind: 'List', items: [job({}, {}), { spec: {} }] }))).toMatchObject({
+      ok: false,
+      findings: [{ code: 'invalid-field' }],
+    });
   });
 
   test('a key given twice, with both places, and no edit', () => {

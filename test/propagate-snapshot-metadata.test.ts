@@ -113,6 +113,14 @@ test.for([
   );
 });
 
+test('a preview follows with the option off too, unless it is skipped', () => {
+  const [, preview] = propagate([snapshotJob()], { previewSnapshots: true }).items;
+  const changed = snapshotJob({ metadata: { labels: { new: '2' } } });
+  expect(propagate([changed, preview]).last.metadata.labels).toHaveProperty('new');
+  preview.metadata.annotations['krm-propagate.dev/skip'] = 'true';
+  expect(propagate([changed, preview], { previewSnapshots: true }).items).toEqual([changed, preview]);
+});
+
 test('a preview is made again from its SnapshotJob, and is never emitted for applying', () => {
   const options = { previewSnapshots: true };
   const [, preview] = propagate([snapshotJob({ metadata: { labels: { old: '1' } } })], options).items;

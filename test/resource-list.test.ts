@@ -194,6 +194,7 @@ test.for([
     input: resourceList([]) + configMap({ resolve: 'frist' }),
     message: /takes certain, first, none, not "frist"; did you mean "first"\?/,
   },
+  { input: `${resourceList([], { failOn: 'error' })}    failOn: never\n`, message: /"failOn" is given twice/ },
   { input: resourceList([], { complete: 'maybe' }), message: /takes true or false/ },
   { input: resourceList([], { include: 'a' }), message: /takes a list/ },
   { input: resourceList([], { severity: { 'suspend-sett': 'off' } }), message: /"suspend-set"\?/ },

@@ -81,6 +81,7 @@ describe('reading', () => {
     ['a: 1\n\tb: 2', /^in.yaml:2:\d+: .*tab/],
     ['a:\n  b: "open\n  c: 1\n', /^in.yaml:3:3: .*not closed/],
     ['a: {{ .Values.a }}', /^in.yaml:1:5: .*template/],
+    ['a: {cpu: ${cpus}}', /placeholder .* needs quotes/],
     ['a: *nowhere', /^in.yaml:1:4: .*no anchor/],
     ['a: &a [*a]', /inside its own anchor/],
     ['a: {<<: 1}', /takes a map/],
@@ -107,6 +108,7 @@ describe('splicing', () => {
     ],
     ["with the file's line ends", 'a:\r\n  b: 1\r\n', { 'a.x.k': 'v' }, 'a:\r\n  b: 1\r\n  x:\r\n    k: v\r\n'],
     ['with no final line break', 'a: 1', { x: 'v' }, 'a: 1\nx: v\n'],
+    ['before a block scalar that ends the text', 'a: 1\nb: |\n  text', { x: 'v' }, 'a: 1\nx: v\nb: |\n  text'],
     [
       'after a block scalar',
       'a:\n  b: |+\n    text\n\nc: 1\n',

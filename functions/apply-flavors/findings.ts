@@ -3,7 +3,8 @@ import { defineFindings } from '../../src/engine/finding';
 export const FINDINGS = defineFindings({
   'flavor-not-certain': {
     severity: 'info',
-    about: 'No flavor was written for a pod set, because that could change which flavors Kueue may choose.',
+    about:
+      'Which flavor a pod set gets is not certain, so none was written. With `resolve: first`, one was written by what is in sight.',
     remedy:
       'Nothing needs to change: Kueue writes the placement when it admits the job. To fix it beforehand, pin a flavor.',
   },

@@ -136,6 +136,10 @@ export function firstAdditions(standing: Standing, findings: Finding[]): Additio
     ),
   );
   const all = additionsFor(standing, choices);
+  const [doubt] = standing.assignment.doubts;
+  for (const { podSet } of doubt === undefined ? [] : all) {
+    findings.push(notCertain(podSet, `gets the first flavor by what is in sight, but ${doubt?.message}`));
+  }
   if (leavesUnchanged(standing, all, false)) return all;
   const selectors = all.map((addition) => ({ ...addition, tolerations: [] }));
   const stable = leavesUnchanged(standing, selectors, false);

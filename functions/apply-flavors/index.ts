@@ -1,8 +1,7 @@
 import { COMMON, problemFindings } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
-import type { FunctionInput, KrmFunction, Outcome, Surroundings } from '../../src/engine/function';
+import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import type { Options } from '../../src/engine/options';
-import { TYPES } from '../../src/k8s/types';
 import type { PodSet } from '../../src/kinds/kind';
 import { readWorkload, type Workload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
@@ -11,12 +10,7 @@ import { FINDINGS } from './findings';
 import { candidatesOf, certainAdditions, firstAdditions } from './from-queue';
 import { type Addition, additionFor, editsFor, type Sourced, withAddition } from './placement';
 import { AdmittedWorkloads, findFlavors, readPins, type Requested, requestedByWorkloads } from './requested';
-
-const WORKLOAD_SOURCE = `${TYPES.workload.kind}/`;
-
-function queueSource({ membership }: Admission): string {
-  return `${TYPES.localQueue.kind}/${membership?.queueName}`;
-}
+import { mayTolerateMore, outOfSight, queueSource, workloadSource } from './sources';
 
 function requestedFlavors(
   workload: Workload,
@@ -82,13 +76,11 @@ function fromQueue(
       pinned.find(({ podSet }) => podSet === demand.podSet),
     ),
   );
-  const { queue, requests, assignment, verdict, membership, demands } = admission;
+  const { queue, requests, assignment, verdict } = admission;
   if (resolves) findings.push(...admissionFindings(admission, options));
   if (queue === undefined || requests === undefined || assignment === undefined) return [];
   if (hasPins) findings.push(...unboundPins(requests, requested));
-  // A real pod also takes tolerations from its RuntimeClass, which may let in any flavor.
-  const mayTolerateMore = membership?.asPods === true && demands.some(({ incomplete }) => incomplete !== undefined);
-  if (!resolves || verdict === 'inadmissible' || mayTolerateMore) return [];
+  if (!resolves || verdict === 'inadmissible' || mayTolerateMore(admission)) return [];
 
   const standing = { kueue, workload, queue, requests, assignment, isOpen };
   const additions = resolve === 'first' ? firstAdditions(standing, findings) : certainAdditions(standing, findings);
@@ -98,7 +90,7 @@ function fromQueue(
     labels,
     tolerations,
     findings: own.filter(({ type }) => type !== COMMON['flavors-disagree']),
-    from: queueSource(admission),
+    from: queueSource(admission.membership?.queueName),
   }));
 }
 
@@ -113,7 +105,7 @@ function run(input: FunctionInput): Outcome {
     if (workload === undefined) continue;
     const requested = requestedFlavors(workload, admitted, findings);
     const additions = [...requested].map(([podSet, request]): Sourced => {
-      const from = request.admittedBy === undefined ? undefined : WORKLOAD_SOURCE + request.admittedBy;
+      const from = request.admittedBy === undefined ? undefined : workloadSource(request.admittedBy);
       return { ...additionFor(workload, podSet, findFlavors(request, inventory, findings), from !== undefined), from };
     });
     if (!input.keepsEarlierWrites(resource)) {
@@ -123,32 +115,6 @@ function run(input: FunctionInput): Outcome {
     findings.push(...additions.flatMap((addition) => addition.findings), ...problemFindings(workload.root.problems));
   }
   return outcome;
-}
-
-function outOfSight({ inventory, options }: Surroundings): ReturnType<NonNullable<KrmFunction['outOfSight']>> {
-  const kueue = new Kueue(inventory, options.complete === true);
-  const admitted = new AdmittedWorkloads(inventory);
-  return (resource, from) => {
-    const workload = readWorkload(resource, inventory);
-    if (workload === undefined || options.complete === true || admitted.of(workload).length > 0) return false;
-    // Placement from a source that is missing gives way to a pin, which is an explicit wish.
-    if (readPins(workload, []).size === workload.podSets.length && workload.podSets.length > 0) return false;
-    if (from.startsWith(WORKLOAD_SOURCE)) {
-      return inventory.find(TYPES.workload, from.slice(WORKLOAD_SOURCE.length), resource.namespace).match === 'none';
-    }
-    if (options.resolve === 'none') return false;
-    const admission = kueue.admit(workload);
-    if (admission.membership === undefined) {
-      return (
-        from === `${TYPES.localQueue.kind}/default` &&
-        inventory.find(TYPES.localQueue, 'default', resource.namespace).match === 'none'
-      );
-    }
-    const flavors = admission.queue?.groups.flatMap((group) => group.flavors);
-    const unseen =
-      flavors === undefined || flavors.some(({ missing }) => missing !== undefined) || admission.demands.length === 0;
-    return unseen && from === queueSource(admission);
-  };
 }
 
 export const applyFlavors: KrmFunction = {

@@ -13,7 +13,7 @@ import type { Resource } from '../../src/k8s/resource';
 import { TYPES } from '../../src/k8s/types';
 import { snapshotJob } from '../../src/kinds/batch';
 import { FINDINGS } from './findings';
-import { adopt, nameConflict, previewOf, type SnapshotMetadata } from './pod-snapshot';
+import { adopt, isOurPreview, nameConflict, previewOf, type SnapshotMetadata } from './pod-snapshot';
 import { ruleFindings } from './rules';
 import { readSnapshotJob, RESERVED_LABELS, type SnapshotJob } from './snapshot-job';
 
@@ -92,7 +92,8 @@ function run({ subjects, inventory, options }: FunctionInput): Outcome {
     done.add(identity(resource));
     for (const snapshot of real) adopt(job, snapshot, wanted, !snapshot.isContext && !skips(snapshot, NAME), outcome);
     const earlier = sameName.find((snapshot) => snapshot.isLocalConfig && !snapshot.origin.external);
-    if (options.previewSnapshots === true && resource.hasName && real.length === 0) {
+    const previewed = options.previewSnapshots === true || (earlier !== undefined && isOurPreview(earlier));
+    if (previewed && resource.hasName && real.length === 0 && (earlier === undefined || !skips(earlier, NAME))) {
       previews.push(previewOf(job, wanted, earlier));
     }
   }

@@ -68,6 +68,12 @@ export function adopt(
   }
 }
 
+/** Tells a preview from an export that is there as context. */
+export function isOurPreview(snapshot: Resource): boolean {
+  const root = Field.of(snapshot);
+  return root.at('metadata', 'labels', OWNER_LABEL).exists && !root.at('spec', 'source', 'podRef', 'name').exists;
+}
+
 /** It has no `podRef.name`, which only the cluster knows. An earlier preview keeps its hosts' annotations. */
 export function previewOf(job: SnapshotJob, wanted: SnapshotMetadata, earlier: Resource | undefined): Preview {
   const { resource, uid } = job;

@@ -15,11 +15,6 @@ function readConfigFile(path: string): Config {
   if (document === undefined || another !== undefined) {
     throw new InputError(`${path}: a config file must hold one object`);
   }
-  const [repeated] = document.fragment.tree.repeatedKeys;
-  if (repeated !== undefined) {
-    const [first, second] = [repeated.first, repeated.second].map((offset) => document.fragment.place(offset));
-    throw new InputError(`${second}: "${repeated.key}" is given twice, first at ${first}`);
-  }
   return readConfig(document.root, document.fragment);
 }
 

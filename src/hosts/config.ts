@@ -51,6 +51,12 @@ export function readConfig(node: Node | undefined, fragment: Fragment): Config {
   if (node === undefined || isAbsent(node) || (node.kind === 'mapping' && node.keys.length === 0)) return NO_CONFIG;
   const refuse = (message: string): InputError => new InputError(`${fragment.place(node.start)}: ${message}`);
   if (node.kind !== 'mapping') throw refuse('the function config must be an object with a kind');
+  const repeated = fragment.tree.repeatedKeys.find(({ second }) => node.start <= second && second < node.end);
+  if (repeated !== undefined) {
+    throw new InputError(
+      `${fragment.place(repeated.second)}: ${quote(repeated.key)} is given twice, first at ${fragment.place(repeated.first)}`,
+    );
+  }
   const kind = textOf(get(node, 'kind')) ?? '';
   const typed = kind !== 'ConfigMap';
   if (typed && !CONFIG_KINDS.includes(kind)) {
@@ -87,7 +93,8 @@ export function select(...configs: readonly Config[]): Selection {
     );
   }
   const functions = FUNCTIONS.filter((fn) => (picked ?? fn) === fn && (options.functions?.includes(fn.name) ?? true));
-  if (functions.length === 0)
+  if (functions.length === 0) {
     throw new InputError(`the option functions leaves out ${picked?.name}, the one that is to run`);
+  }
   return { functions, options: { ...options, functions: functions.map(({ name }) => name) } };
 }

@@ -1,4 +1,4 @@
-import { COMMON } from '../engine/common-findings';
+import { COMMON, problemFindings } from '../engine/common-findings';
 import { type Finding, finding } from '../engine/finding';
 import { annotationFindings, repeatedKeyFinding } from '../engine/input-checks';
 import { Field } from '../k8s/field';
@@ -72,9 +72,12 @@ function identityFindings(resource: Resource, read: boolean): Finding[] {
     finding(COMMON['invalid-field'], { at, message: `${at.pathText} is missing, or is not a string` });
   if (resource.apiVersion === '') return [lacking(root.at('apiVersion'))];
   if (resource.kind === '') return [lacking(root.at('kind'))];
-  return read && resource.name === '' && !resource.is(TYPES.configuration)
-    ? [lacking(root.at('metadata', 'name'))]
-    : [];
+  if (!read || resource.is(TYPES.configuration)) return [];
+  const metadata = root.at('metadata');
+  if (resource.name === '') return [lacking(metadata.at('name'))];
+  metadata.at('name').string();
+  metadata.at('namespace').string();
+  return problemFindings(root.problems);
 }
 
 /** Reads one document into a stock of its own, since a document may have to be read twice. */
@@ -94,7 +97,7 @@ class DocumentReader {
     const { root, fragment, items } = document;
     if (root === undefined || isAbsent(root)) return { is: 'empty' };
     if (root.kind === 'mapping' && isListKind(root)) return this.list(root, fragment, items);
-    const part = this.single({ fragment, node: () => rootOf(document) }, undefined);
+    const part = this.single({ fragment, node: () => rootOf(document) }, undefined, false);
     if (part.is === 'resource' && !isLast(this.stock.read, part.resource)) fragment.release();
     return part;
   }
@@ -121,7 +124,9 @@ class DocumentReader {
       if (itemNode.kind !== 'mapping') {
         throw new InputError(`${item.fragment.place(itemNode.start)}: an item of a ${kind} must be an object`);
       }
-      const part = isListKind(itemNode) ? this.list(itemNode, item.fragment, undefined) : this.single(item, implied);
+      const part = isListKind(itemNode)
+        ? this.list(itemNode, item.fragment, undefined)
+        : this.single(item, implied, kind !== 'ResourceList');
       if (item.fragment !== fragment && part.is === 'resource' && !isLast(this.stock.read, part.resource)) {
         item.fragment.release();
       }
@@ -130,11 +135,11 @@ class DocumentReader {
     return { is: 'list', node, parts };
   }
 
-  private single(located: Located, implied: Origin['implied']): Part {
+  private single(located: Located, implied: Origin['implied'], mustBeResource: boolean): Part {
     const { fragment } = located;
     const node = located.node();
     const { input, stock } = this;
-    if (implied === undefined && isForeign(node)) return this.foreign(located, node);
+    if (!mustBeResource && isForeign(node)) return this.foreign(located, node);
     const file = input.form === 'resource-list' ? undefined : input.name;
     const index = this.firstIndex + stock.resources.length;
     const origin = {

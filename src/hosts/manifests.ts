@@ -4,7 +4,7 @@ import { InputError } from '../yaml/errors';
 import { verified } from '../yaml/fragment';
 import { get, type Node, textOf } from '../yaml/node';
 import { isJson } from '../yaml/split';
-import { endsWithBreak, lineEnding, nextToken } from '../yaml/text';
+import { lineEnding, nextToken } from '../yaml/text';
 import { outputPrefix } from './encoding';
 import type { Input, LoadedInput } from './load';
 import type { Processed } from './process';
@@ -14,10 +14,18 @@ function isJsonOnly({ documents }: LoadedInput): boolean {
   return documents.every(({ document }) => isJson(document.text));
 }
 
+/** Kubernetes' YAML reader knows neither `\/` nor a surrogate pair, both of which JSON has. */
+function withoutJsonEscapes(json: string): string {
+  return json.replace(/\\(?:\\|\/|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})/gi, (escape) =>
+    escape === '\\\\' ? escape : String(JSON.parse(`"${escape}"`)),
+  );
+}
+
 /** What must stand between a text and a document that did not follow it in the source. */
 function separator(before: string, document: string, json: boolean): string {
-  const eol = lineEnding(before);
-  const lineBreak = endsWithBreak(before) ? '' : eol;
+  // kubectl cuts a stream at line feeds only.
+  const eol = before.includes('\r\n') ? '\r\n' : '\n';
+  const lineBreak = before.endsWith('\n') ? '' : eol;
   if (json || /^---(?:\s|$)/.test(document)) return lineBreak;
   return lineBreak + (document[nextToken(document, 0)] === '%' ? '...' : '---') + eol;
 }
@@ -41,7 +49,7 @@ export function renderStream(inputs: readonly LoadedInput[], { changed }: Proces
       if (text !== undefined && last !== undefined && (!follows || separateAll)) {
         pieces.push(separator(last, text, json));
       }
-      if (text !== undefined) pieces.push(text);
+      if (text !== undefined) pieces.push(separateAll ? withoutJsonEscapes(text) : text);
       follows = text !== undefined;
     }
   }

@@ -13,6 +13,9 @@ function advice(text: string, reason: string): string {
   if (/\{\{-?\s*(?:[.$]|(?:if|range|with|include|define|template|end)\b)/.test(text)) {
     return '. This looks like a template: render it first, or list the file in .krmignore';
   }
+  if (reason.includes('flow') && text.includes('${')) {
+    return '. Inside brackets, a placeholder such as ${x} needs quotes';
+  }
   return /^ *\t/m.test(text) && !reason.includes('tab') ? '. YAML is indented with spaces, never tabs' : '';
 }
 

@@ -1,4 +1,4 @@
-import { nextToken } from './text';
+import { lineAfter, nextToken } from './text';
 
 /** Cuts text into pieces that parse alone, so that the parser's events for a large input never pile up. */
 
@@ -34,20 +34,33 @@ export function isJson(text: string): boolean {
   return /^\s*\{\s*"/.test(text);
 }
 
-/** One span for each document, with its directives and its `---` and `...` lines. Together they are the whole text. */
+/**
+ * One span for each document, with its directives and its `---` and `...` lines. Together they are the whole text.
+ * Files that were joined bring their byte order marks along, which the parser takes only at the start of a span.
+ */
 export function splitDocuments(text: string): Span[] {
   const jsonCuts = isJson(text) ? jsonStreamCuts(text) : undefined;
   if (jsonCuts !== undefined && jsonCuts.length > 1) return spansBetween(jsonCuts, text.length);
   const cuts = [0];
+  /** Where the current document's content may begin. */
+  let body = /^---\s/.test(text) ? 3 : 0;
   // `m` would also take U+2028 for a line break, which YAML does not.
-  for (const match of text.matchAll(/[\r\n](?:\uFEFF?---(?=[ \t\r\n]|$)|\.\.\.(?=[ \t\r\n]|$)[^\r\n]*)/g)) {
-    const previous = cuts.at(-1) ?? 0;
-    if (match[0][1] === '.') {
-      const end = match.index + match[0].length;
-      cuts.push(Math.min(text.length, end + (text.startsWith('\r\n', end) ? 2 : 1)));
-    } else if (text[nextToken(text, previous)] !== '%' || text.slice(previous, match.index).includes('\n---')) {
-      cuts.push(match.index + 1);
+  for (const match of text.matchAll(
+    /[\r\n](?:\uFEFF(?:---(?=[ \t\r\n]|$))?|---(?=[ \t\r\n]|$)|\.\.\.(?=[ \t\r\n]|$)[^\r\n]*)/g,
+  )) {
+    const start = match.index + 1;
+    const end = match.index + match[0].length;
+    const content = nextToken(text, body);
+    if (match[0].slice(1) === '\uFEFF') {
+      const next = nextToken(text, end);
+      if (content < start && !text.startsWith('---', next) && text[next] !== '%') continue;
+      cuts.push(start);
+    } else if (match[0][1] === '.') {
+      cuts.push(lineAfter(text, end));
+    } else if (text[content] !== '%') {
+      cuts.push(start);
     }
+    body = end;
   }
   return spansBetween(cuts, text.length);
 }

@@ -8,15 +8,14 @@ import {
   nestedColumn,
   takesLines,
 } from './emit';
+import { commentsAround, endsInOpenBlockScalar } from './extent';
 import type { Mapping, Node, Sequence } from './node';
 import {
   columnOf,
   endsWithBreak,
-  isBlank,
   isBreak,
   isFirstOnLine,
   lineAfter,
-  lineEnd,
   lineStart,
   nextToken,
   skipBlanksBack,
@@ -97,7 +96,7 @@ export class TextEditor {
     } else if (underKey) {
       const ownLine = isFirstOnLine(text, node.start);
       const start = ownLine ? lineStart(text, node.start) : skipBlanksBack(text, node.start);
-      if (ownLine) this.removeLines(start, node.end);
+      if (ownLine) this.removeLines(start, node);
       else this.change(start, node.end, endedLine);
       this.insertLines(node.end, emitBlock(wanted, nestedColumn(wanted, columnOf(text, slot.mark), layout), layout));
     } else {
@@ -111,6 +110,8 @@ export class TextEditor {
   private replaceNested(node: Node, spelt: string, slot: Slot): void {
     const { text } = this;
     const start = lineStart(text, node.start);
+    const comments = this.commentLines(start, node.end, node, columnOf(text, slot.mark));
+    if (comments !== '') this.insertLines(node.end, comments);
     const colon = text.slice(slot.mark, start).trimEnd();
     if (colon.endsWith(':') && !colon.includes('#')) this.change(slot.mark + colon.length, node.end, ` ${spelt}`);
     else this.change(start, node.end, ' '.repeat(columnOf(text, slot.mark) + this.layout.mapIndent) + spelt);
@@ -130,11 +131,18 @@ export class TextEditor {
     if (!isFirstOnLine(text, first)) while (removed.has(skipped)) skipped++;
     if (skipped > 0) this.change(first, node.marks[skipped] ?? first, '');
     for (const index of removed) {
-      if (index >= skipped) this.removeLines(lineStart(text, node.marks[index] ?? 0), values[index]?.end ?? 0);
+      const value = values[index];
+      if (index >= skipped && value !== undefined) this.removeLines(lineStart(text, node.marks[index] ?? 0), value);
     }
     const column = columnOf(text, first);
     const lines = added.map(({ key, value }) => blockEntry(key, value, column, this.layout));
-    if (lines.length > 0) this.insertLines(node.end, lines.join(''));
+    if (lines.length === 0) return;
+    // To kustomize, a line break after such a scalar would be a part of it. The order of keys is free.
+    const last = node.marks.at(-1) ?? first;
+    const goesBefore =
+      node.kind === 'mapping' && removed.size === 0 && isFirstOnLine(text, last) && endsInOpenBlockScalar(text, node);
+    if (goesBefore) this.change(lineStart(text, last), lineStart(text, last), lines.join(''));
+    else this.insertLines(node.end, lines.join(''));
   }
 
   private restructureFlow(
@@ -161,14 +169,15 @@ export class TextEditor {
     this.change(node.bracket + 1, this.text[comma] === ',' ? comma + 1 : through, entries.join(', '));
   }
 
-  /** Removes the lines from `start` to the token that ends at `end`, but for a comment after it. */
-  private removeLines(start: number, end: number): void {
-    const { text } = this;
-    let rest = end;
-    if (!isBreak(text.charCodeAt(end - 1))) while (isBlank(text.charCodeAt(rest))) rest++;
-    const commented = !isBreak(text.charCodeAt(end - 1)) && rest < lineEnd(text, rest);
-    if (commented) this.change(nextToken(text, start), rest, '');
-    else this.change(start, lineAfter(text, end), '');
+  /** Removes the lines from `start` to the end of `node`, but for their comments. */
+  private removeLines(start: number, node: Node): void {
+    const end = lineAfter(this.text, node.end);
+    this.change(start, end, this.commentLines(start, end, node, nextToken(this.text, start) - start));
+  }
+
+  private commentLines(start: number, end: number, node: Node, column: number): string {
+    const line = (comment: string): string => ' '.repeat(column) + comment + this.layout.eol;
+    return commentsAround(this.text, start, end, node).map(line).join('');
   }
 
   private insertLines(after: number, lines: string): void {

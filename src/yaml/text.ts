@@ -5,23 +5,24 @@ const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
 const SPACE = 0x20;
 const HASH = 0x23;
+const BYTE_ORDER_MARK = 0xfeff;
 
 export function isBreak(code: number): boolean {
   return code === LINE_FEED || code === CARRIAGE_RETURN;
 }
 
-export function isBlank(code: number): boolean {
+function isBlank(code: number): boolean {
   return code === SPACE || code === TAB;
 }
 
 export function lineStart(text: string, offset: number): number {
   let at = offset;
   while (at > 0 && !isBreak(text.charCodeAt(at - 1))) at--;
-  return at;
+  return at === 0 && offset > 0 && text.charCodeAt(0) === BYTE_ORDER_MARK ? 1 : at;
 }
 
 /** The offset of the line's break, or of the end of the text. */
-export function lineEnd(text: string, offset: number): number {
+function lineEnd(text: string, offset: number): number {
   let at = offset;
   while (at < text.length && !isBreak(text.charCodeAt(at))) at++;
   return at;
@@ -46,7 +47,7 @@ export function skipBlanksBack(text: string, offset: number): number {
 
 export function isFirstOnLine(text: string, offset: number): boolean {
   const at = skipBlanksBack(text, offset);
-  return at === 0 || isBreak(text.charCodeAt(at - 1));
+  return at === 0 || isBreak(text.charCodeAt(at - 1)) || (at === 1 && text.charCodeAt(0) === BYTE_ORDER_MARK);
 }
 
 /** The next offset that holds neither white space nor a comment. */

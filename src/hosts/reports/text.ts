@@ -73,8 +73,8 @@ export function formatSummary(reported: readonly Reported[], workloads: readonly
   const verdicts = [...groupBy(workloads, ({ verdict }) => verdict)].map(
     ([verdict, all]) => `${all.length} ${verdict}`,
   );
-  const tally = verdicts.length === 0 ? '' : `: ${verdicts.join(', ')}`;
-  return `${counted(workloads.length, 'workload')}${tally}. ${counted(count('error'), 'error')}, ${counted(count('warning'), 'warning')}.\n`;
+  const tally = verdicts.length === 0 ? '' : `${counted(workloads.length, 'workload')}: ${verdicts.join(', ')}. `;
+  return `${tally}${counted(count('error'), 'error')}, ${counted(count('warning'), 'warning')}.\n`;
 }
 
 export function formatText(reported: readonly Reported[], workloads: readonly WorkloadReport[], paint: Paint): string {
