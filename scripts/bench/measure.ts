@@ -17,11 +17,15 @@ export interface Figures {
 /** GNU time reports the peak memory of a whole process, which Node cannot ask about a child. */
 const TIME = 'time';
 
+/** With extra certificates, Node.js spends longer starting than either Node program spends working. */
+const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+
 function runOnce({ command, input, expects }: Contender, scratch: string): Figures {
   const descriptors = [openSync(input, 'r'), openSync(`${scratch}.out`, 'w'), openSync(`${scratch}.err`, 'w')];
   const started = performance.now();
   const { status, error } = spawnSync(TIME, ['--format=%M', `--output=${scratch}.time`, ...command], {
     stdio: descriptors,
+    env: ENVIRONMENT,
   });
   const seconds = (performance.now() - started) / 1000;
   for (const descriptor of descriptors) closeSync(descriptor);

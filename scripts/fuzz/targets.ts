@@ -76,7 +76,8 @@ const reader: Target = (random, show) => {
   }
   const hasContent = (data: unknown): boolean => data !== '' && data !== null;
   // js-yaml takes `<<` for a merge even as a value, and builds an empty collection from a bare tag.
-  if (/!!map|[^\n]<<(?!:)|<<$/m.test(text)) return;
+  // It also keeps a byte order mark after `---` as content, where kubectl and we take it for a file's start.
+  if (/^\uFEFF/m.test(text) || /!!map|[^\n]<<(?!:)|<<$/m.test(text)) return;
   deepStrictEqual(
     read.flatMap(({ root }) => (root === undefined ? [] : [asStrings(root)])).filter(hasContent),
     expected.filter(hasContent),
