@@ -82,6 +82,7 @@ describe('reading', () => {
     ['a:\n  b: "open\n  c: 1\n', /^in.yaml:3:3: .*not closed/],
     ['a: {{ .Values.a }}', /^in.yaml:1:5: .*template/],
     ['a: {cpu: ${cpus}}', /placeholder .* needs quotes/],
+    ['a: 1\n\uFEFFb: 2', /^in.yaml:2:1: .*byte order mark/],
     ['a: *nowhere', /^in.yaml:1:4: .*no anchor/],
     ['a: &a [*a]', /inside its own anchor/],
     ['a: {<<: 1}', /takes a map/],

@@ -210,6 +210,12 @@ class Composer {
     const key = this.node();
     if (key.kind !== 'scalar') throw new SyntaxFault(key.start, 'a map or a list stands where a key belongs');
     if (key.start === key.end) throw new SyntaxFault(key.start, 'a key is missing');
+    if (this.text[key.start] === '\uFEFF') {
+      throw new SyntaxFault(
+        key.start,
+        'a byte order mark stands inside a document, as when files are joined without "---"',
+      );
+    }
     if (key.text !== '<<') return key.text;
     return key.tag === '!!merge' || this.text[key.start] === '<' ? MERGE_KEY : key.text;
   }
