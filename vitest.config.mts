@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { SkipReporter } from './test/support/skip-reporter';
+import { SkipReporter } from './test/support/skip-reporter.mts';
 
 export default defineConfig({
   test: {
