@@ -256,3 +256,13 @@ test('a kind of the same name in another group is not a workload', () => {
   const other = resource('batch.volcano.sh/v1alpha1', 'Job', { template: pod() });
   expect(run([other]).last).toEqual(other);
 });
+
+test('a queued resource of an unknown kind does not pass in silence', () => {
+  const labelled = (apiVersion, kind) => resource(apiVersion, kind, {}, { labels: queued });
+  const { findings } = run([
+    labelled('tekton.dev/v1', 'PipelineRun'),
+    labelled('v1', 'Service'),
+    labelled('networking.k8s.io/v1', 'Ingress'),
+  ]);
+  expect(findings).toMatchObject([{ code: 'kind-not-checked', resource: { kind: 'PipelineRun' } }]);
+});

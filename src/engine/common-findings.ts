@@ -35,6 +35,13 @@ export const COMMON = defineFindings({
     about: 'A document has neither apiVersion nor kind, as in a values file. It is passed over.',
     remedy: 'If it is not meant to be applied, list the file in .krmignore.',
   },
+  'kind-not-checked': {
+    severity: 'info',
+    about:
+      'A custom resource has a queue label, but is not of a workload kind that this tool knows. It passes through unchecked.',
+    remedy:
+      'Check the spelling of its apiVersion and kind. If they are right, only the cluster can tell whether it is admitted.',
+  },
   'functions-not-run': {
     severity: 'warning',
     about: 'A Kptfile lists other functions, which only kpt runs.',

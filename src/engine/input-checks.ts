@@ -1,4 +1,5 @@
 import { Field, quote } from '../k8s/field';
+import { QUEUE_NAME } from '../k8s/kueue-keys';
 import { groupBy } from '../k8s/memo';
 import { didYouMean } from '../k8s/nearest';
 import { describeResource, type Resource } from '../k8s/resource';
@@ -69,6 +70,14 @@ export function duplicateFindings(resources: readonly Resource[]): Finding[] {
     }
   }
   return findings;
+}
+
+/** Built-in kinds are left out, since a kustomization's common labels reach Services and the like too. */
+export function uncheckedKindFindings(resource: Resource): Finding[] {
+  if (!resource.group.includes('.') || resource.group.endsWith('.k8s.io')) return [];
+  const at = Field.of(resource).at('metadata', 'labels', QUEUE_NAME);
+  const message = `it has a queue label, but ${resource.kind} in ${resource.group} is no known workload kind`;
+  return at.exists ? [finding(COMMON['kind-not-checked'], { at, message })] : [];
 }
 
 export function annotationFindings(resource: Resource, codes: readonly string[]): Finding[] {

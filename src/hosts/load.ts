@@ -1,6 +1,6 @@
 import { COMMON, problemFindings } from '../engine/common-findings';
 import { type Finding, finding } from '../engine/finding';
-import { annotationFindings, repeatedKeyFinding } from '../engine/input-checks';
+import { annotationFindings, repeatedKeyFinding, uncheckedKindFindings } from '../engine/input-checks';
 import { Field } from '../k8s/field';
 import { type Origin, Resource } from '../k8s/resource';
 import { TYPES } from '../k8s/types';
@@ -163,9 +163,8 @@ class DocumentReader {
     const repeated = fragment.tree.repeatedKeys.filter(({ second }) => node.start <= second && second < node.end);
     const findings = [...repeated.map((key) => repeatedKeyFinding(resource, key)), ...identityFindings(resource, read)];
     if (findings.some(({ severity }) => severity === 'error')) stock.frozen.push(origin);
-    for (const each of read ? [...findings, ...annotationFindings(resource, FINDING_CODES)] : findings) {
-      stock.findings.push(each);
-    }
+    const remarks = read ? annotationFindings(resource, FINDING_CODES) : uncheckedKindFindings(resource);
+    for (const each of findings.concat(remarks)) stock.findings.push(each);
     return { is: 'resource', resource };
   }
 

@@ -21,7 +21,7 @@ function copyProgram(source, root, path) {
   }
 }
 
-/** This machine's node and npm, laid out as in the node image. */
+/** The local node and npm, laid out as in the node image. */
 function layOutNode(root) {
   copyProgram(process.execPath, root, 'usr/local/bin/node');
   for (const [name, folder] of Object.entries({ sh: 'bin', chmod: 'bin', env: 'usr/bin' })) {
