@@ -83,6 +83,7 @@ describe('reading', () => {
     ['a: {{ .Values.a }}', /^in.yaml:1:5: .*template/],
     ['a: {cpu: ${cpus}}', /placeholder .* needs quotes/],
     ['a: 1\n\uFEFFb: 2', /^in.yaml:2:1: .*byte order mark/],
+    ['a:\n- "x" b: 1\n', /^in.yaml:2:7: .*follows a complete value/],
     ['a: *nowhere', /^in.yaml:1:4: .*no anchor/],
     ['a: &a [*a]', /inside its own anchor/],
     ['a: {<<: 1}', /takes a map/],

@@ -22,7 +22,7 @@ import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from './limits';
 import { mergeSources, resolvePairs } from './merge';
 import { type Mapping, MERGE_KEY, type Node, sameData, type Scalar, type ScalarType, type Sequence } from './node';
 import { plainType } from './scalars';
-import { nextToken } from './text';
+import { isFirstOnLine, nextToken } from './text';
 
 export interface RepeatedKey {
   readonly key: string;
@@ -202,6 +202,15 @@ class Composer {
     return flow ? event.start : -1;
   }
 
+  /** js-yaml lets a block entry follow a quoted value on its line, which is no YAML and which Kubernetes refuses. */
+  private entryStart(ownLine: boolean): number {
+    const at = nextToken(this.text, this.cursor);
+    if (ownLine && !isFirstOnLine(this.text, at)) {
+      throw new SyntaxFault(at, 'text follows a complete value on its line');
+    }
+    return at;
+  }
+
   private key(): string {
     const event = this.events[this.index];
     if (event?.type === EVENT_MAPPING || event?.type === EVENT_SEQUENCE) {
@@ -228,7 +237,7 @@ class Composer {
     const marks: number[] = [];
     let irregular = false;
     while (!this.close()) {
-      const mark = nextToken(this.text, this.cursor);
+      const mark = this.entryStart(bracket < 0 && marks.length > 0);
       this.cursor = this.text[mark] === '?' ? mark + 1 : mark;
       const key = this.key();
       this.pass(':');
@@ -279,7 +288,7 @@ class Composer {
     const items: Node[] = [];
     const marks: number[] = [];
     while (!this.close()) {
-      const mark = nextToken(this.text, this.cursor);
+      const mark = this.entryStart(bracket < 0 && marks.length > 0);
       this.cursor = bracket < 0 ? mark + 1 : mark;
       marks.push(mark);
       items.push(this.node());
