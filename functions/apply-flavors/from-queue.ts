@@ -2,7 +2,7 @@ import { type Finding, finding } from '../../src/engine/finding';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
 import type { Kueue } from '../../src/kueue/admission';
-import type { Assignment, Need, Request } from '../../src/kueue/assignment';
+import { type Assignment, type Need, type Request, sameFlavors } from '../../src/kueue/assignment';
 import type { Demand } from '../../src/kueue/demand';
 import type { Flavor } from '../../src/kueue/objects';
 import type { Queue } from '../../src/kueue/queue';
@@ -29,8 +29,8 @@ export function candidatesOf({ options }: Need): string[] {
   return options.filter((option) => option.possible).map((option) => option.flavor.name);
 }
 
-function decision({ counts, chosen }: Assignment): string {
-  return `${counts.join()} ${chosen.map((flavors) => flavors.map(({ name }) => name).join()).join(';')}`;
+function sameDecision(left: Assignment, right: Assignment): boolean {
+  return left.counts.join() === right.counts.join() && sameFlavors(left, right);
 }
 
 /** For each flavor: in, in doubt, or out. */
@@ -61,10 +61,7 @@ function leavesUnchanged(
   );
   if (demands.every((demand, index) => demand === requests[index]?.demand)) return true;
   const after = kueue.assign(demands, queue);
-  return (
-    decision(after.assignment) === decision(assignment) &&
-    (!strict || prospects(after.requests) === prospects(requests))
-  );
+  return sameDecision(after.assignment, assignment) && (!strict || prospects(after.requests) === prospects(requests));
 }
 
 function notCertain(podSet: PodSet, message: string): Finding {

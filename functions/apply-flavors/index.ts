@@ -6,11 +6,12 @@ import type { PodSet } from '../../src/kinds/kind';
 import { readWorkload, type Workload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
 import type { Request } from '../../src/kueue/assignment';
+import { mayTolerateMore } from '../../src/kueue/demand';
 import { FINDINGS } from './findings';
 import { candidatesOf, certainAdditions, firstAdditions } from './from-queue';
 import { type Addition, additionFor, editsFor, type Sourced, withAddition } from './placement';
 import { AdmittedWorkloads, findFlavors, readPins, type Requested, requestedByWorkloads } from './requested';
-import { mayTolerateMore, outOfSight, queueSource, workloadSource } from './sources';
+import { outOfSight, queueSource, workloadSource } from './sources';
 
 function requestedFlavors(
   workload: Workload,
@@ -80,7 +81,7 @@ function fromQueue(
   if (resolves) findings.push(...admissionFindings(admission, options));
   if (queue === undefined || requests === undefined || assignment === undefined) return [];
   if (hasPins) findings.push(...unboundPins(requests, requested));
-  if (!resolves || verdict === 'inadmissible' || mayTolerateMore(admission)) return [];
+  if (!resolves || verdict === 'inadmissible' || admission.demands.some(mayTolerateMore)) return [];
 
   const standing = { kueue, workload, queue, requests, assignment, isOpen };
   const additions = resolve === 'first' ? firstAdditions(standing, findings) : certainAdditions(standing, findings);

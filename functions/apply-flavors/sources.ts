@@ -3,6 +3,7 @@ import type { Resource } from '../../src/k8s/resource';
 import { TYPES } from '../../src/k8s/types';
 import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
+import { mayTolerateMore } from '../../src/kueue/demand';
 import { AdmittedWorkloads, readPins } from './requested';
 
 /** Where written placement came from, and whether that can still be seen. */
@@ -15,17 +16,12 @@ export function queueSource(name: string | undefined): string {
   return `${TYPES.localQueue.kind}/${name}`;
 }
 
-/** A real pod also takes tolerations from its RuntimeClass, so one that is not in sight may let in any flavor. */
-export function mayTolerateMore({ membership, demands }: Admission): boolean {
-  return membership?.asPods === true && demands.some(({ incomplete }) => incomplete !== undefined);
-}
-
 /** A flavor that the workload could never get does not count, whether or not it is in sight. */
 function lacksQueueObjects(admission: Admission): boolean {
   const { queue, demands, requests = [] } = admission;
   const options = requests.flatMap(({ needs }) => needs.flatMap((need) => need.options));
   const lacksFlavor = options.some(({ possible, flavor }) => possible && flavor.missing !== undefined);
-  return queue === undefined || demands.length === 0 || lacksFlavor || mayTolerateMore(admission);
+  return queue === undefined || demands.length === 0 || lacksFlavor || demands.some(mayTolerateMore);
 }
 
 export function outOfSight({ inventory, options }: Surroundings): (resource: Resource, from: string) => boolean {

@@ -51,7 +51,7 @@ export function readConfig(node: Node | undefined, fragment: Fragment): Config {
   if (node === undefined || isAbsent(node) || (node.kind === 'mapping' && node.keys.length === 0)) return NO_CONFIG;
   const refuse = (message: string): InputError => new InputError(`${fragment.place(node.start)}: ${message}`);
   if (node.kind !== 'mapping') throw refuse('the function config must be an object with a kind');
-  const repeated = fragment.tree.repeatedKeys.find(({ second }) => node.start <= second && second < node.end);
+  const [repeated] = fragment.repeatedKeysIn(node);
   if (repeated !== undefined) {
     throw new InputError(
       `${fragment.place(repeated.second)}: ${quote(repeated.key)} is given twice, first at ${fragment.place(repeated.first)}`,

@@ -160,7 +160,7 @@ class DocumentReader {
     if (file !== undefined && !input.external) stock.findings.push(...kptfileFindings(resource));
     if (resource.isContext) return { is: 'resource', resource };
 
-    const repeated = fragment.tree.repeatedKeys.filter(({ second }) => node.start <= second && second < node.end);
+    const repeated = fragment.repeatedKeysIn(node);
     const findings = [...repeated.map((key) => repeatedKeyFinding(resource, key)), ...identityFindings(resource, read)];
     if (findings.some(({ severity }) => severity === 'error')) stock.frozen.push(origin);
     const remarks = read ? annotationFindings(resource, FINDING_CODES) : uncheckedKindFindings(resource);

@@ -130,7 +130,7 @@ export class Kueue {
     const isCertain = (request: Request): boolean => this.isCertain(progress, request) && !turnsOnLimits();
     issues.push(...templateConflicts(workload, queueName, queue.spec.name, cluster.configuration));
     // A missing flavor has refused the workload already, and "no flavor fits" would only repeat it.
-    if (!refuses(queue.issues)) issues.push(...outcomeIssues({ workload, queue, asPods, turnsOnLimits }, search));
+    if (!refuses(queue.issues)) issues.push(...outcomeIssues({ workload, queue, turnsOnLimits }, search));
     issues.push(...disagreements(workload, search.requests, search.assignment, isCertain));
   }
 

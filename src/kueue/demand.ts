@@ -20,6 +20,8 @@ const OVERCOMMITTED = ['cpu', 'memory', 'ephemeral-storage'];
 export interface Demand {
   readonly podSet: PodSet;
   readonly size: Size;
+  /** Kueue sees a real pod, which the API server has completed, and not a template. */
+  readonly real: boolean;
   /** As the manifest has it. */
   readonly written: Pod;
   /** With the defaults of LimitRanges and its RuntimeClass. */
@@ -32,6 +34,11 @@ export interface Demand {
   readonly refusal: Issue | undefined;
   /** The RuntimeClass's selector, where Kueue chooses flavors for the template and then merges them into real pods. */
   readonly classSelector: Field | undefined;
+}
+
+/** A real pod also takes tolerations from its RuntimeClass, so one that is not in sight may let in any flavor. */
+export function mayTolerateMore({ real, incomplete }: Demand): boolean {
+  return real && incomplete !== undefined;
 }
 
 /** Kueue's `dropExcludedResources` and `applyResourceTransformations`. */
@@ -96,6 +103,7 @@ export function findDemands({ kind, podSets, resource }: Workload, cluster: Clus
     const size = asPods && kind.queuedAsPods === 'if-unlabelled' ? EACH_POD_ALONE : podSet.size();
     return {
       podSet,
+      real: asPods,
       size: partial ? size : { ...size, minCount: undefined },
       written,
       pod,

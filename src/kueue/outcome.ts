@@ -1,4 +1,5 @@
 import { type Assignment, type Request } from './assignment';
+import { mayTolerateMore } from './demand';
 import { certainFailure, failureIssue, uncoveredIssue } from './failure';
 import { type Issue, refuses } from './issue';
 import type { Queue } from './queue';
@@ -14,16 +15,13 @@ export interface Search {
 export interface Circumstances {
   readonly workload: Workload;
   readonly queue: Queue;
-  readonly asPods: boolean;
   /** Whether the job would get other flavors if a LimitRange that is out of sight gave it lower requests than its limits. */
   readonly turnsOnLimits: () => boolean;
 }
 
-function failureIssues({ queue, asPods }: Circumstances, { requests, assignment }: Search, settled: boolean): Issue[] {
-  // A real pod also takes tolerations from its RuntimeClass.
-  const mayTolerateMore = asPods && requests.some(({ demand }) => demand.incomplete !== undefined);
-  const failure =
-    (mayTolerateMore ? undefined : certainFailure(requests)) ?? (settled ? assignment.failure : undefined);
+function failureIssues({ queue }: Circumstances, { requests, assignment }: Search, settled: boolean): Issue[] {
+  const certain = requests.some(({ demand }) => mayTolerateMore(demand)) ? undefined : certainFailure(requests);
+  const failure = certain ?? (settled ? assignment.failure : undefined);
   return failure === undefined ? [...assignment.doubts] : [failureIssue(failure, queue)];
 }
 

@@ -63,6 +63,10 @@ export class Fragment {
     this.parsed = undefined;
   }
 
+  repeatedKeysIn({ start, end }: Node): Tree['repeatedKeys'] {
+    return this.tree.repeatedKeys.filter(({ second }) => start <= second && second < end);
+  }
+
   sourceOffset(offset: number): number {
     return this.offset + offset + (this.gap !== undefined && offset > this.gap.after ? this.gap.by : 0);
   }
