@@ -6,7 +6,7 @@ import { Script } from 'node:vm';
 import Ajv from 'ajv';
 import standaloneCode from 'ajv/dist/standalone';
 import { type BuildOptions, buildSync } from 'esbuild';
-import { optionsSchema } from '../src/hosts/schema';
+import { optionsSchema } from '../src/config/schema';
 
 const PROGRAM = 'dist/krm-propagate.cjs';
 const SHARED: BuildOptions = { bundle: true, platform: 'node', format: 'cjs', target: 'node20', logLevel: 'warning' };
@@ -14,7 +14,7 @@ const SHARED: BuildOptions = { bundle: true, platform: 'node', format: 'cjs', ta
 function compileValidator(): void {
   const ajv = new Ajv({ code: { source: true }, verbose: true });
   ajv.addSchema(optionsSchema(), 'options');
-  writeFileSync('src/hosts/generated/validate-options.cjs', standaloneCode(ajv, { validate: 'options' }));
+  writeFileSync('src/config/generated/validate-options.cjs', standaloneCode(ajv, { validate: 'options' }));
 }
 
 /** The licences of the libraries in the bundle. */

@@ -1,19 +1,19 @@
+import { FUNCTIONS } from '../functions';
+import { COMMANDS, type CommandSpec, FLAGS, type FlagSpec } from '../src/cli/commands';
+import { configSchema } from '../src/config/schema';
 import { ANNOTATIONS } from '../src/engine/annotations';
 import { COMMON } from '../src/engine/common-findings';
 import type { FindingType } from '../src/engine/finding';
-import { flagOf, OPTION_SPECS, type OptionSpec } from '../src/engine/options';
-import { COMMANDS, type CommandSpec, FLAGS, type FlagSpec } from '../src/cli/commands';
-import { CONTEXT_PARAMETER } from '../src/hosts/argocd';
-import { FUNCTIONS } from '../src/hosts/catalogue';
-import { configSchema } from '../src/hosts/schema';
-import { VERSION } from '../src/hosts/version';
-import { NEVER_PROPAGATED } from '../src/k8s/never-propagated';
 import type { KrmFunction } from '../src/engine/function';
+import { NEVER_PROPAGATED } from '../src/engine/never-propagated';
+import { flagOf, OPTION_SPECS, type OptionSpec } from '../src/engine/options';
+import { CONTEXT_PARAMETER } from '../src/hosts/argocd';
 import type { WorkloadKind } from '../src/kinds/kind';
 import { WORKLOAD_KINDS } from '../src/kinds/table';
+import { VERSION } from '../src/support/version';
 import { fromData } from '../src/yaml/data';
-import { DEFAULT_LAYOUT, emitBlock, takesLines } from '../src/yaml/emit';
 import type { Data } from '../src/yaml/node';
+import { DEFAULT_LAYOUT, emitBlock, takesLines } from '../src/yaml/write/emit';
 
 /** Everything that is written from the tables in the source. */
 

@@ -2,10 +2,10 @@ import { type Finding, finding } from '../../src/engine/finding';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
 import type { Kueue } from '../../src/kueue/admission';
-import { type Assignment, type Need, type Request, sameFlavors } from '../../src/kueue/assignment';
-import type { Demand } from '../../src/kueue/demand';
-import type { Flavor } from '../../src/kueue/objects';
-import type { Queue } from '../../src/kueue/queue';
+import type { Flavor } from '../../src/kueue/cluster/objects';
+import type { Queue } from '../../src/kueue/cluster/queue';
+import { type Assignment, type Need, type Request, sameFlavors } from '../../src/kueue/scheduler/assignment';
+import type { Demand } from '../../src/kueue/workload/demand';
 import { FINDINGS } from './findings';
 import { type Addition, additionFor, withAddition } from './placement';
 

@@ -1,14 +1,12 @@
 import { COMMON } from '../../src/engine/common-findings';
 import type { Edit } from '../../src/engine/edit';
 import { type Finding, finding } from '../../src/engine/finding';
-import type { Field } from '../../src/k8s/field';
 import { QUEUE_NAME } from '../../src/k8s/kueue-keys';
-import { isPlaceholder } from '../../src/k8s/placeholder';
 import type { Labels } from '../../src/k8s/selector';
 import { readTolerations, type Toleration, tolerationData } from '../../src/k8s/toleration';
 import { hasTemplate, type NoTemplate, type Placement, type PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
-import type { Demand } from '../../src/kueue/demand';
+import type { Flavor } from '../../src/kueue/cluster/objects';
 import {
   describeConflict,
   disagreementIssue,
@@ -16,8 +14,10 @@ import {
   type FlavorToleration,
   mergeLabels,
   missingTolerations,
-} from '../../src/kueue/merge';
-import type { Flavor } from '../../src/kueue/objects';
+} from '../../src/kueue/scheduler/pod-set-merge';
+import type { Demand } from '../../src/kueue/workload/demand';
+import type { Field } from '../../src/resource/field';
+import { isPlaceholder } from '../../src/resource/placeholder';
 import { FINDINGS } from './findings';
 
 /** What flavors add to one pod set. */

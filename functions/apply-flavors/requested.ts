@@ -1,17 +1,18 @@
 import { FLAVORS, POD_SET_FLAVORS, splitList } from '../../src/engine/annotations';
 import { COMMON } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
-import { Field, quote } from '../../src/k8s/field';
-import type { Inventory } from '../../src/k8s/inventory';
-import { remembered } from '../../src/k8s/memo';
-import { didYouMean } from '../../src/k8s/nearest';
-import { isPlaceholder } from '../../src/k8s/placeholder';
-import { groupOf, type Resource } from '../../src/k8s/resource';
-import { TYPES } from '../../src/k8s/types';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
-import { checkedFlavor } from '../../src/kueue/cluster';
-import type { Flavor } from '../../src/kueue/objects';
+import { checkedFlavor } from '../../src/kueue/cluster/cluster';
+import type { Flavor } from '../../src/kueue/cluster/objects';
+import { Field } from '../../src/resource/field';
+import type { Inventory } from '../../src/resource/inventory';
+import { TYPES } from '../../src/resource/known-types';
+import { isPlaceholder } from '../../src/resource/placeholder';
+import { groupOf, type Resource } from '../../src/resource/resource';
+import { remembered } from '../../src/support/collections';
+import { didYouMean } from '../../src/support/nearest';
+import { quote } from '../../src/support/wording';
 import { FINDINGS } from './findings';
 
 /** Flavors that the user asks for: by an admitted Workload, or by a pin. */

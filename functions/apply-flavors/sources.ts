@@ -1,9 +1,9 @@
 import type { Surroundings } from '../../src/engine/function';
-import type { Resource } from '../../src/k8s/resource';
-import { TYPES } from '../../src/k8s/types';
 import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
-import { mayTolerateMore } from '../../src/kueue/demand';
+import { mayTolerateMore } from '../../src/kueue/workload/demand';
+import { TYPES } from '../../src/resource/known-types';
+import type { Resource } from '../../src/resource/resource';
 import { AdmittedWorkloads, readPins } from './requested';
 
 /** Where written placement came from, and whether that can still be seen. */

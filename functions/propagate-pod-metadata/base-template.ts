@@ -1,9 +1,9 @@
 import { POD_TEMPLATE } from '../../src/engine/annotations';
 import type { Surroundings } from '../../src/engine/function';
-import type { Field } from '../../src/k8s/field';
-import type { Resource } from '../../src/k8s/resource';
-import { TYPES } from '../../src/k8s/types';
 import type { Workload } from '../../src/kinds/workload';
+import type { Field } from '../../src/resource/field';
+import { TYPES } from '../../src/resource/known-types';
+import type { Resource } from '../../src/resource/resource';
 
 export interface BaseTemplate {
   readonly name: string;

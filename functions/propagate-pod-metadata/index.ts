@@ -2,7 +2,7 @@ import { COMMON, problemFindings } from '../../src/engine/common-findings';
 import { finding } from '../../src/engine/finding';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import { type KeyFilter, keyFilter } from '../../src/engine/key-filter';
-import { Field, quote } from '../../src/k8s/field';
+import { isBookkeeping } from '../../src/engine/never-propagated';
 import {
   annotationSizeFaults,
   entryFaults,
@@ -11,11 +11,12 @@ import {
   metadataFaults,
   type MetadataMap,
 } from '../../src/k8s/metadata';
-import { isBookkeeping } from '../../src/k8s/never-propagated';
-import { isPlaceholder } from '../../src/k8s/placeholder';
-import { TYPES } from '../../src/k8s/types';
 import type { PodSet } from '../../src/kinds/kind';
 import { podEntries, readWorkload, type Workload } from '../../src/kinds/workload';
+import { Field } from '../../src/resource/field';
+import { TYPES } from '../../src/resource/known-types';
+import { isPlaceholder } from '../../src/resource/placeholder';
+import { quote } from '../../src/support/wording';
 import { type BaseTemplate, findBaseTemplate, sourceOf } from './base-template';
 import { FINDINGS } from './findings';
 import { liftMap, type PodEntry } from './lift';

@@ -3,13 +3,14 @@ import type { Edit } from '../../src/engine/edit';
 import { finding } from '../../src/engine/finding';
 import type { Outcome } from '../../src/engine/function';
 import type { KeyFilter } from '../../src/engine/key-filter';
-import { type Field, quote } from '../../src/k8s/field';
+import { isNeverPropagated } from '../../src/engine/never-propagated';
 import { KUEUE_PREFIX, PARENT_KEYS, PREBUILT_WORKLOAD } from '../../src/k8s/kueue-keys';
-import { groupBy } from '../../src/k8s/memo';
 import type { MetadataMap } from '../../src/k8s/metadata';
-import { isNeverPropagated } from '../../src/k8s/never-propagated';
-import { isPlaceholder } from '../../src/k8s/placeholder';
 import { inheritsLabels, type Workload } from '../../src/kinds/workload';
+import type { Field } from '../../src/resource/field';
+import { isPlaceholder } from '../../src/resource/placeholder';
+import { groupBy } from '../../src/support/collections';
+import { quote } from '../../src/support/wording';
 import { FINDINGS } from './findings';
 
 /** A label or annotation that a pod template has, or is about to get. */

@@ -1,11 +1,12 @@
 import { type Finding, finding } from '../../src/engine/finding';
 import type { Outcome, Preview } from '../../src/engine/function';
+import { isBookkeeping } from '../../src/engine/never-propagated';
 import { describePlace, placeOf } from '../../src/engine/places';
-import { Field, quote } from '../../src/k8s/field';
 import { METADATA_MAPS, type MetadataMap } from '../../src/k8s/metadata';
-import { isBookkeeping } from '../../src/k8s/never-propagated';
-import { LOCAL_CONFIG, type Resource } from '../../src/k8s/resource';
-import { TYPES } from '../../src/k8s/types';
+import { Field } from '../../src/resource/field';
+import { TYPES } from '../../src/resource/known-types';
+import { LOCAL_CONFIG, type Resource } from '../../src/resource/resource';
+import { quote } from '../../src/support/wording';
 import { fromData } from '../../src/yaml/data';
 import { FINDINGS } from './findings';
 import { OWNER_LABEL, OWNER_UID_LABEL, type SnapshotJob } from './snapshot-job';

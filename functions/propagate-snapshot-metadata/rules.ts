@@ -1,7 +1,5 @@
 import { COMMON } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
-import { Field, quote } from '../../src/k8s/field';
-import type { Inventory } from '../../src/k8s/inventory';
 import {
   type Fault,
   isDnsLabel,
@@ -10,9 +8,12 @@ import {
   METADATA_MAPS,
   metadataFaults,
 } from '../../src/k8s/metadata';
-import { didYouMean } from '../../src/k8s/nearest';
-import { isPlaceholder } from '../../src/k8s/placeholder';
 import { job as jobKind } from '../../src/kinds/batch';
+import { Field } from '../../src/resource/field';
+import type { Inventory } from '../../src/resource/inventory';
+import { isPlaceholder } from '../../src/resource/placeholder';
+import { didYouMean } from '../../src/support/nearest';
+import { quote } from '../../src/support/wording';
 import { FINDINGS } from './findings';
 import { RESERVED_LABELS, type SnapshotJob } from './snapshot-job';
 

@@ -1,5 +1,5 @@
-import { Field } from '../../src/k8s/field';
-import type { Resource } from '../../src/k8s/resource';
+import { Field } from '../../src/resource/field';
+import type { Resource } from '../../src/resource/resource';
 
 export const OWNER_LABEL = 'nvidia.com/snapshot-job';
 export const OWNER_UID_LABEL = 'nvidia.com/snapshot-job-uid';

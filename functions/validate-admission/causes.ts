@@ -2,11 +2,11 @@ import { ignores, skips } from '../../src/engine/annotations';
 import { COMMON } from '../../src/engine/common-findings';
 import { type Finding, finding, type FindingType } from '../../src/engine/finding';
 import { listResources } from '../../src/engine/report';
-import type { Field } from '../../src/k8s/field';
-import { remembered } from '../../src/k8s/memo';
-import { describeResource, type Resource } from '../../src/k8s/resource';
 import type { Admission } from '../../src/kueue/admission';
 import type { Issue, IssueCode } from '../../src/kueue/issue';
+import type { Field } from '../../src/resource/field';
+import { describeResource, type Resource } from '../../src/resource/resource';
+import { remembered } from '../../src/support/collections';
 import { FINDINGS } from './findings';
 
 const TYPES: Readonly<Record<IssueCode, FindingType>> = { ...COMMON, ...FINDINGS };

@@ -1,14 +1,14 @@
 import { problemFindings } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
-import type { Field } from '../../src/k8s/field';
-import { canonicalSpelling } from '../../src/k8s/quantity';
-import { isPlaceholder } from '../../src/k8s/placeholder';
-import type { Resource } from '../../src/k8s/resource';
-import { TYPES } from '../../src/k8s/types';
 import type { Kueue } from '../../src/kueue/admission';
-import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from '../../src/kueue/cluster';
+import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from '../../src/kueue/cluster/cluster';
+import { type ClusterQueue, QUOTA_FIELDS } from '../../src/kueue/cluster/objects';
 import type { Issue } from '../../src/kueue/issue';
-import { type ClusterQueue, QUOTA_FIELDS } from '../../src/kueue/objects';
+import type { Field } from '../../src/resource/field';
+import { TYPES } from '../../src/resource/known-types';
+import { isPlaceholder } from '../../src/resource/placeholder';
+import { canonicalSpelling } from '../../src/resource/quantity';
+import type { Resource } from '../../src/resource/resource';
 import { textOf } from '../../src/yaml/node';
 import { FINDINGS } from './findings';
 

@@ -1,8 +1,8 @@
 import type { PodSetReport, WorkloadReport } from '../../src/engine/report-types';
-import { formatQuantity } from '../../src/k8s/quantity';
 import type { Admission } from '../../src/kueue/admission';
-import { usageAt } from '../../src/kueue/assignment';
-import type { Demand } from '../../src/kueue/demand';
+import { usageAt } from '../../src/kueue/scheduler/assignment';
+import type { Demand } from '../../src/kueue/workload/demand';
+import { formatQuantity } from '../../src/resource/quantity';
 
 function podSetReport(
   { requests, assignment, verdict, queue }: Admission,

@@ -1,4 +1,4 @@
-import type { Path } from '../../src/k8s/path';
+import type { Path } from '../../src/resource/path';
 import { childrenOf, type Data, type Node } from '../../src/yaml/node';
 import type { Random } from './random';
 

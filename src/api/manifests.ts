@@ -1,13 +1,14 @@
+import { select } from '../config/config';
+import { readOptions } from '../config/parse-options';
 import type { Options } from '../engine/options';
 import type { FindingReport, WorkloadReport } from '../engine/report-types';
-import { select } from '../hosts/config';
-import { decode } from '../hosts/encoding';
-import type { Input, LoadedInput } from '../hosts/load';
-import { renderStream } from '../hosts/manifests';
-import { readOptions } from '../hosts/options';
-import { loadManifests, type Processed, processStock } from '../hosts/process';
-import { ByteBudget } from '../hosts/read-bytes';
-import { InputError } from '../yaml/errors';
+import { decode } from '../io/encoding';
+import type { Input } from '../io/input';
+import { ByteBudget } from '../io/read-bytes';
+import type { LoadedInput } from '../manifests/load';
+import { renderStream } from '../manifests/render';
+import { loadManifests, type Processed, processStock } from '../run/run';
+import { InputError } from '../support/input-error';
 
 /** YAML or JSON text, or several texts under the names that findings should use. */
 export type Manifests = string | readonly { readonly name: string; readonly text: string }[];

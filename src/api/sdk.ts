@@ -1,9 +1,9 @@
 import type { KptFunc } from 'kpt-functions';
+import { FUNCTIONS } from '../../functions';
 import type { FunctionName } from '../engine/options';
-import { FUNCTIONS } from '../hosts/catalogue';
-import { PLAIN_UTF8 } from '../hosts/encoding';
-import type { Processed } from '../hosts/process';
 import { resultOf, runResourceList } from '../hosts/resource-list';
+import { PLAIN_UTF8 } from '../io/encoding';
+import type { Processed } from '../run/run';
 import { toData } from '../yaml/data';
 
 // The parts of kpt-functions that are used, spelt out so that the shipped types compile without that package.

@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
+import { fromText, readOptions } from '../config/parse-options';
 import { flagOf, OPTION_SPECS, type Options } from '../engine/options';
-import { fromText, readOptions } from '../hosts/options';
-import { quote } from '../k8s/field';
-import { didYouMean } from '../k8s/nearest';
-import { InputError } from '../yaml/errors';
+import { InputError } from '../support/input-error';
+import { didYouMean } from '../support/nearest';
+import { quote } from '../support/wording';
 import { type CommandName, COMMANDS, type FlagName, FLAGS, SHARED_FLAGS } from './commands';
 
 export interface Invocation {

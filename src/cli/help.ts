@@ -1,6 +1,6 @@
+import { ALL_FUNCTIONS_KIND, CONFIG_API_VERSION, FUNCTIONS } from '../../functions';
 import type { KrmFunction } from '../engine/function';
 import { flagOf, OPTION_SPECS } from '../engine/options';
-import { ALL_FUNCTIONS_KIND, CONFIG_API_VERSION, FUNCTIONS } from '../hosts/catalogue';
 import { COMMANDS, type CommandSpec, FLAGS, type FlagSpec } from './commands';
 
 const WIDTH = 100;

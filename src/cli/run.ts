@@ -1,15 +1,15 @@
+import { FUNCTIONS } from '../../functions';
 import type { KrmFunction } from '../engine/function';
 import { FUNCTION_NAMES } from '../engine/options';
-import { FUNCTIONS } from '../hosts/catalogue';
-import { ByteBudget, causeOf } from '../hosts/read-bytes';
-import { NO_COLOUR, type Paint, safe } from '../hosts/reports/terminal';
-import { formatMessage } from '../hosts/reports/text';
 import { runResourceList } from '../hosts/resource-list';
-import { readStdin } from '../hosts/stdin';
-import { VERSION } from '../hosts/version';
-import { quote } from '../k8s/field';
-import { didYouMean } from '../k8s/nearest';
-import { InputError } from '../yaml/errors';
+import { ByteBudget, causeOf } from '../io/read-bytes';
+import { readStdin } from '../io/stdin';
+import { NO_COLOUR, type Paint, safe } from '../reports/terminal';
+import { formatMessage } from '../reports/text';
+import { InputError } from '../support/input-error';
+import { didYouMean } from '../support/nearest';
+import { VERSION } from '../support/version';
+import { quote } from '../support/wording';
 import { findLogFile, type Invocation, parseArguments } from './arguments';
 import { functionHelp, generalHelp } from './help';
 import { type CommandOutcome, withoutNotes } from './outcome';
@@ -32,7 +32,7 @@ async function runAsFunction(invocation: Invocation, picks: KrmFunction | undefi
   await tuneFor(input.text.length);
   const paths = invocation.flags.get('context');
   const context =
-    paths === undefined ? [] : (await import('../hosts/files')).collectInputs({ paths: [], context: paths, budget });
+    paths === undefined ? [] : (await import('../apps/files')).collectInputs({ paths: [], context: paths, budget });
   const { output, processed } = runResourceList(input, context, configs);
   return { stdout: output, findings: withoutNotes(processed.reported), failed: processed.failed };
 }

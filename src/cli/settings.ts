@@ -1,8 +1,8 @@
-import { type Config, readConfig } from '../hosts/config';
-import { decode } from '../hosts/encoding';
-import { ByteBudget } from '../hosts/read-bytes';
+import { type Config, readConfig } from '../config/config';
+import { decode } from '../io/encoding';
+import { ByteBudget } from '../io/read-bytes';
+import { InputError } from '../support/input-error';
 import { readDocuments } from '../yaml/document';
-import { InputError } from '../yaml/errors';
 import { isAbsent } from '../yaml/node';
 import { Source } from '../yaml/source';
 import type { Invocation } from './arguments';

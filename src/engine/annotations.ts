@@ -1,4 +1,4 @@
-import type { Resource } from '../k8s/resource';
+import type { Resource } from '../resource/resource';
 
 export const DOMAIN = 'krm-propagate.dev';
 export const POD_TEMPLATE = `${DOMAIN}/pod-template`;

@@ -1,4 +1,4 @@
-import type { Problem } from '../k8s/field';
+import type { Problem } from '../resource/field';
 import { defineFindings, type Finding, finding } from './finding';
 
 /** Findings about the input as a whole, and those that several functions share. */

@@ -1,5 +1,5 @@
-import type { Field } from '../k8s/field';
-import { formatPath, nodeAt, withNodeAt } from '../k8s/path';
+import type { Field } from '../resource/field';
+import { formatPath, nodeAt, withNodeAt } from '../resource/path';
 import { fromData } from '../yaml/data';
 import { type Data, type Node, scalar, sequence } from '../yaml/node';
 

@@ -1,5 +1,5 @@
-import type { Field } from '../k8s/field';
-import type { Resource } from '../k8s/resource';
+import type { Field } from '../resource/field';
+import type { Resource } from '../resource/resource';
 import type { Severity } from './options';
 
 /** One definition feeds results, reports, `explain` and the reference page. */

@@ -1,5 +1,5 @@
-import type { Inventory } from '../k8s/inventory';
-import type { Resource } from '../k8s/resource';
+import type { Inventory } from '../resource/inventory';
+import type { Resource } from '../resource/resource';
 import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
 import type { Finding, FindingType } from './finding';

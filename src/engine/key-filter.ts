@@ -1,4 +1,4 @@
-import { globMatcher } from '../k8s/glob';
+import { globMatcher } from '../support/glob';
 import type { Options } from './options';
 
 export interface KeyFilter {

@@ -1,7 +1,7 @@
-import { Field } from '../k8s/field';
-import { Inventory } from '../k8s/inventory';
-import { groupBy } from '../k8s/memo';
-import type { Origin, Resource } from '../k8s/resource';
+import { Field } from '../resource/field';
+import { Inventory } from '../resource/inventory';
+import type { Origin, Resource } from '../resource/resource';
+import { groupBy } from '../support/collections';
 import type { Node } from '../yaml/node';
 import { skips, WRITTEN } from './annotations';
 import { COMMON } from './common-findings';
@@ -9,9 +9,9 @@ import { applyEdit, canApply, type Edit } from './edit';
 import { type Finding, finding } from './finding';
 import type { KrmFunction, Preview } from './function';
 import type { Options } from './options';
-import { EMPTY_RECORD, parseRecord, type WrittenRecord } from './record';
 import type { WorkloadReport } from './report-types';
-import { isTracked, takeBack, withEdits, withRecord } from './tracking';
+import { EMPTY_RECORD, parseRecord, type WrittenRecord } from './tracking/record';
+import { isTracked, takeBack, withEdits, withRecord } from './tracking/tracking';
 
 export interface Plan {
   readonly functions: readonly KrmFunction[];

@@ -1,5 +1,5 @@
 import { LEGACY_SOURCE_PATH_ANNOTATION, SOURCE_PATH_ANNOTATION } from 'kpt-functions/dist/src/metadata';
-import type { Resource } from '../k8s/resource';
+import type { Resource } from '../resource/resource';
 import type { FilePlace } from './finding';
 
 function isFromKustomize(resource: Resource): boolean {

@@ -1,4 +1,4 @@
-import { describeResource, type Resource } from '../k8s/resource';
+import { describeResource, type Resource } from '../resource/resource';
 import { ignores, skips } from './annotations';
 import type { Finding } from './finding';
 import type { Options } from './options';

@@ -1,12 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
+import type { Request } from '../apps/files';
+import { fromText, type GivenOption, readOptions } from '../config/parse-options';
 import { splitList } from '../engine/annotations';
 import type { Options } from '../engine/options';
-import { InputError } from '../yaml/errors';
-import { confinedTo } from './boundary';
-import type { Request } from './files';
-import { fromText, type GivenOption, readOptions } from './options';
-import { STDIN } from './stdin';
+import { confinedTo } from '../io/boundary';
+import { STDIN } from '../io/stdin';
+import { InputError } from '../support/input-error';
 
 const PARAMETERS = 'ARGOCD_APP_PARAMETERS';
 const PLACE = "the Application's plugin parameters";

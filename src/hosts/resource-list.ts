@@ -1,16 +1,17 @@
 import { LEGACY_SOURCE_INDEX_ANNOTATION, SOURCE_INDEX_ANNOTATION } from 'kpt-functions/dist/src/metadata';
+import { type Config, readConfig, select, type Selection } from '../config/config';
 import type { Reported } from '../engine/report';
-import { quote } from '../k8s/field';
+import { outputPrefix } from '../io/encoding';
+import type { Input } from '../io/input';
+import { emptyStock, load } from '../manifests/load';
+import { rewriteDocument } from '../manifests/rewrite';
+import { type Processed, processStock } from '../run/run';
+import { InputError } from '../support/input-error';
+import { quote } from '../support/wording';
 import { fromData } from '../yaml/data';
 import type { Document } from '../yaml/document';
-import { emitFlow } from '../yaml/emit';
-import { InputError } from '../yaml/errors';
 import { get, isAbsent, type Mapping, type Node, sequence, textOf, withKey } from '../yaml/node';
-import { type Config, readConfig, select, type Selection } from './config';
-import { outputPrefix } from './encoding';
-import { emptyStock, type Input, load } from './load';
-import { type Processed, processStock } from './process';
-import { rewriteDocument } from './rewrite';
+import { emitFlow } from '../yaml/write/emit';
 
 /** An entry of `results`, as the KRM functions specification has it. */
 export interface KrmResult {

@@ -1,7 +1,7 @@
-import type { Field } from './field';
+import type { Field } from '../resource/field';
+import { type Amounts, combine, larger, NO_AMOUNTS, smaller, withDefaults } from '../resource/quantity';
 import { mapContainers, type Pod, readAmounts } from './pod';
 import { roundedToMilli } from './pod-requests';
-import { type Amounts, combine, larger, NO_AMOUNTS, smaller, withDefaults } from './quantity';
 
 export interface Bounds {
   readonly min: Amounts;

@@ -1,5 +1,6 @@
-import { type Field, quote } from './field';
-import { isPlaceholder } from './placeholder';
+import type { Field } from '../resource/field';
+import { isPlaceholder } from '../resource/placeholder';
+import { quote } from '../support/wording';
 
 export const METADATA_MAPS = ['labels', 'annotations'] as const;
 export type MetadataMap = (typeof METADATA_MAPS)[number];

@@ -1,5 +1,15 @@
+import {
+  type Amounts,
+  combine,
+  larger,
+  mapAmounts,
+  MILLI,
+  NO_AMOUNTS,
+  roundUp,
+  sum,
+  withDefaults,
+} from '../resource/quantity';
 import { type Container, mapContainers, type Pod, type Resources } from './pod';
-import { type Amounts, combine, larger, mapAmounts, MILLI, NO_AMOUNTS, roundUp, sum, withDefaults } from './quantity';
 
 function isPodLevel(resource: string): boolean {
   return resource === 'cpu' || resource === 'memory' || resource.startsWith('hugepages-');

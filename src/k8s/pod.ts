@@ -1,5 +1,5 @@
-import type { Field } from './field';
-import { type Amounts, NO_AMOUNTS } from './quantity';
+import type { Field } from '../resource/field';
+import { type Amounts, NO_AMOUNTS } from '../resource/quantity';
 import { type Labels, readAffinityTerms, type Requirement } from './selector';
 import { readTolerations, type Toleration } from './toleration';
 

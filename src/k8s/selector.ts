@@ -1,4 +1,5 @@
-import { type Field, quote } from './field';
+import type { Field } from '../resource/field';
+import { quote } from '../support/wording';
 import { keyFault, labelValueFault } from './metadata';
 
 export type Labels = ReadonlyMap<string, string>;

@@ -1,5 +1,5 @@
+import type { Field } from '../resource/field';
 import type { Data } from '../yaml/node';
-import type { Field } from './field';
 import { comparesAs } from './selector';
 
 export interface Taint {

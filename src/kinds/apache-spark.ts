@@ -1,6 +1,6 @@
-import type { Field } from '../k8s/field';
 import { type Container, type Pod, readPod } from '../k8s/pod';
-import { type Amounts, NO_AMOUNTS, UNIT, withDefaults } from '../k8s/quantity';
+import type { Field } from '../resource/field';
+import { type Amounts, NO_AMOUNTS, UNIT, withDefaults } from '../resource/quantity';
 import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 import { isTrue, memoryQuantity, overheadOf, SparkSettings } from './spark-conf';
 

@@ -1,8 +1,8 @@
-import type { Field } from '../k8s/field';
-import type { Inventory } from '../k8s/inventory';
-import type { Step } from '../k8s/path';
 import type { Pod } from '../k8s/pod';
-import { groupOf } from '../k8s/resource';
+import type { Field } from '../resource/field';
+import type { Inventory } from '../resource/inventory';
+import type { Step } from '../resource/path';
+import { groupOf } from '../resource/resource';
 import { job, jobSet } from './batch';
 import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 import { pyTorchJob } from './kubeflow';

@@ -1,6 +1,7 @@
-import { type Field, quote } from '../k8s/field';
 import { COMPLETIONS_EQUAL_PARALLELISM, ELASTIC_JOB, MIN_PARALLELISM } from '../k8s/kueue-keys';
 import { parseInteger } from '../k8s/selector';
+import type { Field } from '../resource/field';
+import { quote } from '../support/wording';
 import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 
 /** How many pods of a JobSpec run at once. */

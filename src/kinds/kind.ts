@@ -1,10 +1,10 @@
-import type { Field } from '../k8s/field';
-import type { Inventory } from '../k8s/inventory';
-import type { Path } from '../k8s/path';
 import { type Pod, readPod, type Reference } from '../k8s/pod';
-import type { ResourceType } from '../k8s/resource';
 import type { Labels } from '../k8s/selector';
 import type { Toleration } from '../k8s/toleration';
+import type { Field } from '../resource/field';
+import type { Inventory } from '../resource/inventory';
+import type { Path } from '../resource/path';
+import type { ResourceType } from '../resource/resource';
 
 export interface Size {
   readonly count: number;

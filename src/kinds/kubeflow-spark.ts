@@ -1,8 +1,8 @@
-import type { Field } from '../k8s/field';
 import { type Container, type Pod, podOf, readContainers, readReference } from '../k8s/pod';
-import { parseQuantity, UNIT } from '../k8s/quantity';
 import { readAffinityTerms } from '../k8s/selector';
 import { readTolerations } from '../k8s/toleration';
+import type { Field } from '../resource/field';
+import { parseQuantity, UNIT } from '../resource/quantity';
 import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, type WorkloadKind } from './kind';
 
 /** The operator turns only lower-case JVM suffixes into Kubernetes' binary ones; `2G` becomes nonsense. */

@@ -1,7 +1,7 @@
-import type { Field } from '../k8s/field';
 import { ELASTIC_JOB } from '../k8s/kueue-keys';
 import { type Container, type Pod, podOf, readResources } from '../k8s/pod';
-import { amountsOf, combine, larger } from '../k8s/quantity';
+import type { Field } from '../resource/field';
+import { amountsOf, combine, larger } from '../resource/quantity';
 import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 
 const REDIS_CLEANUP = amountsOf({ cpu: '200m', memory: '256Mi' });

@@ -1,5 +1,6 @@
-import { type Field, quote } from '../k8s/field';
-import { parseQuantity, UNIT } from '../k8s/quantity';
+import type { Field } from '../resource/field';
+import { parseQuantity, UNIT } from '../resource/quantity';
+import { quote } from '../support/wording';
 import type { Refusal } from './kind';
 
 const MIB = 1024n * 1024n;

@@ -1,4 +1,4 @@
-import { typeKey } from '../k8s/resource';
+import { typeKey } from '../resource/resource';
 import { apacheSparkApplication, apacheSparkCluster } from './apache-spark';
 import { appWrapper } from './app-wrapper';
 import { cronJob, job, jobSet, snapshotJob } from './batch';

@@ -1,7 +1,7 @@
-import { Field } from '../k8s/field';
 import { KUEUE_PREFIX } from '../k8s/kueue-keys';
 import { type Pod, podOf, readPod, readReference, readResources } from '../k8s/pod';
-import { TYPES } from '../k8s/types';
+import { Field } from '../resource/field';
+import { TYPES } from '../resource/known-types';
 import { replicatedJobSize } from './batch';
 import { type Dependency, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
 

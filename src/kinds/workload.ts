@@ -1,7 +1,7 @@
-import { Field } from '../k8s/field';
-import type { Inventory } from '../k8s/inventory';
 import type { MetadataMap } from '../k8s/metadata';
-import type { Resource } from '../k8s/resource';
+import { Field } from '../resource/field';
+import type { Inventory } from '../resource/inventory';
+import type { Resource } from '../resource/resource';
 import type { PodSet, WorkloadKind } from './kind';
 import { workloadKindOf } from './table';
 

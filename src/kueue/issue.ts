@@ -1,5 +1,5 @@
-import type { Field, Problem } from '../k8s/field';
-import { describeResource } from '../k8s/resource';
+import type { Field, Problem } from '../resource/field';
+import { describeResource } from '../resource/resource';
 
 export type IssueCode =
   | 'admission-check'

@@ -1,10 +1,11 @@
-import { blockEntry, DEFAULT_LAYOUT } from './emit';
-import { InputError, UnreadableText } from './errors';
+import { InputError } from '../support/input-error';
+import { UnreadableText } from './errors';
 import { Fragment, verified } from './fragment';
 import { get, type Node, sequence, textOf, withKey } from './node';
+import { type ListSplit, splitDocuments, splitItems } from './read/split';
 import { Source } from './source';
-import { type ListSplit, splitDocuments, splitItems } from './split';
 import { endsWithBreak, lineEnding } from './text';
+import { blockEntry, DEFAULT_LAYOUT } from './write/emit';
 
 /** A node and the fragment that its offsets refer to. */
 export interface Located {

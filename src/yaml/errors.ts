@@ -1,7 +1,4 @@
-/** Input, options or usage that cannot be worked with. The message names the place and the cause. */
-export class InputError extends Error {
-  override readonly name: string = 'InputError';
-}
+import { InputError } from '../support/input-error';
 
 /** Text that does not parse, or is past one of the limits. */
 export class UnreadableText extends InputError {

@@ -1,10 +1,11 @@
-import { compose, type Tree } from './compose';
-import { InputError, LimitFault, SyntaxFault, UnreadableText } from './errors';
+import { InputError } from '../support/input-error';
+import { LimitFault, SyntaxFault, UnreadableText } from './errors';
 import { type Node, sameData } from './node';
-import { quickRead } from './quick-read';
+import { compose, type Tree } from './read/compose';
+import { quickRead } from './read/quick-read';
 import type { Source } from './source';
-import { splice } from './splice';
 import { lineEnding } from './text';
+import { splice } from './write/splice';
 
 const NO_REPEATS: Tree['repeatedKeys'] = [];
 

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
 import { FUNCTION_NAMES } from '../../src/engine/options';
+import { block } from '../support/docs';
 import { cli, exec, folder, need, ROOT } from '../support/programs';
 import { parse, parseAll, resourceList } from '../support/run';
 import { dockerEnvironment, succeed } from './engine';
-import { block } from '../support/docs';
 
 const QUEUE = 'kueue.x-k8s.io/queue-name';
 const PLUGIN = '/home/argocd/cmp-server/config/plugin.yaml';

@@ -1,8 +1,8 @@
 import { CORE_SCHEMA, dump, load, loadAll, mergeTag } from 'js-yaml';
 import { expect } from 'vitest';
 import { check } from '../../src/api';
-import { PLAIN_UTF8 } from '../../src/hosts/encoding';
 import { runResourceList } from '../../src/hosts/resource-list';
+import { PLAIN_UTF8 } from '../../src/io/encoding';
 
 /** The functions in process. Output is read back with js-yaml's own loader, not with the reader under test. */
 

@@ -1,0 +1,26 @@
+import { DOMAIN } from '../src/engine/annotations';
+import { COMMON } from '../src/engine/common-findings';
+import type { FindingType } from '../src/engine/finding';
+import type { KrmFunction } from '../src/engine/function';
+import { applyFlavors } from './apply-flavors';
+import { propagatePodMetadata } from './propagate-pod-metadata';
+import { propagateSnapshotMetadata } from './propagate-snapshot-metadata';
+import { validateAdmission } from './validate-admission';
+
+/** In the order in which they run. */
+export const FUNCTIONS: readonly KrmFunction[] = [
+  propagatePodMetadata,
+  propagateSnapshotMetadata,
+  applyFlavors,
+  validateAdmission,
+];
+
+export const FINDING_TYPES: readonly FindingType[] = [
+  ...Object.values(COMMON),
+  ...FUNCTIONS.flatMap((fn) => fn.findings),
+];
+export const FINDING_CODES = FINDING_TYPES.map(({ code }) => code);
+
+export const CONFIG_API_VERSION = `${DOMAIN}/v1alpha1`;
+export const ALL_FUNCTIONS_KIND = 'Propagate';
+export const CONFIG_KINDS = [ALL_FUNCTIONS_KIND, ...FUNCTIONS.map((fn) => fn.configKind)];

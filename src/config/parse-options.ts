@@ -1,0 +1,58 @@
+import type { ErrorObject } from 'ajv';
+import { FINDING_CODES } from '../../functions';
+import { splitList } from '../engine/annotations';
+import { OPTION_SPECS, type Options } from '../engine/options';
+import { InputError } from '../support/input-error';
+import { didYouMean } from '../support/nearest';
+import { quote } from '../support/wording';
+import { booleanValue } from '../yaml/scalars';
+import { validate } from './generated/validate-options.cjs';
+
+/** An option as one of the surfaces gives it, and where, for messages. */
+export interface GivenOption {
+  readonly name: string;
+  readonly value: unknown;
+  readonly place: string;
+}
+
+const EXPECTED = {
+  string: 'a string',
+  boolean: 'true or false',
+  list: 'a list of strings',
+  map: 'a map, as in CODE=LEVEL',
+};
+
+/** The form that ConfigMaps, flags and Argo CD strings share: lists as `a,b` and maps as `a=1,b=2`. */
+export function fromText(name: string, text: string): unknown {
+  const type = OPTION_SPECS.get(name)?.type;
+  if (type !== undefined && text.trim() === '') return undefined;
+  if (type === 'boolean') return booleanValue(text.trim()) ?? text;
+  if (type === 'list') return splitList(text);
+  if (type !== 'map') return text.trim();
+  const pairs = splitList(text).map((pair) => pair.split('=').map((part) => part.trim()));
+  return pairs.every((pair) => pair.length === 2) ? Object.fromEntries(pairs) : text;
+}
+
+function explain({ name, value }: GivenOption, error: ErrorObject | undefined): string {
+  const spec = OPTION_SPECS.get(name);
+  if (spec === undefined) return `unknown option ${quote(name)}${didYouMean(name, OPTION_SPECS.keys())}`;
+  const { propertyName: code, keyword, data } = error ?? {};
+  if (code !== undefined) return `option ${name}: there is no finding ${quote(code)}${didYouMean(code, FINDING_CODES)}`;
+  if (keyword === 'enum' && typeof data === 'string' && spec.choices !== undefined) {
+    return `option ${name} takes ${spec.choices.join(', ')}, not ${quote(data)}${didYouMean(data, spec.choices)}`;
+  }
+  if (keyword === 'minItems') return `option ${name} cannot be empty`;
+  return `option ${name} takes ${EXPECTED[spec.type]}, not ${JSON.stringify(value).slice(0, 100)}`;
+}
+
+/** Later ones win. Throws an InputError for the first that is unknown or has a wrong value. */
+export function readOptions(given: readonly GivenOption[]): Options {
+  let options: Options = {};
+  for (const option of given) {
+    if (option.value === undefined && OPTION_SPECS.has(option.name)) continue;
+    const one: unknown = Object.fromEntries([[option.name, option.value]]);
+    if (!validate(one)) throw new InputError(`${option.place}: ${explain(option, validate.errors?.[0])}`);
+    options = { ...options, ...one };
+  }
+  return options;
+}

@@ -1,0 +1,17 @@
+import type { Encoding } from './encoding';
+
+/** One text to read. */
+export interface Input {
+  readonly name: string;
+  readonly text: string;
+  readonly encoding: Encoding;
+  /** `built` is kustomize's output, whose lines are not a file's. */
+  readonly form: 'file' | 'stream' | 'built' | 'resource-list';
+  /** Given with `--context`. */
+  readonly external: boolean;
+}
+
+export interface ChangedInput {
+  readonly input: Input;
+  readonly text: string;
+}

@@ -1,0 +1,77 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { InputError } from '../support/input-error';
+import { MAX_INPUT_BYTES } from '../yaml/limits';
+
+const CHUNK = 1 << 16;
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** A system error in a few words: `no such file or directory`. */
+export function causeOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return /^[A-Z]+: ([^,]+)/.exec(message)?.[1] ?? message;
+}
+
+/** Runs a file operation, and names the path if it fails. */
+export function onPath<T>(path: string, verb: string, operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    throw errorCode(error) === undefined ? error : new InputError(`${path}: cannot be ${verb}: ${causeOf(error)}`);
+  }
+}
+
+/** Repeats a read or write for as long as a non-blocking pipe is not ready. */
+export function whenReady(operation: () => number): number {
+  for (;;) {
+    try {
+      return operation();
+    } catch (error) {
+      if (errorCode(error) === 'EOF') return 0;
+      if (errorCode(error) !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
+}
+
+/** Reads files and pipes, and holds all of them together to the limit on input. */
+export class ByteBudget {
+  private spent = 0;
+
+  get remaining(): number {
+    return MAX_INPUT_BYTES - this.spent;
+  }
+
+  spend(name: string, bytes: number): void {
+    this.spent += bytes;
+    if (this.remaining < 0) {
+      throw new InputError(`${name}: the input is larger than the limit of ${MAX_INPUT_BYTES >> 20} MiB`);
+    }
+  }
+
+  readDescriptor(name: string, descriptor: number): Buffer {
+    return onPath(name, 'read', () => {
+      const { size } = fstatSync(descriptor);
+      if (size > this.remaining) this.spend(name, size);
+      const chunks: Buffer[] = [];
+      for (let wanted = size > 0 ? size : CHUNK; ; wanted = size > 0 ? 1024 : CHUNK) {
+        const chunk = Buffer.allocUnsafe(wanted);
+        const length = whenReady(() => readSync(descriptor, chunk));
+        if (length === 0) return chunks.length === 1 && chunks[0] !== undefined ? chunks[0] : Buffer.concat(chunks);
+        this.spend(name, length);
+        chunks.push(length < wanted / 2 ? Buffer.from(chunk.subarray(0, length)) : chunk.subarray(0, length));
+      }
+    });
+  }
+
+  readFile(path: string): Buffer {
+    const descriptor = onPath(path, 'read', () => openSync(path, 'r'));
+    try {
+      return this.readDescriptor(path, descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}

@@ -1,0 +1,155 @@
+import { type LimitRanges, readLimitRanges } from '../../k8s/limit-range';
+import type { Fault } from '../../k8s/metadata';
+import type { Reference } from '../../k8s/pod';
+import { Field, hasProblem } from '../../resource/field';
+import type { Inventory, Lookup } from '../../resource/inventory';
+import { TYPES } from '../../resource/known-types';
+import { isPlaceholder } from '../../resource/placeholder';
+import { describeResource, isClusterScoped, type Resource, type ResourceType } from '../../resource/resource';
+import { remembered } from '../../support/collections';
+import { quote } from '../../support/wording';
+import { causeAt, doubt, type Issue, type IssueCode, issuesOf, refuses } from '../issue';
+import { buildForest, type CohortForest } from './cohorts';
+import { type Configuration, findConfiguration } from './configuration';
+import { clusterQueueFaults, flavorFaults, localQueueFaults, quotaHolderFaults } from './object-rules';
+import {
+  type ClusterQueue,
+  type Flavor,
+  type LocalQueue,
+  type QuotaHolder,
+  readClusterQueue,
+  readCohort,
+  readFlavor,
+  readLocalQueue,
+} from './objects';
+
+/** An object as read, with what is wrong in the object itself. */
+export interface Checked<T> {
+  readonly object: T;
+  readonly issues: readonly Issue[];
+}
+
+/** The object that a reference names, or why there is none to go by. */
+export type Resolved =
+  | { readonly resource: Resource; readonly issue?: undefined }
+  | { readonly resource?: undefined; readonly issue: Issue };
+
+const NOT_FOUND_CODES = new Map<ResourceType, IssueCode>([
+  [TYPES.localQueue, 'queue-not-found'],
+  [TYPES.clusterQueue, 'queue-not-found'],
+  [TYPES.flavor, 'flavor-not-found'],
+]);
+
+function checker<T>(read: (root: Field) => T, faultsOf: (object: T) => Fault[]): (resource: Resource) => Checked<T> {
+  const cache = new WeakMap<Resource, Checked<T>>();
+  return (resource) =>
+    remembered(cache, resource, () => {
+      const root = Field.of(resource);
+      const object = read(root);
+      const faults = faultsOf(object);
+      // A field that could not be read looks absent, and would break rules that the object keeps.
+      const unread = hasProblem(root.problems, 'invalid') || hasProblem(root.problems, 'placeholder');
+      const issues = (unread ? [] : faults).map(({ at, message }): Issue => {
+        const cause = `${causeAt(at)} ${message}`;
+        return {
+          code: 'invalid-queue',
+          effect: 'refuses',
+          at,
+          message: `the cluster refuses this ${resource.kind}: ${message}`,
+          cause,
+        };
+      });
+      return { object, issues: [...issuesOf(root.problems), ...issues] };
+    });
+}
+
+export const checkedFlavor = checker<Flavor>(readFlavor, flavorFaults);
+export const checkedCohort = checker<QuotaHolder>(readCohort, quotaHolderFaults);
+export const checkedClusterQueue = checker<ClusterQueue>(readClusterQueue, clusterQueueFaults);
+export const checkedLocalQueue = checker<LocalQueue>(readLocalQueue, localQueueFaults);
+
+function accepted<T>(checked: readonly Checked<T>[]): T[] {
+  return checked.filter(({ issues }) => !refuses(issues)).map(({ object }) => object);
+}
+
+/** What the objects in sight say about the cluster. Each answer is worked out once. */
+export class Cluster {
+  readonly inventory: Inventory;
+  /** Whether an object that is not in sight does not exist. */
+  readonly complete: boolean;
+  readonly configuration: Configuration;
+  private builtForest: CohortForest | undefined;
+  private readonly limitRanges = new Map<string | undefined, Checked<LimitRanges> | undefined>();
+  private readonly placeholderNames = new Map<ResourceType, boolean>();
+  private readonly hints = new Map<string, string>();
+
+  constructor(inventory: Inventory, complete: boolean) {
+    this.inventory = inventory;
+    this.complete = complete;
+    this.configuration = findConfiguration(inventory);
+  }
+
+  get forest(): CohortForest {
+    return (this.builtForest ??= buildForest(
+      accepted(this.inventory.all(TYPES.clusterQueue).map(checkedClusterQueue)),
+      accepted(this.inventory.all(TYPES.cohort).map(checkedCohort)),
+    ));
+  }
+
+  get hasQueues(): boolean {
+    return this.inventory.all(TYPES.localQueue).length + this.inventory.all(TYPES.clusterQueue).length > 0;
+  }
+
+  limitRangesOf(namespace: string | undefined): Checked<LimitRanges> | undefined {
+    return remembered(this.limitRanges, namespace, () => {
+      const resources = this.inventory.inNamespace(TYPES.limitRange, namespace);
+      const roots = resources.toSorted((a, b) => (a.name < b.name ? -1 : 1)).map((resource) => Field.of(resource));
+      if (roots.length === 0) return undefined;
+      return { object: readLimitRanges(roots), issues: issuesOf(roots.flatMap((root) => root.problems)) };
+    });
+  }
+
+  resolve(type: ResourceType, reference: Reference, namespace?: string): Resolved {
+    const lookup = this.inventory.find(type, reference.name, namespace);
+    if (lookup.match === 'exact') return { resource: lookup.resource };
+    return { issue: this.unresolved(type, reference, isClusterScoped(type) ? undefined : namespace, lookup) };
+  }
+
+  private unresolved(
+    type: ResourceType,
+    { name, at }: Reference,
+    namespace: string | undefined,
+    lookup: Lookup,
+  ): Issue {
+    const wanted = `${type.kind} ${quote(name)}${namespace === undefined ? '' : ` in namespace "${namespace}"`}`;
+    if (lookup.match === 'renamed') {
+      const message = `${wanted} has been renamed to "${lookup.resource.name}" by kustomize, but this reference has not`;
+      return { code: 'renamed-reference', effect: 'doubts', at, message, cause: message };
+    }
+    if (lookup.match === 'ambiguous') {
+      return doubt(at, `${wanted} is defined twice, differently`, 'Remove one of the two.');
+    }
+    if (lookup.match === 'namespace-unsure') {
+      const message = `${describeResource(lookup.resource)} may be the one that is meant, but only one side names a namespace`;
+      return doubt(at, message, 'Set metadata.namespace, or the namespace option.');
+    }
+    const hint = remembered(this.hints, wanted, () => this.inventory.hint(type, name, namespace));
+    if (!this.complete || isPlaceholder(namespace ?? '') || this.hasPlaceholderNames(type)) {
+      return doubt(at, `${wanted} is not in the input or the context${hint}`);
+    }
+    return {
+      code: NOT_FOUND_CODES.get(type) ?? 'reference-not-found',
+      effect: 'refuses',
+      at,
+      message: `there is no ${wanted}${hint}`,
+      remedy: `Correct the name, or add the ${type.kind}.`,
+      cause: wanted,
+    };
+  }
+
+  private hasPlaceholderNames(type: ResourceType): boolean {
+    return remembered(this.placeholderNames, type, () =>
+      this.inventory.all(type).some(({ name, namespace = '' }) => isPlaceholder(name) || isPlaceholder(namespace)),
+    );
+  }
+}

@@ -1,0 +1,141 @@
+import {
+  CLUSTER_QUEUE_LABEL,
+  ELASTIC_JOB,
+  LOCAL_QUEUE_LABEL,
+  POD_SET_LABEL,
+  WORKLOAD_ANNOTATION,
+} from '../../k8s/kueue-keys';
+import { isDnsLabel } from '../../k8s/metadata';
+import { hasTemplate } from '../../kinds/kind';
+import type { Workload } from '../../kinds/workload';
+import type { Field } from '../../resource/field';
+import { isPlaceholder } from '../../resource/placeholder';
+import { quote } from '../../support/wording';
+import type { Configuration } from '../cluster/configuration';
+import type { Queue, QueueFlavor } from '../cluster/queue';
+import { doubt, type Issue } from '../issue';
+import type { Assignment, Request } from './assignment';
+import { describeConflict, disagreementIssue, mergeLabels } from './pod-set-merge';
+
+/** What stands between a reserved quota and running pods. */
+
+function labelAtStart(key: string, podSet: string, localQueue: string, clusterQueue: string): string | undefined {
+  if (key === POD_SET_LABEL) return podSet;
+  if (key === LOCAL_QUEUE_LABEL) return localQueue;
+  return key === CLUSTER_QUEUE_LABEL && isDnsLabel(clusterQueue) ? clusterQueue : undefined;
+}
+
+function conflict(at: Field, value: string): Issue {
+  const message = `Kueue sets this to ${value} as it starts the job, and fails the job because it is ${quote(at.string() ?? '')}`;
+  return { code: 'template-label-conflict', effect: 'refuses', at, message };
+}
+
+/** The annotation names the Workload. An export has its true name there, and an elastic job's is overwritten. */
+function setsWorkloadAnnotation({ root, parent }: Workload, { disabledGates }: Configuration): boolean {
+  const isExport = root.at('metadata', 'uid').exists || root.at('status').exists;
+  return (
+    !isExport &&
+    parent.at('annotations', ELASTIC_JOB).string() !== 'true' &&
+    !disabledGates.has('TopologyAwareScheduling')
+  );
+}
+
+/** Kueue writes on the templates as it starts a job, and fails the job over another value. */
+export function templateConflicts(
+  workload: Workload,
+  localQueue: string,
+  clusterQueue: string,
+  configuration: Configuration,
+): Issue[] {
+  const issues: Issue[] = [];
+  for (const { name, writableMetadata } of workload.kind.mergesLabels ? workload.podSets : []) {
+    if (writableMetadata?.exists !== true) continue;
+    for (const at of writableMetadata.at('labels').entries()) {
+      const value = labelAtStart(at.key, name, localQueue, clusterQueue);
+      const has = at.string() ?? '';
+      if (value !== undefined && has !== value && !isPlaceholder(has)) issues.push(conflict(at, quote(value)));
+    }
+    const annotation = writableMetadata.at('annotations', WORKLOAD_ANNOTATION);
+    if (annotation.node !== undefined && setsWorkloadAnnotation(workload, configuration)) {
+      issues.push(conflict(annotation, "its Workload's name"));
+    }
+  }
+  return issues;
+}
+
+/** A selector that plays no part in choosing flavors, and is merged with them afterwards. */
+function lateSelectorConflicts(
+  { demand: { podSet, classSelector } }: Request,
+  chosen: readonly QueueFlavor[],
+): Issue[] {
+  const late = classSelector ?? (hasTemplate(podSet.placement) ? podSet.placement.sharedSelector : undefined);
+  if (late === undefined) return [];
+  const selector = late.strings();
+  return mergeLabels(chosen.flatMap(({ flavor }) => flavor ?? []))
+    .agreed.filter(({ key, value }) => ![value, undefined].includes(selector.get(key)))
+    .filter(({ key, value }) => !isPlaceholder(value) && !isPlaceholder(selector.get(key) ?? ''))
+    .map((label) => ({
+      code: 'node-selector-conflict',
+      effect: 'refuses',
+      at: late.at(label.key),
+      message: describeConflict(label, podSet.name, selector),
+      remedy:
+        "Put this selector in the pods' own nodeSelector, which Kueue takes into account when it chooses a flavor.",
+    }));
+}
+
+/** Kueue leaves such a pod set out of the admission, which the API server then refuses without end. */
+function unstorable(requests: readonly Request[]): Issue[] {
+  const request = requests.slice(0, -1).find(({ needs, perPod }) => needs.length === 0 && perPod.size > 0);
+  if (request === undefined) return [];
+  const { podSet } = request.demand;
+  const message = `pod set ${quote(podSet.name)} names only resources that the queue does not cover, so Kueue never stores the admission`;
+  const remedy = `Request a covered resource, or remove ${[...request.perPod.keys()].join(', ')}.`;
+  return [{ code: 'resource-not-covered', effect: 'refuses', at: podSet.at, message, remedy }];
+}
+
+/** Kueue admits the job, and which of the two values its pods get is left to Go's map order. */
+export function disagreements(
+  { kind }: Workload,
+  requests: readonly Request[],
+  { chosen }: Assignment,
+  certain: (request: Request) => boolean,
+): Issue[] {
+  return requests.flatMap((request, index) => {
+    const flavors = chosen[index] ?? [];
+    if (flavors.length < 2) return [];
+    const { podSet } = request.demand;
+    return mergeLabels(flavors.flatMap(({ flavor }) => flavor ?? [])).disagreements.map((disagreement): Issue => {
+      const issue = disagreementIssue(disagreement, podSet, kind);
+      return certain(request) ? issue : { ...issue, severity: 'warning' };
+    });
+  });
+}
+
+export function startIssues(
+  workload: Workload,
+  queue: Queue,
+  requests: readonly Request[],
+  { chosen }: Assignment,
+): Issue[] {
+  const issues = [
+    ...unstorable(requests),
+    ...requests.flatMap((request, index) => lateSelectorConflicts(request, chosen[index] ?? [])),
+  ];
+  const flavors = chosen.flat();
+  const withTopology = flavors.find(({ flavor }) => flavor?.topology !== undefined);
+  if (withTopology !== undefined) {
+    const message = `the quota suffices, but flavor ${quote(withTopology.name)} is topology-aware, so the pods must also fit real nodes`;
+    issues.push(doubt(workload.parent, message, 'Nothing needs to change: only the cluster can tell.'));
+  }
+  if (flavors.length === 0 && issues.length === 0) {
+    const message = `it requests nothing that ClusterQueue ${quote(queue.spec.name)} covers, so it uses no quota and gets no flavor`;
+    issues.push({ code: 'no-requests', effect: 'remarks', at: requests[0]?.demand.pod.at ?? workload.root, message });
+  }
+  for (const { name, onFlavors } of queue.spec.checks) {
+    if (onFlavors.length > 0 && !flavors.some((flavor) => onFlavors.includes(flavor.name))) continue;
+    const message = `once quota is reserved, AdmissionCheck ${quote(name)} must also agree`;
+    issues.push({ code: 'admission-check', effect: 'remarks', at: workload.parent, message, cause: message });
+  }
+  return issues;
+}

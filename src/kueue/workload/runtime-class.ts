@@ -1,0 +1,57 @@
+import { type Pod, readAmounts } from '../../k8s/pod';
+import { readTolerations } from '../../k8s/toleration';
+import { Field } from '../../resource/field';
+import { TYPES } from '../../resource/known-types';
+import { isPlaceholder } from '../../resource/placeholder';
+import type { Amounts } from '../../resource/quantity';
+import { quote } from '../../support/wording';
+import type { Cluster } from '../cluster/cluster';
+import { type Issue, issuesOf } from '../issue';
+
+export interface Classed {
+  readonly pod: Pod;
+  readonly incomplete?: Issue | undefined;
+  readonly refusal?: Issue | undefined;
+  readonly selector?: Field | undefined;
+}
+
+/** The API server's RuntimeClass admission. */
+function refusalOf(pod: Pod, name: string, overhead: Amounts, selector: Field): Issue | undefined {
+  const refusal = (at: Field, fault: string): Issue => {
+    const message = `the API server refuses the pod, because ${fault} RuntimeClass ${quote(name)}`;
+    return { code: 'workload-refused', effect: 'refuses', at, message, remedy: 'Remove this: the class supplies it.' };
+  };
+  const sameOverhead =
+    pod.overhead.size === overhead.size && [...overhead].every(([key, amount]) => pod.overhead.get(key) === amount);
+  if (pod.overhead.size > 0 && !sameOverhead) return refusal(pod.at.at('overhead'), 'its overhead is not that of');
+  for (const [key, value] of selector.strings()) {
+    const own = pod.nodeSelector.get(key) ?? value;
+    if (own !== value && ![own, value].some(isPlaceholder)) {
+      return refusal(pod.at.at('nodeSelector', key), 'its selector contradicts');
+    }
+  }
+  return undefined;
+}
+
+/** Kueue takes only a class's overhead, and passes over one that does not exist. A real pod gets its placement too. */
+export function applyRuntimeClass(pod: Pod, cluster: Cluster, real: boolean): Classed {
+  if (pod.runtimeClass === undefined) return { pod };
+  const { resource, issue } = cluster.resolve(TYPES.runtimeClass, pod.runtimeClass);
+  if (resource === undefined) {
+    if (issue.effect === 'refuses') return { pod, refusal: real ? issue : undefined };
+    return { pod, incomplete: real || pod.overhead.size === 0 ? issue : undefined };
+  }
+  const root = Field.of(resource);
+  const overhead = readAmounts(root.at('overhead', 'podFixed'));
+  const selector = root.at('scheduling', 'nodeSelector');
+  const classed = pod.overhead.size > 0 ? pod : { ...pod, overhead };
+  if (!real) return { pod: classed, incomplete: issuesOf(root.problems)[0], selector };
+  const nodeSelector = new Map([...selector.strings(), ...pod.nodeSelector]);
+  const tolerations = [...pod.tolerations, ...readTolerations(root.at('scheduling', 'tolerations'))];
+  const [incomplete] = issuesOf(root.problems);
+  return {
+    pod: { ...classed, nodeSelector, tolerations },
+    incomplete,
+    refusal: incomplete ? undefined : refusalOf(pod, resource.name, overhead, selector),
+  };
+}

@@ -1,0 +1,115 @@
+import { ANNOTATIONS, DOMAIN, IGNORE, POD_SET_FLAVORS, SKIP, splitList } from '../engine/annotations';
+import { COMMON } from '../engine/common-findings';
+import { type Finding, finding } from '../engine/finding';
+import { FUNCTION_NAMES } from '../engine/options';
+import { describePlace, hostFile, placeOf } from '../engine/places';
+import { QUEUE_NAME } from '../k8s/kueue-keys';
+import { Field } from '../resource/field';
+import { describeResource, type Resource } from '../resource/resource';
+import { groupBy } from '../support/collections';
+import { didYouMean } from '../support/nearest';
+import { quote } from '../support/wording';
+import { childrenOf, get, sameData } from '../yaml/node';
+import type { RepeatedKey } from '../yaml/read/compose';
+
+/** Checks on the input that belong to no one function. */
+
+/** Both places are always given, in a ResourceList by its own lines. */
+function locate(resource: Resource, offset: number): string {
+  const place = placeOf(resource, offset);
+  const { fragment } = resource.origin;
+  if (place?.line !== undefined) return describePlace(place);
+  const { line } = fragment.source.position(fragment.sourceOffset(offset));
+  return `line ${line} of ${fragment.source.name}${place === undefined ? '' : ` (${place.file})`}`;
+}
+
+function fieldAtMark(field: Field, mark: number, key: string): Field {
+  const { node } = field;
+  if (node === undefined || (node.kind === 'mapping' && node.marks.includes(mark))) return field.at(key);
+  const index = childrenOf(node).findIndex(({ start, end }) => start <= mark && mark < end);
+  const inner = index < 0 ? undefined : (node.kind === 'mapping' ? field.entries() : field.items())[index];
+  return inner === undefined ? field : fieldAtMark(inner, mark, key);
+}
+
+export function repeatedKeyFinding(resource: Resource, { key, first, second, sameValue }: RepeatedKey): Finding {
+  return finding(COMMON['duplicate-key'], {
+    at: fieldAtMark(Field.of(resource), second, key),
+    place: placeOf(resource, second),
+    message: `key ${quote(key)} is given twice, at ${locate(resource, first)} and at ${locate(resource, second)}`,
+    severity: sameValue ? 'warning' : undefined,
+  });
+}
+
+function folderOf(resource: Resource): string {
+  const file = resource.origin.file === undefined ? hostFile(resource) : undefined;
+  const folder = file?.slice(0, file.lastIndexOf('/') + 1) ?? '';
+  return `${resource.annotation('internal.config.kubernetes.io/package-path') ?? ''}/${folder}`;
+}
+
+function mayBeHarmless(first: Resource, second: Resource): boolean {
+  // Under kpt, folders hold subpackages and kustomize patches, which are not applied together.
+  return sameData(first.root, second.root) || folderOf(first) !== folderOf(second);
+}
+
+export function duplicateFindings(resources: readonly Resource[]): Finding[] {
+  const named = resources.filter((resource) => resource.hasName && !resource.isContext);
+  const findings: Finding[] = [];
+  for (const [first, ...others] of groupBy(
+    named,
+    ({ type, namespace, name }) => `${type}/${namespace}/${name}`,
+  ).values()) {
+    if (first === undefined) continue;
+    for (const twin of others) {
+      const [here, there] = [twin, first].map((each) => locate(each, each.root.start));
+      findings.push(
+        finding(COMMON['duplicate-resource'], {
+          at: Field.of(twin).at('metadata', 'name'),
+          message: `${describeResource(twin)} is defined twice, at ${there} and at ${here}`,
+          severity: mayBeHarmless(first, twin) ? 'warning' : undefined,
+        }),
+      );
+    }
+  }
+  return findings;
+}
+
+/** Built-in kinds are left out, since a kustomization's common labels reach Services and the like too. */
+export function uncheckedKindFindings(resource: Resource): Finding[] {
+  if (!resource.group.includes('.') || resource.group.endsWith('.k8s.io')) return [];
+  const at = Field.of(resource).at('metadata', 'labels', QUEUE_NAME);
+  const message = `it has a queue label, but ${resource.kind} in ${resource.group} is no known workload kind`;
+  return at.exists ? [finding(COMMON['kind-not-checked'], { at, message })] : [];
+}
+
+export function annotationFindings(resource: Resource, codes: readonly string[]): Finding[] {
+  const annotations = get(get(resource.root, 'metadata'), 'annotations');
+  const ours = annotations?.kind === 'mapping' ? annotations.keys.filter((key) => key.includes(`${DOMAIN}/`)) : [];
+  return ours.flatMap((key) => {
+    const at = Field.of(resource).at('metadata', 'annotations', key);
+    const unknown = (names: readonly string[], known: readonly string[], what: string): Finding[] =>
+      names
+        .filter((name) => !known.includes(name))
+        .map((name) =>
+          finding(COMMON['unknown-annotation'], {
+            at,
+            message: `there is no ${what} ${quote(name)}${didYouMean(name, known)}`,
+          }),
+        );
+    const values = splitList(resource.annotation(key));
+    if (key === SKIP) {
+      return unknown(
+        values.filter((value) => !/^(?:true|false)$/i.test(value)),
+        FUNCTION_NAMES,
+        'function',
+      );
+    }
+    if (key === IGNORE) return unknown(values, codes, 'finding');
+    return key.startsWith(POD_SET_FLAVORS)
+      ? []
+      : unknown(
+          [key],
+          ANNOTATIONS.map((each) => each.key),
+          'annotation',
+        );
+  });
+}

@@ -1,0 +1,114 @@
+import { groupBy, remembered } from '../support/collections';
+import { didYouMean, NameIndex } from '../support/nearest';
+import { get, sameData } from '../yaml/node';
+import { isClusterScoped, type Resource, type ResourceType, typeKey } from './resource';
+
+const PREVIOUS_NAMES = 'internal.config.kubernetes.io/previousNames';
+
+export type Lookup =
+  | { readonly match: 'exact'; readonly resource: Resource }
+  /** Only by a name that it had before kustomize renamed it. */
+  | { readonly match: 'renamed'; readonly resource: Resource }
+  /** One of the two has a namespace and the other has none. */
+  | { readonly match: 'namespace-unsure'; readonly resource: Resource }
+  /** Several objects have this identity, and they differ. */
+  | { readonly match: 'ambiguous'; readonly resource: Resource }
+  | { readonly match: 'none'; readonly resource?: undefined };
+
+const NOT_FOUND: Lookup = { match: 'none' };
+
+function identity(namespace: string | undefined, name: string): string {
+  return `${namespace ?? ''}/${name}`;
+}
+
+function settle(twins: readonly Resource[]): Lookup {
+  // What is about to be applied wins over what the context says is there now.
+  const applied = twins.filter((twin) => !twin.origin.external);
+  const [resource, ...others] = applied.length > 0 ? applied : twins;
+  if (resource === undefined) return NOT_FOUND;
+  const differs = (other: Resource): boolean =>
+    ['spec', 'template'].some((key) => !sameData(get(other.root, key), get(resource.root, key)));
+  return { match: others.some(differs) ? 'ambiguous' : 'exact', resource };
+}
+
+/** The objects of one kind. */
+class Shelf {
+  readonly all: readonly Resource[];
+  readonly byIdentity = new Map<string, Lookup>();
+  readonly byNamespace: ReadonlyMap<string | undefined, readonly Resource[]>;
+  private readonly byName: ReadonlyMap<string, readonly Resource[]>;
+  private readonly byPreviousName = new Map<string, Resource>();
+  private readonly indexes = new Map<string | undefined, NameIndex>();
+
+  constructor(resources: readonly Resource[]) {
+    for (const [key, twins] of groupBy(resources, (resource) => identity(resource.namespace, resource.name))) {
+      this.byIdentity.set(key, settle(twins));
+    }
+    this.all = [...this.byIdentity.values()].flatMap((lookup) => lookup.resource ?? []);
+    this.byNamespace = groupBy(this.all, (resource) => resource.namespace);
+    this.byName = groupBy(this.all, (resource) => resource.name);
+    for (const resource of this.all) {
+      for (const name of resource.annotation(PREVIOUS_NAMES)?.split(',') ?? []) {
+        this.byPreviousName.set(identity(resource.namespace, name), resource);
+      }
+    }
+  }
+
+  find(name: string, namespace: string | undefined): Lookup {
+    const key = identity(namespace, name);
+    const exact = this.byIdentity.get(key);
+    if (exact !== undefined) return exact;
+    const renamed = this.byPreviousName.get(key);
+    if (renamed !== undefined) return { match: 'renamed', resource: renamed };
+    const unsure =
+      namespace === undefined ? this.byName.get(name)?.[0] : this.byIdentity.get(identity(undefined, name))?.resource;
+    return unsure === undefined ? NOT_FOUND : { match: 'namespace-unsure', resource: unsure };
+  }
+
+  hint(name: string, namespace: string | undefined): string {
+    const elsewhere = this.byName.get(name)?.[0]?.namespace;
+    const index = remembered(this.indexes, namespace, () => {
+      const near = namespace === undefined ? this.all : (this.byNamespace.get(namespace) ?? []);
+      return new NameIndex(near.map((resource) => resource.name));
+    });
+    const suggestion = didYouMean(name, index);
+    return suggestion === '' && elsewhere !== undefined ? `; there is one in namespace "${elsewhere}"` : suggestion;
+  }
+}
+
+/** Everything in sight, input and context alike, indexed by kind when a kind is first asked for. */
+export class Inventory {
+  private readonly byType: ReadonlyMap<string, readonly Resource[]>;
+  private readonly shelves = new Map<ResourceType, Shelf>();
+
+  constructor(resources: readonly Resource[]) {
+    this.byType = groupBy(resources, (resource) => resource.type);
+  }
+
+  private shelf(type: ResourceType): Shelf {
+    return remembered(this.shelves, type, () => new Shelf(this.every(type)));
+  }
+
+  /** With those that share an identity. */
+  every(type: ResourceType): readonly Resource[] {
+    return this.byType.get(typeKey(type)) ?? [];
+  }
+
+  /** One for each identity. */
+  all(type: ResourceType): readonly Resource[] {
+    return this.shelf(type).all;
+  }
+
+  inNamespace(type: ResourceType, namespace: string | undefined): readonly Resource[] {
+    return this.shelf(type).byNamespace.get(namespace) ?? [];
+  }
+
+  find(type: ResourceType, name: string, namespace?: string): Lookup {
+    return this.shelf(type).find(name, namespace !== undefined && isClusterScoped(type) ? undefined : namespace);
+  }
+
+  /** A clause to append to "not found": the nearest name, or the namespace where the name exists. */
+  hint(type: ResourceType, name: string, namespace?: string): string {
+    return this.shelf(type).hint(name, isClusterScoped(type) ? undefined : namespace);
+  }
+}

@@ -1,0 +1,308 @@
+import {
+  type AliasEvent,
+  COLLECTION_STYLE_FLOW,
+  type Event,
+  EVENT_ALIAS,
+  EVENT_DOCUMENT,
+  EVENT_MAPPING,
+  EVENT_POP,
+  EVENT_SCALAR,
+  EVENT_SEQUENCE,
+  getScalarValue,
+  type MappingEvent,
+  SCALAR_STYLE_DOUBLE_QUOTED,
+  SCALAR_STYLE_PLAIN,
+  SCALAR_STYLE_SINGLE_QUOTED,
+  type ScalarEvent,
+  type SequenceEvent,
+} from 'js-yaml';
+import { LimitFault, SyntaxFault } from '../errors';
+import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
+import { mergeSources, resolvePairs } from '../merge';
+import { type Mapping, MERGE_KEY, type Node, sameData, type Scalar, type ScalarType, type Sequence } from '../node';
+import { plainType } from '../scalars';
+import { isFirstOnLine, nextToken } from '../text';
+import { readEvents } from './events';
+
+export interface RepeatedKey {
+  readonly key: string;
+  readonly first: number;
+  readonly second: number;
+  readonly sameValue: boolean;
+}
+
+export interface Tree {
+  /** Undefined for text that holds only comments. */
+  readonly root: Node | undefined;
+  readonly hasAliases: boolean;
+  readonly repeatedKeys: readonly RepeatedKey[];
+}
+
+interface Anchor {
+  /** Undefined while the node is being read. */
+  node: Node | undefined;
+  weight: number;
+  height: number;
+}
+
+type ContentEvent = ScalarEvent | MappingEvent | SequenceEvent;
+
+const TAG_TYPES: ReadonlyMap<string, ScalarType> = new Map([
+  ['!', 'string'],
+  ['!!str', 'string'],
+  ['!!null', 'null'],
+  ['!!bool', 'boolean'],
+  ['!!int', 'number'],
+  ['!!float', 'number'],
+]);
+const LONE_SURROGATE = /\p{Surrogate}/u;
+/** Up to this many keys, a scan finds a repeat faster than an index does. */
+const SMALL_MAPPING = 16;
+
+/** Builds the tree from the parser's events, and works out the offsets that they leave out. */
+class Composer {
+  readonly repeatedKeys: RepeatedKey[] = [];
+  private readonly text: string;
+  private readonly events: readonly Event[];
+  private anchors: Map<string, Anchor> | undefined;
+  private index = 0;
+  /** The end of the last token read. */
+  private cursor = 0;
+  private depth = 0;
+  private deepest = 0;
+  /** The size of the data so far with aliases expanded, and the part of it that they add. */
+  private weight = 0;
+  aliasWeight = 0;
+
+  constructor(text: string) {
+    this.text = text;
+    this.events = readEvents(text);
+  }
+
+  document(): Node | undefined {
+    let root: Node | undefined;
+    while (this.events[this.index++]?.type === EVENT_DOCUMENT) {
+      if (this.close()) continue;
+      const node = this.node();
+      this.index++;
+      if (node.kind === 'scalar' && node.start === node.end) continue;
+      if (root !== undefined) throw new SyntaxFault(node.start, 'a second document begins without a "---" line');
+      root = node;
+    }
+    return root;
+  }
+
+  private close(): boolean {
+    if (this.events[this.index]?.type !== EVENT_POP) return false;
+    this.index++;
+    return true;
+  }
+
+  private node(): Node {
+    const event = this.events[this.index++];
+    if (event === undefined || event.type === EVENT_POP || event.type === EVENT_DOCUMENT) {
+      throw new SyntaxFault(this.cursor, 'a value is missing');
+    }
+    if (event.type === EVENT_ALIAS) return this.alias(event);
+    return event.anchorStart < 0 ? this.content(event) : this.anchored(event);
+  }
+
+  private content(event: ContentEvent): Node {
+    this.weight++;
+    if (event.type === EVENT_SCALAR) return this.scalar(event);
+    this.reach(++this.depth, event.start);
+    const node = event.type === EVENT_MAPPING ? this.mapping(event) : this.sequence(event);
+    this.depth--;
+    return node;
+  }
+
+  private reach(depth: number, offset: number): void {
+    if (depth > MAX_DEPTH) throw new LimitFault(offset, `nesting is deeper than the limit of ${MAX_DEPTH} levels`);
+    if (depth > this.deepest) this.deepest = depth;
+  }
+
+  private anchored(event: ContentEvent): Node {
+    const anchor: Anchor = { node: undefined, weight: 0, height: 0 };
+    (this.anchors ??= new Map()).set(this.text.slice(event.anchorStart, event.anchorEnd), anchor);
+    const { weight, deepest } = this;
+    this.deepest = this.depth;
+    anchor.node = this.content(event);
+    anchor.weight = this.weight - weight;
+    anchor.height = this.deepest - this.depth;
+    this.deepest = Math.max(deepest, this.deepest);
+    return anchor.node;
+  }
+
+  private alias(event: AliasEvent): Node {
+    const start = event.anchorStart - 1;
+    const name = this.text.slice(event.anchorStart, event.anchorEnd);
+    const anchor = this.anchors?.get(name);
+    if (anchor === undefined) throw new SyntaxFault(start, `alias *${name} has no anchor before it in this document`);
+    if (anchor.node === undefined) throw new SyntaxFault(start, `alias *${name} is inside its own anchor`);
+    this.weight += anchor.weight;
+    this.aliasWeight += anchor.weight;
+    if (this.aliasWeight > MAX_ALIAS_EXPANSION) {
+      throw new LimitFault(start, `aliases expand past the limit of ${MAX_ALIAS_EXPANSION} values`);
+    }
+    this.reach(this.depth + anchor.height, start);
+    this.cursor = event.anchorEnd;
+    return { ...anchor.node, start, end: event.anchorEnd, aliasOf: anchor.node };
+  }
+
+  private startOf(event: ContentEvent, content: number): number {
+    let start = content;
+    if (event.anchorStart >= 0) start = Math.min(start, event.anchorStart - 1);
+    return event.tagStart >= 0 ? Math.min(start, event.tagStart) : start;
+  }
+
+  private scalar(event: ScalarEvent): Scalar {
+    const plain = event.style === SCALAR_STYLE_PLAIN;
+    let start = event.valueStart;
+    let end = event.valueEnd;
+    if (start < 0) {
+      start = end = Math.max(this.cursor, event.anchorEnd, event.tagEnd);
+    } else if (event.style === SCALAR_STYLE_SINGLE_QUOTED || event.style === SCALAR_STYLE_DOUBLE_QUOTED) {
+      start--;
+      end++;
+    } else if (!plain) {
+      start = nextToken(this.text, this.cursor);
+    }
+    start = this.startOf(event, start);
+    this.cursor = end;
+
+    const text = event.valueStart < 0 ? '' : getScalarValue(this.text, event);
+    if (!plain && !event.fast && LONE_SURROGATE.test(text)) {
+      throw new SyntaxFault(start, 'an escape in this string is half of a surrogate pair');
+    }
+    this.weight += text.length >> 6;
+    let type: ScalarType = plain ? plainType(text) : 'string';
+    let tag: string | undefined;
+    if (event.tagStart >= 0) {
+      tag = this.text.slice(event.tagStart, event.tagEnd);
+      const tagged = TAG_TYPES.get(tag);
+      if (tagged !== undefined && tagged !== 'string' && tagged !== plainType(text)) {
+        throw new SyntaxFault(start, `the value does not fit its tag ${tag}`);
+      }
+      type = tagged ?? 'string';
+      if (tagged !== undefined) tag = undefined;
+    }
+    return { kind: 'scalar', start, end, aliasOf: undefined, type, text, tag };
+  }
+
+  /** Moves past `indicator` if it comes next. */
+  private pass(indicator: string): void {
+    const at = nextToken(this.text, this.cursor);
+    if (this.text[at] === indicator) this.cursor = at + 1;
+  }
+
+  /** Returns the opening bracket's offset. A pair in a flow sequence, `[a: b]`, has none. */
+  private open(event: MappingEvent | SequenceEvent, bracket: string): number {
+    const flow = event.style === COLLECTION_STYLE_FLOW;
+    this.cursor = flow && this.text[event.start] === bracket ? event.start + 1 : event.start;
+    return flow ? event.start : -1;
+  }
+
+  /** js-yaml lets a block entry follow a quoted value on its line, which is no YAML and which Kubernetes refuses. */
+  private entryStart(ownLine: boolean): number {
+    const at = nextToken(this.text, this.cursor);
+    if (ownLine && !isFirstOnLine(this.text, at)) {
+      throw new SyntaxFault(at, 'text follows a complete value on its line');
+    }
+    return at;
+  }
+
+  private key(): string {
+    const event = this.events[this.index];
+    if (event?.type === EVENT_MAPPING || event?.type === EVENT_SEQUENCE) {
+      throw new SyntaxFault(event.start, 'a map or a list stands where a key belongs');
+    }
+    const key = this.node();
+    if (key.kind !== 'scalar') throw new SyntaxFault(key.start, 'a map or a list stands where a key belongs');
+    if (key.start === key.end) throw new SyntaxFault(key.start, 'a key is missing');
+    if (this.text[key.start] === '\uFEFF') {
+      throw new SyntaxFault(
+        key.start,
+        'a byte order mark stands inside a document, as when files are joined without "---"',
+      );
+    }
+    if (key.text !== '<<') return key.text;
+    return key.tag === '!!merge' || this.text[key.start] === '<' ? MERGE_KEY : key.text;
+  }
+
+  private mapping(event: MappingEvent): Mapping {
+    const bracket = this.open(event, '{');
+    const bracketed = this.cursor > event.start;
+    const keys: string[] = [];
+    const values: Node[] = [];
+    const marks: number[] = [];
+    let irregular = false;
+    while (!this.close()) {
+      const mark = this.entryStart(bracket < 0 && marks.length > 0);
+      this.cursor = this.text[mark] === '?' ? mark + 1 : mark;
+      const key = this.key();
+      this.pass(':');
+      const value = this.node();
+      if (key === MERGE_KEY && !mergeSources(value).every((source) => source.kind === 'mapping')) {
+        throw new SyntaxFault(value.start, '"<<" takes a map, or a list of maps');
+      }
+      irregular ||= key === MERGE_KEY || keys.length >= SMALL_MAPPING || keys.includes(key);
+      keys.push(key);
+      values.push(value);
+      marks.push(mark);
+      if (bracketed) this.pass(',');
+    }
+    if (bracketed) this.pass('}');
+    const start = this.startOf(event, event.start);
+    const end = this.cursor;
+    const node: Mapping = {
+      kind: 'mapping',
+      start,
+      end,
+      aliasOf: undefined,
+      bracket,
+      marks,
+      keys,
+      values,
+      written: undefined,
+    };
+    return irregular ? this.resolve(node) : node;
+  }
+
+  private resolve(node: Mapping): Mapping {
+    const { keys, values, marks } = node;
+    const seen = new Map<string, number>();
+    for (const [index, key] of keys.entries()) {
+      const earlier = seen.get(key);
+      if (earlier !== undefined && key !== MERGE_KEY) {
+        const sameValue = sameData(values[earlier], values[index]);
+        this.repeatedKeys.push({ key, first: marks[earlier] ?? 0, second: marks[index] ?? 0, sameValue });
+      }
+      seen.set(key, index);
+    }
+    if (seen.size === keys.length && !seen.has(MERGE_KEY)) return node;
+    return { ...node, ...resolvePairs(node), written: { keys, values } };
+  }
+
+  private sequence(event: SequenceEvent): Sequence {
+    const bracket = this.open(event, '[');
+    const items: Node[] = [];
+    const marks: number[] = [];
+    while (!this.close()) {
+      const mark = this.entryStart(bracket < 0 && marks.length > 0);
+      this.cursor = bracket < 0 ? mark + 1 : mark;
+      marks.push(mark);
+      items.push(this.node());
+      if (bracket >= 0) this.pass(',');
+    }
+    if (bracket >= 0) this.pass(']');
+    const start = this.startOf(event, event.start);
+    return { kind: 'sequence', start, end: this.cursor, aliasOf: undefined, bracket, marks, items };
+  }
+}
+
+/** Reads the text of one document as Kubernetes reads it. Throws a SyntaxFault. */
+export function compose(text: string): Tree {
+  const composer = new Composer(text);
+  const root = composer.document();
+  return { root, hasAliases: composer.aliasWeight > 0, repeatedKeys: composer.repeatedKeys };
+}

@@ -1,0 +1,100 @@
+import { lineAfter, nextToken } from '../text';
+
+/** Cuts text into pieces that parse alone, so that the parser's events for a large input never pile up. */
+
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+function spansBetween(cuts: readonly number[], end: number): Span[] {
+  return cuts.map((start, index) => ({ start, end: cuts[index + 1] ?? end })).filter((span) => span.end > span.start);
+}
+
+/** The ends of the top-level values, if the text is several JSON values one after another. */
+function jsonStreamCuts(text: string): number[] | undefined {
+  const tokens = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}[\]]/g;
+  const between = /\s*/y;
+  const cuts = [0];
+  let depth = 0;
+  for (const match of text.matchAll(tokens)) {
+    if (match[0] === '{' || match[0] === '[') depth++;
+    else if ((match[0] === '}' || match[0] === ']') && --depth === 0) {
+      between.lastIndex = match.index + 1;
+      between.test(text);
+      if (between.lastIndex === text.length) return cuts;
+      if (text[between.lastIndex] !== '{') return undefined;
+      cuts.push(between.lastIndex);
+    }
+  }
+  return cuts;
+}
+
+export function isJson(text: string): boolean {
+  return /^\s*\{\s*"/.test(text);
+}
+
+/**
+ * One span for each document, with its directives and its `---` and `...` lines. Together they are the whole text.
+ * Files that were joined bring their byte order marks along, which the parser takes only at the start of a span.
+ */
+export function splitDocuments(text: string): Span[] {
+  const jsonCuts = isJson(text) ? jsonStreamCuts(text) : undefined;
+  if (jsonCuts !== undefined && jsonCuts.length > 1) return spansBetween(jsonCuts, text.length);
+  const cuts = [0];
+  /** Where the current document's content may begin. */
+  let body = /^---\s/.test(text) ? 3 : 0;
+  // `m` would also take U+2028 for a line break, which YAML does not.
+  for (const match of text.matchAll(
+    /[\r\n](?:\uFEFF(?:---(?=[ \t\r\n]|$))?|---(?=[ \t\r\n]|$)|\.\.\.(?=[ \t\r\n]|$)[^\r\n]*)/g,
+  )) {
+    const start = match.index + 1;
+    const end = match.index + match[0].length;
+    const content = nextToken(text, body);
+    if (match[0].slice(1) === '\uFEFF') {
+      const next = nextToken(text, end);
+      if (content < start && !text.startsWith('---', next) && text[next] !== '%') continue;
+      cuts.push(start);
+    } else if (match[0][1] === '.') {
+      cuts.push(lineAfter(text, end));
+    } else if (text[content] !== '%') {
+      cuts.push(start);
+    }
+    body = end;
+  }
+  return spansBetween(cuts, text.length);
+}
+
+export interface ListSplit {
+  /** Where the `items` key is. */
+  readonly key: number;
+  readonly indent: string;
+  /** One after another, each from its dash's line to the next one's. */
+  readonly items: readonly Span[];
+}
+
+/**
+ * Finds the items of a top-level `items:` in block style by their indentation. A line in a quoted string can look
+ * like an item; the pieces then fail to parse, and the caller reads the document whole.
+ */
+export function splitItems(text: string): ListSplit | undefined {
+  const head = /(?<=^|\n)items:[ \t]*(?:#[^\r\n]*)?\r?\n/.exec(text);
+  if (head === null) return undefined;
+  const dash = nextToken(text, head.index + head[0].length);
+  const first = text.lastIndexOf('\n', dash) + 1;
+  const indent = text.slice(first, dash);
+  if (!/^ *-[ \r\n]/.test(text.slice(first, dash + 2))) return undefined;
+
+  const cuts = [first];
+  let end = text.length;
+  const outdented = new RegExp(`\\n( {0,${indent.length}})([^ \\t\\r\\n#])`, 'g');
+  outdented.lastIndex = dash;
+  for (let line = outdented.exec(text); line !== null; line = outdented.exec(text)) {
+    if (line[1] !== indent || line[2] !== '-' || !/[ \r\n]/.test(text[outdented.lastIndex] ?? '\n')) {
+      end = line.index + 1;
+      break;
+    }
+    cuts.push(line.index + 1);
+  }
+  return { key: head.index, indent, items: spansBetween(cuts, end) };
+}

@@ -1,0 +1,72 @@
+import { childrenOf, type Mapping, type Node, type Scalar, type Sequence } from '../node';
+import { doubleQuoted, spellString } from '../scalars';
+
+/** The habits of the text that new nodes go into. */
+export interface Layout {
+  readonly eol: string;
+  /** How far a nested block map is indented from its key. */
+  readonly mapIndent: number;
+  /** How far a block list's dashes are indented from its key. */
+  readonly listIndent: number;
+}
+
+export const DEFAULT_LAYOUT: Layout = { eol: '\n', mapIndent: 2, listIndent: 0 };
+
+/** How the nodes inside brackets are written. */
+export interface FlowStyle {
+  readonly json: boolean;
+  /** For one entry on each line: the white space before the enclosing entry, and one level more. */
+  readonly lines?: { readonly eol: string; readonly indent: string; readonly step: string } | undefined;
+}
+
+/** YAML wants a `?` before a longer key. */
+const LONGEST_SIMPLE_KEY = 1000;
+
+function spellScalar(node: Scalar, json: boolean): string {
+  if (node.type === 'null') return 'null';
+  if (node.type !== 'string') return node.text;
+  if (node.tag !== undefined) return `${node.tag} ${doubleQuoted(node.text)}`;
+  return json ? doubleQuoted(node.text) : spellString(node.text);
+}
+
+export function flowEntry(key: string | undefined, value: Node, style: FlowStyle): string {
+  const text = emitFlow(value, style);
+  if (key === undefined) return text;
+  return `${style.json ? doubleQuoted(key) : spellString(key)}: ${text}`;
+}
+
+export function emitFlow(node: Node, style: FlowStyle): string {
+  if (node.kind === 'scalar') return spellScalar(node, style.json);
+  const [open, close] = node.kind === 'mapping' ? ['{', '}'] : ['[', ']'];
+  const lines = style.lines && { ...style.lines, indent: style.lines.indent + style.lines.step };
+  const entries = childrenOf(node).map((child, index) =>
+    flowEntry(node.kind === 'mapping' ? node.keys[index] : undefined, child, { json: style.json, lines }),
+  );
+  if (lines === undefined || entries.length === 0) return open + entries.join(', ') + close;
+  const gap = lines.eol + lines.indent;
+  return `${open}${gap}${entries.join(`,${gap}`)}${lines.eol}${style.lines?.indent}${close}`;
+}
+
+export function takesLines(node: Node): node is Mapping | Sequence {
+  return childrenOf(node).length > 0;
+}
+
+export function nestedColumn(node: Mapping | Sequence, keyColumn: number, layout: Layout): number {
+  return keyColumn + (node.kind === 'mapping' ? layout.mapIndent : layout.listIndent);
+}
+
+/** The whole lines of one entry: a pair, or without a key a list item. */
+export function blockEntry(key: string | undefined, value: Node, column: number, layout: Layout): string {
+  const indent = ' '.repeat(column);
+  const spelt = key === undefined ? undefined : spellString(key);
+  let head = spelt === undefined ? '-' : `${spelt}:`;
+  if (head.length > LONGEST_SIMPLE_KEY) head = `? ${spelt}${layout.eol}${indent}:`;
+  if (!takesLines(value)) return `${indent}${head} ${emitFlow(value, { json: false })}${layout.eol}`;
+  if (key === undefined) return `${indent}- ${emitBlock(value, column + 2, layout).slice(column + 2)}`;
+  return indent + head + layout.eol + emitBlock(value, nestedColumn(value, column, layout), layout);
+}
+
+export function emitBlock(node: Mapping | Sequence, column: number, layout: Layout): string {
+  const keys = node.kind === 'mapping' ? node.keys : [];
+  return childrenOf(node).reduce((text, child, index) => text + blockEntry(keys[index], child, column, layout), '');
+}

@@ -1,0 +1,249 @@
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { render } from '../../src/api';
+import { PLAIN_UTF8 } from '../../src/io/encoding';
+import { writeAll } from '../../src/io/write-files';
+import {
+  admittedWorkload,
+  clusterQueue,
+  flavor,
+  job,
+  jobSet,
+  localQueue,
+  platform,
+  podSpecOf,
+  podTemplate,
+  QUEUE,
+  queued,
+  resource,
+  SPOT,
+  template,
+} from '../support/build';
+import { cli, folder } from '../support/programs';
+import { parse, parseAll, run, toStream, toYaml } from '../support/run';
+
+const WRITTEN = 'krm-propagate.dev/written';
+const tracked = (items, options) => run(items, { track: true, ...options });
+const source = () => jobSet({ a: { labels: { ...queued, team: 'x' } }, b: { labels: { ...queued, team: 'x' } } });
+const templateLabels = (set) => set.spec.replicatedJobs.map((each) => each.template.spec.template.metadata.labels);
+const [, ...queues] = platform();
+
+describe('a change to a source gives what a first render would', () => {
+  test.for([
+    { name: "a template's label", change: (set) => templateLabels(set).forEach((labels) => (labels.team = 'y')) },
+    { name: 'a label removed', change: (set) => delete templateLabels(set)[0].team },
+    { name: 'the queue label removed', change: (set) => templateLabels(set).forEach((labels) => delete labels[QUEUE]) },
+    {
+      name: 'another queue, which is out of sight',
+      change: (set) => templateLabels(set).forEach((labels) => (labels[QUEUE] = 'other')),
+    },
+    { name: 'the jobs reordered', change: (set) => set.spec.replicatedJobs.reverse() },
+    { name: "a flavor's label", context: [flavor('cheap', { pool: 'new' }, { tolerations: [SPOT] }), ...queues] },
+    { name: 'a flavor emptied', context: [flavor('cheap'), ...queues] },
+    {
+      name: 'a new pin',
+      context: [flavor('other', { pool: 'other' })],
+      change: (set) =>
+        (set.metadata.annotations = { ...set.metadata.annotations, 'krm-propagate.dev/flavors': 'other' }),
+    },
+  ])('$name', ({ change = () => {}, context = platform() }) => {
+    const [rendered, fresh] = [tracked([...platform(), source()]).last, source()];
+    change(rendered);
+    change(fresh);
+    expect(tracked([...context, rendered]).last).toEqual(tracked([...context, fresh]).last);
+  });
+});
+
+test('a value edited by hand stays, and is no longer ours', () => {
+  const rendered = tracked([...platform(), source()]).last;
+  rendered.metadata.labels.team = 'mine';
+  const again = tracked([...platform(), rendered]).last;
+  for (const labels of templateLabels(again)) delete labels.team;
+  expect(tracked([...platform(), again]).last.metadata.labels.team).toBe('mine');
+});
+
+test("the user's own equal value is never taken back", () => {
+  const own = job({ nodeSelector: { pool: 'cheap' }, tolerations: [SPOT] });
+  expect(tracked([flavor('cheap'), ...queues, tracked([...platform(), own]).last]).last).toEqual(own);
+});
+
+test.for([
+  { name: 'empty', empty: { nodeSelector: {}, tolerations: [] } },
+  { name: 'null', empty: { nodeSelector: null, tolerations: null } },
+])('a container that was $name is so again', ({ empty }) => {
+  expect(tracked([flavor('cheap'), ...queues, tracked([...platform(), job(empty)]).last]).last).toEqual(job(empty));
+});
+
+describe('a value whose source is out of sight stays', () => {
+  const named = job({}, { annotations: { 'krm-propagate.dev/pod-template': 'base' } });
+
+  test.for([
+    { name: 'all queue objects', context: platform(), item: source(), left: [] },
+    { name: 'the flavor', context: platform(), item: source(), left: queues },
+    {
+      name: 'an admitted Workload',
+      context: [platform()[0], admittedWorkload(job(), { main: { cpu: 'cheap' } })],
+      item: job(),
+      left: [],
+    },
+    { name: 'a PodTemplate', context: [podTemplate('base', { labels: { cost: 'lab' } })], item: named, left: [] },
+  ])('$name', ({ context, item, left }) => {
+    const rendered = tracked([...context, item]).last;
+    expect(rendered).not.toEqual(item);
+    const again = tracked([...left, rendered]);
+    expect([again.last, again.failed]).toEqual([rendered, false]);
+  });
+
+  test('unless the input is complete, so that the source is gone', () => {
+    expect(
+      podSpecOf(tracked([tracked([...platform(), source()]).last], { complete: true }).last).nodeSelector,
+    ).toBeUndefined();
+  });
+});
+
+test('a flavor that the job cannot get does not hold placement back by being out of sight', () => {
+  const context = (pool) => [
+    flavor('a', { pool }),
+    clusterQueue([{ a: { cpu: 8 } }, { elsewhere: { 'x.io/gpu': 8 } }]),
+    localQueue(),
+  ];
+  const { last, failed } = tracked([...context('new'), tracked([...context('old'), job()]).last]);
+  expect([last.spec.template.spec.nodeSelector, failed]).toEqual([{ pool: 'new' }, false]);
+});
+
+test("a real pod's placement stays while its RuntimeClass is out of sight", () => {
+  const runtimeClass = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata: { name: 'kata' } };
+  const rendered = tracked([
+    runtimeClass,
+    ...platform(),
+    resource('v1', 'Pod', template({ runtimeClassName: 'kata' }).spec, { labels: queued }),
+  ]).last;
+  expect([rendered.spec.nodeSelector, tracked([...platform(), rendered]).last]).toEqual([{ pool: 'cheap' }, rendered]);
+});
+
+test('comments among written values outlive them', () => {
+  const rendered = render(toYaml(job()), { track: true, context: toStream(platform()) }).output;
+  const commented = rendered
+    .replace(/^( +)nodeSelector:$/m, '$& # one')
+    .replace(/^( +)tolerations:\n/m, '$&$1# two\n')
+    .replace('key: spot', '$& # three');
+  const { output } = render(commented, { context: toStream([flavor('cheap'), ...queues]) });
+  expect([parse(output), output.match(/#.*/g)]).toEqual([job(), ['# one', '# two', '# three']]);
+});
+
+test('a function that does not run, or finds an error, leaves its writes', () => {
+  const rendered = tracked([...platform(), source()]).last;
+  expect(tracked([flavor('cheap'), ...queues, rendered], { functions: ['propagate-pod-metadata'] }).last).toEqual(
+    rendered,
+  );
+  templateLabels(rendered)[1][QUEUE] = 'other';
+  expect(tracked([...platform(), rendered])).toMatchObject({ last: rendered, codes: ['template-conflict'] });
+});
+
+test.for([
+  { host: 'kpt', annotations: { 'config.kubernetes.io/path': 'a.yaml' }, tracks: true },
+  {
+    host: 'kustomize',
+    annotations: { 'config.kubernetes.io/path': 'a.yaml', 'kustomize.config.k8s.io/id': 'x' },
+    tracks: false,
+  },
+  { host: 'a pipe', annotations: {}, tracks: false },
+])('under $host tracking is $tracks', ({ annotations, tracks }) => {
+  expect(WRITTEN in run([job({ labels: { a: 'b' } }, { annotations })]).last.metadata.annotations).toBe(tracks);
+});
+
+test.for(['{"version":2,"writes":[]}', '{"version":1,"writes":[{"by":1}]}', 'not JSON'])(
+  'a record that cannot be read is left alone: %s',
+  (record) => {
+    const { last, codes } = tracked([job({ labels: { a: 'b' } }, { annotations: { [WRITTEN]: record } })]);
+    expect([last.metadata.annotations, codes]).toEqual([{ [WRITTEN]: record }, ['unreadable-record']]);
+  },
+);
+
+test('a record of version 1 opens, whole', () => {
+  const fixture = (name) => readFileSync(new URL(`../fixtures/written-v1/${name}.yaml`, import.meta.url), 'utf8');
+  const context = fixture('context');
+  const { output, findings } = render(fixture('rendered'), {
+    context,
+    resolve: 'none',
+    include: [],
+    complete: true,
+    failOn: 'never',
+  });
+  expect(findings.filter(({ code }) => code === 'unreadable-record')).toEqual([]);
+  expect(parseAll(output)).toEqual(parseAll(fixture('source')));
+});
+
+describe('render --write', () => {
+  const files = () => ({
+    'job.yaml': `# mine\n${toStream([{ values: 1 }, source()])}`,
+    'queues.yaml': toStream(platform()),
+  });
+  const read = (cwd, name) => readFileSync(join(cwd, name), 'utf8');
+
+  test('replaces only the files that change, keeps their mode, and settles', () => {
+    const cwd = folder(files());
+    chmodSync(join(cwd, 'job.yaml'), 0o640);
+    const inodes = () => Object.keys(files()).map((name) => statSync(join(cwd, name)).ino);
+    const before = inodes();
+    expect(cli(['render', '--write', '.'], { cwd })).toMatchObject({
+      status: 0,
+      stdout: '',
+      stderr: expect.stringContaining('wrote job.yaml'),
+    });
+    const after = inodes();
+    expect(after.map((inode, index) => inode === before[index])).toEqual([false, true]);
+    expect(statSync(join(cwd, 'job.yaml')).mode & 0o777).toBe(0o640);
+    expect(parseAll(read(cwd, 'job.yaml'))).toEqual([{ values: 1 }, tracked([...platform(), source()]).last]);
+    cli(['render', '--write', '.'], { cwd });
+    expect([inodes(), readdirSync(cwd)]).toEqual([after, Object.keys(files())]);
+  });
+
+  test('gives the file back, byte for byte, when there is nothing left to write', () => {
+    const cwd = folder(files());
+    cli(['render', '--write', '.'], { cwd });
+    cli(['render', '--write', '.', '--resolve', 'none', '--exclude', '*'], { cwd });
+    expect(read(cwd, 'job.yaml')).toBe(files()['job.yaml']);
+  });
+
+  test('keeps UTF-16, and writes through a link', () => {
+    const cwd = folder({ 'real.txt': Buffer.from(`\uFEFF${toYaml(source())}`, 'utf16le') });
+    symlinkSync('real.txt', join(cwd, 'job.yaml'));
+    cli(['render', '--write', '.'], { cwd });
+    const text = readFileSync(join(cwd, 'real.txt'), 'utf16le');
+    expect([text[0], parse(text).metadata.labels[QUEUE], lstatSync(join(cwd, 'job.yaml')).isSymbolicLink()]).toEqual([
+      '\uFEFF',
+      'team',
+      true,
+    ]);
+  });
+
+  test('adds a preview once, beside its SnapshotJob', () => {
+    const cwd = folder({
+      'a.yaml': toYaml(
+        resource('nvidia.com/v1alpha1', 'SnapshotJob', { podTemplate: template(), podSnapshotTemplate: {} }),
+      ),
+    });
+    for (let round = 0; round < 2; round++) cli(['render', '--write', '--preview-snapshots', '.'], { cwd });
+    expect(parseAll(read(cwd, 'a.yaml')).map(({ kind }) => kind)).toEqual(['SnapshotJob', 'PodSnapshot']);
+  });
+
+  test.for([
+    { name: 'an error', other: toYaml(job({ labels: { a: 'b c' } })), status: 1 },
+    { name: 'a file that does not parse', other: '{', status: 2 },
+  ])('writes nothing after $name', ({ other, status }) => {
+    const cwd = folder({ ...files(), 'z.yaml': other });
+    expect([cli(['render', '--write', '.'], { cwd }).status, read(cwd, 'job.yaml')]).toEqual([
+      status,
+      files()['job.yaml'],
+    ]);
+  });
+
+  test('writes nothing if one file cannot be written', () => {
+    const cwd = folder({ 'a.yaml': 'old', 'b.yaml/inside': '' });
+    const change = (name) => ({ input: { name: join(cwd, name), text: 'old', encoding: PLAIN_UTF8 }, text: 'new' });
+    expect(() => writeAll([change('a.yaml'), change('b.yaml')])).toThrow(/b.yaml: cannot be written/);
+    expect([read(cwd, 'a.yaml'), readdirSync(cwd)]).toEqual(['old', ['a.yaml', 'b.yaml']]);
+  });
+});

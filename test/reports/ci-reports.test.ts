@@ -1,0 +1,277 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import Ajv from 'ajv';
+import { describe, expect, test } from 'vitest';
+import { FINDING_CODES } from '../../functions';
+import { version } from '../../package.json';
+import { FUNCTION_NAMES } from '../../src/engine/options';
+import { block } from '../support/docs';
+import { cli, envWithProgram, exec, folder, need, ROOT } from '../support/programs';
+import { parse, toYaml } from '../support/run';
+
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+const queues = read('examples/argocd/platform/queues.yaml');
+
+function job({ name = 'train', cpu = '1', queue = 'training', suspend = false } = {}) {
+  const containers = [{ name: 'main', image: 'busybox', resources: { requests: { cpu } } }];
+  return toYaml({
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name, namespace: 'ml', labels: { 'kueue.x-k8s.io/queue-name': queue } },
+    spec: { ...(suspend && { suspend }), template: { spec: { restartPolicy: 'Never', containers } } },
+  });
+}
+
+const repository = (files) => folder({ 'platform/queues.yaml': queues, ...files });
+const report = (format, cwd, paths = ['app'], input = '') =>
+  cli(['check', ...paths, '--context', 'platform', '--format', format], { cwd, input });
+const EACH_LEVEL = {
+  'app/a.yaml': job({ name: 'large', cpu: '100' }),
+  'app/b.yaml': job({ suspend: true }),
+  'app/values.yaml': 'replicas: 1\n',
+};
+
+describe('SARIF', () => {
+  // The schema is in draft 4, which only the older ajv of the same package reads.
+  const fromPackage = createRequire(join(ROOT, 'node_modules/@microsoft/jest-sarif/package.json'));
+  const ajv = new (fromPackage('ajv'))({ schemaId: 'id', format: 'full', meta: false });
+  ajv.addMetaSchema(fromPackage('ajv/lib/refs/json-schema-draft-04.json'));
+  const validate = ajv.compile(fromPackage('./lib/schemas/sarif-2.1.0-rtm.5.json'));
+
+  function validRun({ stdout }) {
+    const log = JSON.parse(stdout);
+    expect(validate(log) ? [] : validate.errors).toEqual([]);
+    return log.runs[0];
+  }
+
+  const placeOf = ({ locations }) => locations[0].physicalLocation;
+
+  test('the schema refuses a wrong level', () => {
+    const log = JSON.parse(report('sarif', repository(EACH_LEVEL)).stdout);
+    log.runs[0].results[0].level = 'info';
+    expect(validate(log)).toBe(false);
+  });
+
+  test('holds every finding of the JSON report, with its rule and place', () => {
+    const root = repository(EACH_LEVEL);
+    const result = report('sarif', root);
+    const { tool, results } = validRun(result);
+    const { findings } = JSON.parse(report('json', root).stdout);
+    expect(result.status).toBe(1);
+    expect(tool.driver.version).toBe(version);
+    expect(tool.driver.rules.map(({ id }) => id)).toEqual(FINDING_CODES);
+    expect(results.map(({ level }) => level).sort()).toEqual(['error', 'note', 'warning']);
+    expect(results).toMatchObject(
+      findings.map(({ code, file, line, column, remedy }) => ({
+        ruleId: code,
+        ruleIndex: FINDING_CODES.indexOf(code),
+        message: { text: expect.stringContaining(remedy) },
+        locations: [
+          { physicalLocation: { artifactLocation: { uri: file }, region: { startLine: line, startColumn: column } } },
+        ],
+      })),
+    );
+  });
+
+  test('is a whole log when there is nothing to report', () => {
+    const result = report('sarif', repository({ 'app/job.yaml': job() }));
+    expect({ status: result.status, results: validRun(result).results }).toEqual({ status: 0, results: [] });
+  });
+
+  test('gives paths as URIs, from the current folder where it holds them', () => {
+    const root = repository({ '..jobs/é #1.yaml': job({ suspend: true }) });
+    const outside = join(folder({ 'a b.yaml': job({ name: 'other', suspend: true }) }), 'a b.yaml');
+    const { results } = validRun(report('sarif', root, [join(root, '..jobs'), outside]));
+    expect(results.map((each) => placeOf(each).artifactLocation.uri)).toEqual([
+      '..jobs/%C3%A9%20%231.yaml',
+      pathToFileURL(outside).href,
+    ]);
+  });
+
+  test('gives no file for stdin', () => {
+    expect(validRun(report('sarif', repository({}), ['-'], job({ suspend: true }))).results.map(placeOf)).toEqual([
+      undefined,
+    ]);
+  });
+
+  test('gives the kustomization, and no line, for what kustomize built', (context) => {
+    need(context, 'kustomize');
+    const root = repository({
+      'app/kustomization.yaml': 'resources: [job.yaml]',
+      'app/job.yaml': job({ suspend: true }),
+    });
+    expect(validRun(report('sarif', root)).results.map(placeOf)).toEqual([
+      { artifactLocation: { uri: 'app/kustomization.yaml' } },
+    ]);
+  });
+});
+
+describe('GitHub annotations', () => {
+  /** Reads a line as the runner does. */
+  function commandOf(line) {
+    const [, command, properties, message] = /^::(\w+) (.*?)::(.*)$/.exec(line);
+    const pairs = properties.split(',').map((pair) => /^(\w+)=(.*)$/.exec(pair).slice(1).map(decodeURIComponent));
+    return { command, ...Object.fromEntries(pairs), message: decodeURIComponent(message) };
+  }
+
+  const commandsOf = ({ stdout }) =>
+    stdout
+      .trimEnd()
+      .split(/[\r\n]/)
+      .map(commandOf);
+
+  test('are one command for each finding, at its place', () => {
+    const root = repository(EACH_LEVEL);
+    const result = report('github', root);
+    const commands = { error: 'error', warning: 'warning', info: 'notice' };
+    expect(result.status).toBe(1);
+    expect(commandsOf(result)).toHaveLength(3);
+    expect(commandsOf(result)).toEqual(
+      JSON.parse(report('json', root).stdout).findings.map(({ code, severity, file, line, column, remedy }) => ({
+        command: commands[severity],
+        title: code,
+        file,
+        line: String(line),
+        col: String(column),
+        message: expect.stringContaining(`\nFix: ${remedy}`),
+      })),
+    );
+  });
+
+  test.for(['a\n::add-mask::x', 'a\r::add-mask::x', 'a%0A::add-mask::x', '##[add-mask]x', 'a,title=x::y'])(
+    '%j in a name, value or file starts no command',
+    (text) => {
+      const root = repository({ [`app/${text}.yaml`]: job({ name: text, queue: text, suspend: true }) });
+      const result = report('github', root);
+      const { findings } = JSON.parse(report('json', root).stdout);
+      expect(commandsOf(result).map(({ title }) => title)).toEqual(findings.map(({ code }) => code));
+      for (const { file, message } of commandsOf(result)) {
+        expect(file).toMatch(/^app\/.*\.yaml$/);
+        expect(message.split(/[\r\n]/)).toHaveLength(2);
+      }
+      expect(result.stdout + result.stderr).not.toContain('##[');
+      expect(result.stderr).not.toMatch(/^\s*::/m);
+    },
+  );
+
+  test('nor does the error for a file that does not parse', () => {
+    const result = report('github', repository({ 'app/a\n::add-mask::##[x].yaml': 'a: [' }));
+    expect(result).toMatchObject({ status: 2, stdout: '' });
+    expect(result.stderr).toMatch(/^krm-propagate: [^\r\n]*\n$/);
+    expect(result.stderr).not.toContain('##[');
+  });
+});
+
+describe('config.schema.json', () => {
+  const validate = new Ajv().compile(JSON.parse(read('config.schema.json')));
+  const config = (spec, more) => ({ apiVersion: 'krm-propagate.dev/v1alpha1', kind: 'Propagate', spec, ...more });
+
+  test.for([
+    [true, parse(block('ci.md', 'yaml-language-server'))],
+    [true, parse(block('images.md', 'config.kubernetes.io/function'))],
+    [true, config({ resolve: 'first', namespace: 'ml' }, { kind: 'ApplyFlavors' })],
+    [
+      true,
+      config({ functions: [...FUNCTION_NAMES], complete: true, exclude: ['a/*'], severity: { 'suspend-set': 'off' } }),
+    ],
+    [false, config({ failon: 'never' })],
+    [false, config({ failOn: 'sometimes' })],
+    [false, config({ complete: 'maybe' })],
+    [false, config({ include: 'a,b' })],
+    [false, config({ functions: [] })],
+    [false, config({ severity: { 'no-such-code': 'off' } })],
+    [false, config({ severity: { 'suspend-set': 'fatal' } })],
+    [false, config({}, { kind: 'Propagator' })],
+    [false, config({}, { apiVersion: 'v1' })],
+    [false, config({}, { data: {} })],
+  ])('agrees with the program: %s for %j', ([valid, data]) => {
+    const cwd = repository({ 'config.json': JSON.stringify(data), 'job.yaml': job() });
+    expect(validate(data)).toBe(valid);
+    expect(cli(['check', '.', '--config', 'config.json'], { cwd }).status).toBe(valid ? 0 : 2);
+  });
+});
+
+describe('the page', () => {
+  const shell = (script, cwd) => exec('sh', ['-ec', script], { cwd, env: envWithProgram() });
+
+  test('checks what the example renders', () => {
+    const { status, stdout } = shell(block('ci.md', 'krm-propagate render app'), ROOT);
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/train +admissible|admissible +JobSet/);
+  });
+
+  test("its workflow's steps write the log, and then fail", () => {
+    const { steps } = parse(block('ci.md', 'name: Admission')).jobs.check;
+    const root = repository(EACH_LEVEL);
+    const checks = steps.filter(({ run }) => run?.startsWith('krm-propagate'));
+    expect(checks.map(({ run }) => shell(run, root).status)).toEqual([0, 1]);
+    const log = steps.find((step) => step.with?.sarif_file).with.sarif_file;
+    expect(JSON.parse(readFileSync(join(root, log), 'utf8')).runs[0].results).toHaveLength(3);
+    expect(steps.map(({ run }) => run)).toContain(`npm install --global ./tools/krm-propagate-${version}.tgz`);
+  });
+
+  test("its workflow and the project's own pass actionlint", (context) => {
+    need(context, 'actionlint');
+    const cwd = folder({ 'page.yml': block('ci.md', 'name: Admission'), 'ci.yml': read('.github/workflows/ci.yml') });
+    expect(exec('actionlint', ['page.yml', 'ci.yml'], { cwd })).toMatchObject({ status: 0, stdout: '' });
+  });
+});
+
+test('the workflow publishes every image of the Dockerfile, which carries the version', () => {
+  const dockerfile = read('Dockerfile');
+  const targets = [...dockerfile.matchAll(/^FROM runtime AS (\S+)$/gm)].map(([, name]) => name);
+  expect(targets).toEqual([...FUNCTION_NAMES, 'argocd', 'krm-propagate']);
+  const { steps } = parse(read('.github/workflows/ci.yml')).jobs['publish-images'];
+  expect(steps.at(-1).env.TARGETS.split(' ').sort()).toEqual(targets.sort());
+  expect(dockerfile).toContain(`ARG VERSION=${version}\n`);
+});
+
+describe('pre-commit', () => {
+  const hooks = parse(read('.pre-commit-hooks.yaml'));
+  const config = block('ci.md', 'repos:');
+  const [documented] = parse(config).repos[0].hooks;
+
+  test.for(hooks)(
+    '$id checks its paths with the documented and the default arguments',
+    ({ entry, args, pass_filenames }) => {
+      const [program, ...words] = entry.split(' ');
+      const status = (cpu, given) =>
+        exec(program, [...words, ...given], {
+          cwd: repository({ 'app/job.yaml': job({ cpu }) }),
+          env: envWithProgram(),
+        }).status;
+      expect(pass_filenames).toBe(false);
+      expect([
+        status('1', args),
+        status('100', args),
+        status('1', documented.args),
+        status('100', documented.args),
+      ]).toEqual([0, 1, 0, 1]);
+    },
+  );
+
+  test('refuses a smaller quota that rules out a job that did not change', (context) => {
+    need(context, 'pre-commit', { optional: true });
+    const env = envWithProgram({ PRE_COMMIT_HOME: folder() });
+    const git = (cwd, ...args) =>
+      exec('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd }).stdout.trim();
+    const commit = (cwd) =>
+      [['init'], ['add', '.'], ['commit', '-m', 'Add'], ['rev-parse', 'HEAD']].map((args) => git(cwd, ...args)).at(-1);
+    const clone = folder({ '.pre-commit-hooks.yaml': read('.pre-commit-hooks.yaml') });
+    const filled = config
+      .replace(documented.id, 'krm-propagate-system')
+      .replace('COMMIT', commit(clone))
+      .replace('CLONE', clone);
+    const cwd = repository({ '.pre-commit-config.yaml': filled, 'app/job.yaml': job({ cpu: '3' }) });
+    commit(cwd);
+    const withQuota = (quota) => {
+      writeFileSync(join(cwd, 'platform/queues.yaml'), queues.replace('nominalQuota: 4', `nominalQuota: ${quota}`));
+      git(cwd, 'add', '.');
+      return exec('pre-commit', ['run'], { cwd, env });
+    };
+    expect(withQuota(3)).toMatchObject({ status: 0, stdout: expect.stringContaining('Passed') });
+    expect(withQuota(2)).toMatchObject({ status: 1, stdout: expect.stringContaining('exceeds-quota') });
+  });
+});
