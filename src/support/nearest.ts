@@ -1,22 +1,8 @@
+import editDistance from 'damerau-levenshtein';
+
 /** In a long list, only this many neighbours on each side are compared, so that a search does not grow with it. */
 const NEIGHBOURS = 8;
 const LONGEST_NAME = 253;
-
-/** Insertions, deletions, substitutions and swaps of neighbours. */
-function editDistance(left: string, right: string): number {
-  let older: number[] = [];
-  let previous = Array.from({ length: right.length + 1 }, (_, index) => index);
-  for (let i = 1; i <= left.length; i++) {
-    const row = [i];
-    for (let j = 1; j <= right.length; j++) {
-      const substituted = (previous[j - 1] ?? 0) + (left[i - 1] === right[j - 1] ? 0 : 1);
-      const swapped = left[i - 1] === right[j - 2] && left[i - 2] === right[j - 1] ? (older[j - 2] ?? i) + 1 : Infinity;
-      row.push(Math.min(substituted, swapped, (previous[j] ?? 0) + 1, (row[j - 1] ?? 0) + 1));
-    }
-    [older, previous] = [previous, row];
-  }
-  return previous[right.length] ?? 0;
-}
 
 /** Lower is nearer; undefined if the two are unrelated. */
 function distance(name: string, candidate: string): number | undefined {
@@ -24,7 +10,7 @@ function distance(name: string, candidate: string): number | undefined {
   const allowed = Math.max(1, Math.min(3, Math.floor(left.length / 3)));
   const [short, long] = left.length < right.length ? [left, right] : [right, left];
   if (long.length - short.length <= allowed && long.length <= LONGEST_NAME) {
-    const edits = editDistance(left, right);
+    const edits = editDistance(left, right).steps;
     if (edits <= allowed) return edits;
   }
   // A prefix or suffix was added, as kustomize does.
