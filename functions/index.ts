@@ -1,7 +1,7 @@
 import { DOMAIN } from '../src/engine/annotations';
-import { COMMON } from '../src/engine/common-findings';
-import type { FindingType } from '../src/engine/finding';
+import { GENERAL_FINDINGS } from '../src/engine/findings';
 import type { KrmFunction } from '../src/engine/function';
+import type { FindingType } from '../src/support/finding-type';
 import { applyFlavors } from './apply-flavors';
 import { propagatePodMetadata } from './propagate-pod-metadata';
 import { propagateSnapshotMetadata } from './propagate-snapshot-metadata';
@@ -15,10 +15,7 @@ export const FUNCTIONS: readonly KrmFunction[] = [
   validateAdmission,
 ];
 
-export const FINDING_TYPES: readonly FindingType[] = [
-  ...Object.values(COMMON),
-  ...FUNCTIONS.flatMap((fn) => fn.findings),
-];
+export const FINDING_TYPES: readonly FindingType[] = [...GENERAL_FINDINGS, ...FUNCTIONS.flatMap((fn) => fn.findings)];
 export const FINDING_CODES = FINDING_TYPES.map(({ code }) => code);
 
 export const CONFIG_API_VERSION = `${DOMAIN}/v1alpha1`;

@@ -2,14 +2,14 @@ import { FUNCTIONS } from '../functions';
 import { COMMANDS, type CommandSpec, FLAGS, type FlagSpec } from '../src/cli/commands';
 import { configSchema } from '../src/config/schema';
 import { ANNOTATIONS } from '../src/engine/annotations';
-import { COMMON } from '../src/engine/common-findings';
-import type { FindingType } from '../src/engine/finding';
+import { GENERAL_FINDINGS } from '../src/engine/findings';
 import type { KrmFunction } from '../src/engine/function';
 import { NEVER_PROPAGATED } from '../src/engine/never-propagated';
 import { flagOf, OPTION_SPECS, type OptionSpec } from '../src/engine/options';
 import { CONTEXT_PARAMETER } from '../src/hosts/argocd';
 import type { WorkloadKind } from '../src/kinds/kind';
 import { WORKLOAD_KINDS } from '../src/kinds/table';
+import type { FindingType } from '../src/support/finding-type';
 import { VERSION } from '../src/support/version';
 import { fromData } from '../src/yaml/data';
 import type { Data } from '../src/yaml/node';
@@ -100,7 +100,7 @@ export const SECTIONS: Readonly<Record<string, string>> = {
   kinds: table(['Kind', 'Group', 'Metadata is lifted', 'Flavors by default', 'Queued by'], WORKLOAD_KINDS.map(kindRow)),
   'never-propagated': table(['Group', 'Keys', 'Why'], NEVER_PROPAGATED.map(neverPropagatedRow)),
   findings: [
-    `## Input, and several functions\n\n${findingsTable(Object.values(COMMON))}`,
+    `## Input, and several functions\n\n${findingsTable(GENERAL_FINDINGS)}`,
     ...FUNCTIONS.map(({ name, findings }) => `## ${name}\n\n${findingsTable(findings)}`),
   ].join('\n\n'),
 };

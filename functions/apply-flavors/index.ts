@@ -1,10 +1,11 @@
-import { COMMON, problemFindings } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
+import { problemFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import type { Options } from '../../src/engine/options';
 import type { PodSet } from '../../src/kinds/kind';
 import { readWorkload, type Workload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
+import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import type { Request } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import { FINDINGS } from './findings';
@@ -41,7 +42,7 @@ function unboundPins(requests: readonly Request[], requested: ReadonlyMap<PodSet
 function admissionFindings({ issues, verdict, workload, requests }: Admission, { functions }: Options): Finding[] {
   const findings = issues.flatMap((issue) =>
     issue.code === 'no-requests' || issue.code === 'flavors-disagree' || issue.code === 'pod-template-file'
-      ? [finding(COMMON[issue.code], issue)]
+      ? [finding(KUEUE_FINDINGS[issue.code], issue)]
       : [],
   );
   const obstacle =
@@ -90,7 +91,7 @@ function fromQueue(
     podSet,
     labels,
     tolerations,
-    findings: own.filter(({ type }) => type !== COMMON['flavors-disagree']),
+    findings: own.filter(({ type }) => type !== KUEUE_FINDINGS['flavors-disagree']),
     from: queueSource(admission.membership?.queueName),
   }));
 }

@@ -1,4 +1,3 @@
-import { COMMON } from '../../src/engine/common-findings';
 import type { Edit } from '../../src/engine/edit';
 import { type Finding, finding } from '../../src/engine/finding';
 import { QUEUE_NAME } from '../../src/k8s/kueue-keys';
@@ -7,6 +6,7 @@ import { readTolerations, type Toleration, tolerationData } from '../../src/k8s/
 import { hasTemplate, type NoTemplate, type Placement, type PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
 import type { Flavor } from '../../src/kueue/cluster/objects';
+import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import {
   describeConflict,
   disagreementIssue,
@@ -34,7 +34,7 @@ function skipped(at: Field, message: string, remedy?: string): Finding {
 
 function withoutTemplate({ parent }: Workload, podSet: PodSet, { why, remedy, refusal }: NoTemplate): Finding {
   if (refusal !== undefined && parent.at('labels', QUEUE_NAME).exists) {
-    return finding(COMMON['pod-template-file'], refusal);
+    return finding(KUEUE_FINDINGS['pod-template-file'], refusal);
   }
   return skipped(refusal?.at ?? podSet.at, `pod set "${podSet.name}" gets no placement: ${why}`, remedy);
 }
@@ -65,7 +65,7 @@ export function additionFor(
   const { placement } = podSet;
   const { agreed, disagreements } = mergeLabels(flavors);
   const findings = disagreements.map((each) =>
-    finding(COMMON['flavors-disagree'], disagreementIssue(each, podSet, workload.kind)),
+    finding(KUEUE_FINDINGS['flavors-disagree'], disagreementIssue(each, podSet, workload.kind)),
   );
   if (!hasTemplate(placement)) {
     const places = flavors.some(({ nodeLabels, tolerations }) => nodeLabels.size + tolerations.length > 0);
@@ -97,7 +97,10 @@ export function additionFor(
     } else if (selected !== undefined && selected !== value) {
       const at = placement.overrides?.get(key) ?? written.at(key);
       findings.push(
-        finding(COMMON['node-selector-conflict'], { at, message: describeConflict(label, podSet.name, selector) }),
+        finding(KUEUE_FINDINGS['node-selector-conflict'], {
+          at,
+          message: describeConflict(label, podSet.name, selector),
+        }),
       );
     } else if (agreed.includes(label) && placement.base?.nodeSelector.has(key) !== true) labels.push(label);
   }

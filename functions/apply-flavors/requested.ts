@@ -1,10 +1,11 @@
 import { FLAVORS, POD_SET_FLAVORS, splitList } from '../../src/engine/annotations';
-import { COMMON } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
+import { COMMON } from '../../src/engine/findings/common';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
 import { checkedFlavor } from '../../src/kueue/cluster/cluster';
 import type { Flavor } from '../../src/kueue/cluster/objects';
+import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { Field } from '../../src/resource/field';
 import type { Inventory } from '../../src/resource/inventory';
 import { TYPES } from '../../src/resource/known-types';
@@ -120,7 +121,7 @@ export function findFlavors({ names, at, admittedBy }: Requested, inventory: Inv
       resource === undefined
         ? `is not in sight${inventory.hint(TYPES.flavor, name)}`
         : `cannot be used: ${flavor ?? 'it is defined twice'}`;
-    findings.push(finding(COMMON['flavor-not-found'], { at, message: `${named} ${fault}` }));
+    findings.push(finding(KUEUE_FINDINGS['flavor-not-found'], { at, message: `${named} ${fault}` }));
     return [];
   });
 }

@@ -1,5 +1,5 @@
-import { COMMON, problemFindings } from '../../src/engine/common-findings';
 import { finding } from '../../src/engine/finding';
+import { COMMON, problemFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import { type KeyFilter, keyFilter } from '../../src/engine/key-filter';
 import { isBookkeeping } from '../../src/engine/never-propagated';

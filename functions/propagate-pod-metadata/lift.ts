@@ -1,6 +1,6 @@
-import { COMMON } from '../../src/engine/common-findings';
 import type { Edit } from '../../src/engine/edit';
 import { finding } from '../../src/engine/finding';
+import { COMMON } from '../../src/engine/findings/common';
 import type { Outcome } from '../../src/engine/function';
 import type { KeyFilter } from '../../src/engine/key-filter';
 import { isNeverPropagated } from '../../src/engine/never-propagated';

@@ -1,4 +1,4 @@
-import { defineFindings } from '../../src/engine/finding';
+import { defineFindings } from '../../src/support/finding-type';
 
 export const FINDINGS = defineFindings({
   'reserved-label': {

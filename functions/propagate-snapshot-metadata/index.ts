@@ -1,6 +1,6 @@
 import { skips } from '../../src/engine/annotations';
-import { COMMON, problemFindings } from '../../src/engine/common-findings';
 import { finding } from '../../src/engine/finding';
+import { COMMON, problemFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome, Preview } from '../../src/engine/function';
 import { keyFilter } from '../../src/engine/key-filter';
 import { isNeverPropagated } from '../../src/engine/never-propagated';

@@ -1,5 +1,5 @@
-import { COMMON } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
+import { COMMON } from '../../src/engine/findings/common';
 import {
   type Fault,
   isDnsLabel,

@@ -1,15 +1,11 @@
 import { ignores, skips } from '../../src/engine/annotations';
-import { COMMON } from '../../src/engine/common-findings';
-import { type Finding, finding, type FindingType } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import { listResources } from '../../src/engine/report';
 import type { Admission } from '../../src/kueue/admission';
-import type { Issue, IssueCode } from '../../src/kueue/issue';
+import { type Issue, ISSUE_TYPES } from '../../src/kueue/issue';
 import type { Field } from '../../src/resource/field';
 import { describeResource, type Resource } from '../../src/resource/resource';
 import { remembered } from '../../src/support/collections';
-import { FINDINGS } from './findings';
-
-const TYPES: Readonly<Record<IssueCode, FindingType>> = { ...COMMON, ...FINDINGS };
 
 const EFFECTS: Readonly<Record<Issue['effect'], (count: number) => string>> = {
   refuses: (count) => `it blocks ${count} ${count === 1 ? 'workload' : 'workloads'}`,
@@ -42,7 +38,13 @@ function causeFinding({ issue, affected, fallback }: Cause): Finding[] {
     ? issue.details
     : [...(issue.details ?? []), `${EFFECTS[issue.effect](affected.length)}: ${listResources(affected)}`];
   return [
-    finding(TYPES[issue.code], { ...issue, at, message, details, affects: affected.length > 0 ? affected : undefined }),
+    finding(ISSUE_TYPES[issue.code], {
+      ...issue,
+      at,
+      message,
+      details,
+      affects: affected.length > 0 ? affected : undefined,
+    }),
   ];
 }
 
@@ -69,7 +71,7 @@ export class Causes {
     for (const issue of issues) {
       if (ignores(resource, issue.code)) continue;
       if (issue.cause === undefined && issue.at.resource === resource) {
-        this.own.push(finding(TYPES[issue.code], issue));
+        this.own.push(finding(ISSUE_TYPES[issue.code], issue));
         continue;
       }
       const cause = this.causeOf(issue, issue.cause ?? `${describeResource(issue.at.resource)} ${issue.message}`);

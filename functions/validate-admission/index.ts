@@ -1,13 +1,13 @@
-import { problemFindings } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
+import { problemFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import type { WorkloadReport } from '../../src/engine/report-types';
 import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
+import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { textOf } from '../../src/yaml/node';
 import { booleanValue } from '../../src/yaml/scalars';
 import { Causes } from './causes';
-import { FINDINGS } from './findings';
 import { checkQueueObject } from './queue-objects';
 import { workloadReport } from './verdict';
 
@@ -17,7 +17,7 @@ function suspendFindings({ workload: { kind, root }, membership }: Admission): F
   const effect =
     booleanValue(textOf(at.node) ?? '') === false ? 'starts it outside quota while it waits' : 'stops it once it runs';
   return [
-    finding(FINDINGS['suspend-set'], {
+    finding(KUEUE_FINDINGS['suspend-set'], {
       at,
       message: `Kueue owns this field, and applying ${textOf(at.node)} again ${effect}`,
     }),
@@ -59,6 +59,6 @@ export const validateAdmission: KrmFunction = {
   name: 'validate-admission',
   configKind: 'ValidateAdmission',
   summary: "Predicts Kueue's admission offline, and checks the queue objects. It edits nothing.",
-  findings: Object.values(FINDINGS),
+  findings: Object.values(KUEUE_FINDINGS),
   run,
 };

@@ -1,8 +1,9 @@
-import { problemFindings } from '../../src/engine/common-findings';
 import { type Finding, finding } from '../../src/engine/finding';
+import { problemFindings } from '../../src/engine/findings/common';
 import type { Kueue } from '../../src/kueue/admission';
 import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from '../../src/kueue/cluster/cluster';
 import { type ClusterQueue, QUOTA_FIELDS } from '../../src/kueue/cluster/objects';
+import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import type { Issue } from '../../src/kueue/issue';
 import type { Field } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
@@ -10,7 +11,6 @@ import { isPlaceholder } from '../../src/resource/placeholder';
 import { canonicalSpelling } from '../../src/resource/quantity';
 import type { Resource } from '../../src/resource/resource';
 import { textOf } from '../../src/yaml/node';
-import { FINDINGS } from './findings';
 
 export interface ObjectCheck {
   readonly issues: readonly Issue[];
@@ -24,7 +24,7 @@ function respelled(at: Field): Finding[] {
   const stored = canonicalSpelling(text, amount);
   if (stored === text) return [];
   const message = `the server stores ${text} as ${stored}, so GitOps will see a difference that it cannot remove`;
-  return [finding(FINDINGS['quota-respelled'], { at, message, remedy: `Write it as ${stored}.` })];
+  return [finding(KUEUE_FINDINGS['quota-respelled'], { at, message, remedy: `Write it as ${stored}.` })];
 }
 
 function respelledQuotas({ groups }: ClusterQueue): Finding[] {

@@ -31,6 +31,21 @@ spec:
         tooltip: "Input and context hold all of the cluster's Kueue objects, Namespaces, LimitRanges, priority classes, RuntimeClasses and training runtimes, so a missing one is an error. Default: false."
         collectionType: string
         itemType: boolean
+      - name: fixedNodes
+        title: fixedNodes
+        tooltip: 'The Nodes and NodeGroups supplied are all that there will be, so pods that fit none of them are an error. Default: false.'
+        collectionType: string
+        itemType: boolean
+      - name: kueueVersion
+        title: kueueVersion
+        tooltip: 'The version of Kueue to predict, such as 0.16 or 0.16.4. A minor version alone means its last patch. Default: what the input or context shows, else the newest modelled.'
+        collectionType: string
+        itemType: string
+      - name: requireQueue
+        title: requireQueue
+        tooltip: 'Resource names, such as nvidia.com/gpu. A workload that requests one and is not queued is an error. Default: none.'
+        collectionType: array
+        itemType: string
       - name: resolve
         title: resolve
         tooltip: "Which of the queue's flavors to write: the only one possible, the one that Kueue picks when idle, or none. Values: certain, first, none. Default: certain."

@@ -1,22 +1,6 @@
 import type { Field } from '../resource/field';
 import type { Resource } from '../resource/resource';
-import type { Severity } from './options';
-
-/** One definition feeds results, reports, `explain` and the reference page. */
-export interface FindingType {
-  /** Users filter on it: never rename or reuse one. */
-  readonly code: string;
-  readonly severity: Severity;
-  readonly about: string;
-  readonly remedy: string;
-}
-
-export function defineFindings<Code extends string>(
-  types: Record<Code, Omit<FindingType, 'code'>>,
-): Record<Code, FindingType> {
-  const entries = Object.entries<Omit<FindingType, 'code'>>(types).map(([code, type]) => [code, { code, ...type }]);
-  return Object.fromEntries(entries) as Record<Code, FindingType>;
-}
+import type { FindingType, Severity } from '../support/finding-type';
 
 /** A place outside any resource. */
 export interface FilePlace {

@@ -1,8 +1,9 @@
 import type { Inventory } from '../resource/inventory';
 import type { Resource } from '../resource/resource';
+import type { FindingType } from '../support/finding-type';
 import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
-import type { Finding, FindingType } from './finding';
+import type { Finding } from './finding';
 import type { FunctionName, Options } from './options';
 import type { WorkloadReport } from './report-types';
 

@@ -1,3 +1,5 @@
+import { SEVERITIES } from '../support/finding-type';
+
 /** The one table of options. Config schemas, flags, help, Argo CD's parameters and the manual all come from it. */
 
 export const FUNCTION_NAMES = [
@@ -7,9 +9,6 @@ export const FUNCTION_NAMES = [
   'validate-admission',
 ] as const;
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
-
-export const SEVERITIES = ['error', 'warning', 'info'] as const;
-export type Severity = (typeof SEVERITIES)[number];
 
 export interface OptionSpec {
   readonly type: 'string' | 'boolean' | 'list' | 'map';
@@ -40,6 +39,23 @@ export const OPTIONS = {
     default: 'false',
     about:
       "Input and context hold all of the cluster's Kueue objects, Namespaces, LimitRanges, priority classes, RuntimeClasses and training runtimes, so a missing one is an error.",
+  },
+  fixedNodes: {
+    type: 'boolean',
+    default: 'false',
+    about: 'The Nodes and NodeGroups supplied are all that there will be, so pods that fit none of them are an error.',
+  },
+  kueueVersion: {
+    type: 'string',
+    value: 'VERSION',
+    default: 'what the input or context shows, else the newest modelled',
+    about: 'The version of Kueue to predict, such as 0.16 or 0.16.4. A minor version alone means its last patch.',
+  },
+  requireQueue: {
+    type: 'list',
+    value: 'GLOB,...',
+    default: 'none',
+    about: 'Resource names, such as nvidia.com/gpu. A workload that requests one and is not queued is an error.',
   },
   resolve: {
     type: 'string',

@@ -1,35 +1,10 @@
 import type { Field, Problem } from '../resource/field';
+import { FIELD_FINDINGS } from '../resource/findings';
 import { describeResource } from '../resource/resource';
+import { KUEUE_FINDINGS } from './findings';
 
-export type IssueCode =
-  | 'admission-check'
-  | 'admission-gated'
-  | 'admission-unknown'
-  | 'cohort-cycle'
-  | 'exceeds-quota'
-  | 'flavor-not-found'
-  | 'flavors-disagree'
-  | 'invalid-field'
-  | 'invalid-queue'
-  | 'limit-range-violated'
-  | 'namespace-not-selected'
-  | 'no-matching-flavor'
-  | 'no-requests'
-  | 'node-selector-conflict'
-  | 'not-managed'
-  | 'pod-template-file'
-  | 'queue-inactive'
-  | 'queue-label-ignored'
-  | 'queue-name-as-annotation'
-  | 'queue-not-found'
-  | 'queue-stopped'
-  | 'queued-pod-by-pod'
-  | 'reference-not-found'
-  | 'renamed-reference'
-  | 'requests-exceed-limits'
-  | 'resource-not-covered'
-  | 'template-label-conflict'
-  | 'workload-refused';
+export const ISSUE_TYPES = { ...FIELD_FINDINGS, ...KUEUE_FINDINGS };
+export type IssueCode = keyof typeof ISSUE_TYPES;
 
 /** Something that bears on a workload's admission. */
 export interface Issue {

@@ -1,6 +1,7 @@
 import { ANNOTATIONS, DOMAIN, IGNORE, POD_SET_FLAVORS, SKIP, splitList } from '../engine/annotations';
-import { COMMON } from '../engine/common-findings';
 import { type Finding, finding } from '../engine/finding';
+import { COMMON } from '../engine/findings/common';
+import { INPUT_FINDINGS } from '../engine/findings/input';
 import { FUNCTION_NAMES } from '../engine/options';
 import { describePlace, hostFile, placeOf } from '../engine/places';
 import { QUEUE_NAME } from '../k8s/kueue-keys';
@@ -32,7 +33,7 @@ function fieldAtMark(field: Field, mark: number, key: string): Field {
 }
 
 export function repeatedKeyFinding(resource: Resource, { key, first, second, sameValue }: RepeatedKey): Finding {
-  return finding(COMMON['duplicate-key'], {
+  return finding(INPUT_FINDINGS['duplicate-key'], {
     at: fieldAtMark(Field.of(resource), second, key),
     place: placeOf(resource, second),
     message: `key ${quote(key)} is given twice, at ${locate(resource, first)} and at ${locate(resource, second)}`,
@@ -62,7 +63,7 @@ export function duplicateFindings(resources: readonly Resource[]): Finding[] {
     for (const twin of others) {
       const [here, there] = [twin, first].map((each) => locate(each, each.root.start));
       findings.push(
-        finding(COMMON['duplicate-resource'], {
+        finding(INPUT_FINDINGS['duplicate-resource'], {
           at: Field.of(twin).at('metadata', 'name'),
           message: `${describeResource(twin)} is defined twice, at ${there} and at ${here}`,
           severity: mayBeHarmless(first, twin) ? 'warning' : undefined,
@@ -78,7 +79,7 @@ export function uncheckedKindFindings(resource: Resource): Finding[] {
   if (!resource.group.includes('.') || resource.group.endsWith('.k8s.io')) return [];
   const at = Field.of(resource).at('metadata', 'labels', QUEUE_NAME);
   const message = `it has a queue label, but ${resource.kind} in ${resource.group} is no known workload kind`;
-  return at.exists ? [finding(COMMON['kind-not-checked'], { at, message })] : [];
+  return at.exists ? [finding(INPUT_FINDINGS['kind-not-checked'], { at, message })] : [];
 }
 
 export function annotationFindings(resource: Resource, codes: readonly string[]): Finding[] {

@@ -1,5 +1,5 @@
-import { COMMON } from '../engine/common-findings';
 import { type Finding, finding } from '../engine/finding';
+import { INPUT_FINDINGS } from '../engine/findings/input';
 import { Field } from '../resource/field';
 import type { Resource } from '../resource/resource';
 
@@ -11,5 +11,5 @@ export function kptfileFindings(resource: Resource): Finding[] {
     .map((step) => step.at('image').string() ?? step.at('exec').string() ?? '')
     .filter((name) => !name.includes('krm-propagate'));
   const message = `these functions of the Kptfile were not run: ${others.join(', ')}`;
-  return others.length === 0 ? [] : [finding(COMMON['functions-not-run'], { at: pipeline, message })];
+  return others.length === 0 ? [] : [finding(INPUT_FINDINGS['functions-not-run'], { at: pipeline, message })];
 }

@@ -1,8 +1,10 @@
 import { FINDING_CODES } from '../../functions';
-import { COMMON, problemFindings } from '../engine/common-findings';
 import { type Finding, finding } from '../engine/finding';
+import { problemFindings } from '../engine/findings/common';
+import { INPUT_FINDINGS } from '../engine/findings/input';
 import type { Input } from '../io/input';
 import { Field } from '../resource/field';
+import { FIELD_FINDINGS } from '../resource/findings';
 import { TYPES } from '../resource/known-types';
 import { type Origin, Resource } from '../resource/resource';
 import { InputError } from '../support/input-error';
@@ -59,7 +61,7 @@ function isForeign(node: Node): boolean {
 function identityFindings(resource: Resource, read: boolean): Finding[] {
   const root = Field.of(resource);
   const lacking = (at: Field): Finding =>
-    finding(COMMON['invalid-field'], { at, message: `${at.pathText} is missing, or is not a string` });
+    finding(FIELD_FINDINGS['invalid-field'], { at, message: `${at.pathText} is missing, or is not a string` });
   if (resource.apiVersion === '') return [lacking(root.at('apiVersion'))];
   if (resource.kind === '') return [lacking(root.at('kind'))];
   if (!read || resource.is(TYPES.configuration)) return [];
@@ -168,7 +170,10 @@ class DocumentReader {
     if (input.form !== 'resource-list' && !input.external) {
       const place = { file: input.name, ...fragment.source.position(fragment.sourceOffset(node.start)) };
       this.stock.findings.push(
-        finding(COMMON['not-a-resource'], { place, message: 'passed over: it has neither apiVersion nor kind' }),
+        finding(INPUT_FINDINGS['not-a-resource'], {
+          place,
+          message: 'passed over: it has neither apiVersion nor kind',
+        }),
       );
     }
     return { is: 'foreign' };

@@ -2,11 +2,11 @@ import { isAbsolute, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Location, Log, Result } from 'sarif';
 import { FINDING_TYPES } from '../../functions';
-import type { Severity } from '../engine/options';
 import type { FindingReport } from '../engine/report-types';
 import { isInside } from '../io/boundary';
 import { STDIN_NAME } from '../io/stdin';
 import { describeResource } from '../resource/resource';
+import type { Severity } from '../support/finding-type';
 import { VERSION } from '../support/version';
 import { safe } from './terminal';
 

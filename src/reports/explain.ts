@@ -1,6 +1,5 @@
 import type { Selection } from '../config/config';
 import type { Edit } from '../engine/edit';
-import type { FindingType } from '../engine/finding';
 import { fails, type Reported } from '../engine/report';
 import { workloadKindOf } from '../kinds/table';
 import { readWorkload } from '../kinds/workload';
@@ -10,6 +9,7 @@ import { Inventory } from '../resource/inventory';
 import { nodeAt } from '../resource/path';
 import { describeResource, type Resource } from '../resource/resource';
 import { processStock, resourcesFor } from '../run/run';
+import type { FindingType } from '../support/finding-type';
 import { InputError } from '../support/input-error';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';

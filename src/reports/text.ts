@@ -1,9 +1,9 @@
-import type { Severity } from '../engine/options';
 import { describePlace } from '../engine/places';
 import type { Reported } from '../engine/report';
 import type { PodSetReport, WorkloadReport } from '../engine/report-types';
 import { describeResource } from '../resource/resource';
 import { groupBy } from '../support/collections';
+import type { Severity } from '../support/finding-type';
 import { counted } from '../support/wording';
 import { type Paint, safe, type Style } from './terminal';
 

@@ -2,8 +2,8 @@ import { mergedEntries, mergeSources } from '../merge';
 import {
   entriesOf,
   get,
-  mapping,
   type Mapping,
+  mapping,
   MERGE_KEY,
   type Node,
   sameData,

@@ -1,6 +1,7 @@
-import { defineFindings } from '../../src/engine/finding';
+import { defineFindings } from '../../support/finding-type';
 
-export const FINDINGS = defineFindings({
+/** Whether a queued workload gets quota and flavors. */
+export const ADMISSION_FINDINGS = defineFindings({
   'exceeds-quota': {
     severity: 'error',
     about: 'A pod set needs more than any flavor that suits it can ever give, with all that the queue may borrow.',
@@ -33,11 +34,6 @@ export const FINDINGS = defineFindings({
       "The ClusterQueue's namespaceSelector does not take the workload's namespace. An absent selector takes none.",
     remedy: 'Label the Namespace, or widen the selector.',
   },
-  'invalid-queue': {
-    severity: 'error',
-    about: "A ClusterQueue, Cohort, LocalQueue or ResourceFlavor breaks a rule of Kueue's schemas or webhooks.",
-    remedy: 'Correct the field.',
-  },
   'queue-inactive': {
     severity: 'error',
     about: "A ClusterQueue's admission checks keep it from admitting anything.",
@@ -48,30 +44,10 @@ export const FINDINGS = defineFindings({
     about: 'Cohorts are their own ancestors. The queues under them report themselves active, and admit nothing.',
     remedy: 'Remove one parentName.',
   },
-  'workload-refused': {
-    severity: 'error',
-    about: "Kueue's webhook, the API server or the workload's operator will not have it queued as it is.",
-    remedy: 'Change the field that the finding names.',
-  },
-  'requests-exceed-limits': {
-    severity: 'error',
-    about: "A request is above its limit, perhaps only after a LimitRange's defaults.",
-    remedy: 'Set both the request and the limit, the limit no lower.',
-  },
-  'limit-range-violated': {
-    severity: 'error',
-    about: "A container or pod is outside the bounds of its namespace's LimitRange.",
-    remedy: 'Bring the figure within the bounds, or widen the LimitRange.',
-  },
   'template-label-conflict': {
     severity: 'error',
     about: 'A pod template has a label or annotation that Kueue writes itself, with another value.',
     remedy: 'Remove it from the pod template.',
-  },
-  'queue-name-as-annotation': {
-    severity: 'error',
-    about: 'The queue name is an annotation. Kueue reads only the label, so the workload looks queued and is not.',
-    remedy: 'Move the key from annotations to labels.',
   },
   'admission-unknown': {
     severity: 'warning',
@@ -94,36 +70,30 @@ export const FINDINGS = defineFindings({
     about: 'The workload is held until a controller removes its admission-gated-by annotation.',
     remedy: 'Make sure that the controller runs, and that GitOps does not put the annotation back.',
   },
-  'queued-pod-by-pod': {
-    severity: 'warning',
-    about: 'Only pod templates have the queue label, so Kueue admits each pod alone. On a Deployment this is a note.',
-    remedy: 'Put the label on the parent; `render` does it for you.',
-  },
-  'queue-label-ignored': {
-    severity: 'warning',
-    about: 'A queue label stands where Kueue does not read it, or loses to the LocalQueue named default.',
-    remedy: 'Move the label.',
-  },
-  'not-managed': {
-    severity: 'warning',
-    about: "A workload has a queue label, but Kueue's Configuration leaves its kind or its namespace alone.",
-    remedy: 'Turn the integration on, or use a namespace that Kueue manages.',
-  },
-  'suspend-set': {
-    severity: 'warning',
-    about:
-      'A queued workload sets the field with which Kueue holds and starts it. Each re-apply then stops a running job, or starts a waiting one outside quota.',
-    remedy: "Remove the field: Kueue's webhook sets it.",
-  },
-  'quota-respelled': {
-    severity: 'warning',
-    about:
-      'The server stores this quota in another spelling, so GitOps shows the ClusterQueue as out of sync for ever.',
-    remedy: 'Write it as the server does.',
-  },
   'admission-check': {
     severity: 'info',
     about: 'After quota is reserved, an admission check must agree. Its reply cannot be known offline.',
     remedy: 'Nothing needs to change.',
+  },
+  'node-selector-conflict': {
+    severity: 'error',
+    about: "A flavor's node label contradicts the pods' node selector, which is never overwritten.",
+    remedy: 'Remove this entry of the selector, or use a flavor that agrees with it.',
+  },
+  'flavor-not-found': {
+    severity: 'error',
+    about: 'A pin, an admitted Workload or a ClusterQueue names a ResourceFlavor that is not there.',
+    remedy: 'Correct the name, or supply the ResourceFlavor in the input or with --context.',
+  },
+  'flavors-disagree': {
+    severity: 'error',
+    about:
+      "Two flavors of one pod set give a node label different values, and Kueue keeps either. It is a warning on Apache Spark kinds, whose operator defines the winner, and for a queue's flavors that are not certain to be assigned.",
+    remedy: 'Cover these resources in one resource group, or give the two flavors different label keys.',
+  },
+  'no-requests': {
+    severity: 'warning',
+    about: 'A queued workload requests nothing that its queue covers. It starts at once, without quota or placement.',
+    remedy: 'Give its containers resource requests.',
   },
 });
