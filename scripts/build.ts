@@ -3,19 +3,11 @@ import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
-import Ajv from 'ajv';
-import standaloneCode from 'ajv/dist/standalone';
 import { type BuildOptions, buildSync } from 'esbuild';
-import { optionsSchema } from '../src/config/schema';
+import { compileValidators } from './validators';
 
 const PROGRAM = 'dist/krm-propagate.cjs';
 const SHARED: BuildOptions = { bundle: true, platform: 'node', format: 'cjs', target: 'node20', logLevel: 'warning' };
-
-function compileValidator(): void {
-  const ajv = new Ajv({ code: { source: true }, verbose: true });
-  ajv.addSchema(optionsSchema(), 'options');
-  writeFileSync('src/config/generated/validate-options.cjs', standaloneCode(ajv, { validate: 'options' }));
-}
 
 /** The licences of the libraries in the bundle. */
 function notices(inputs: readonly string[]): string {
@@ -67,7 +59,7 @@ function buildProgram(): void {
   writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
 }
 
-compileValidator();
+compileValidators();
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 buildProgram();

@@ -1,4 +1,4 @@
-import { type Finding, finding } from '../../src/engine/finding';
+import { finding, type Finding } from '../../src/engine/finding';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
 import type { Kueue } from '../../src/kueue/admission';

@@ -1,4 +1,4 @@
-import { type Finding, finding } from '../../src/engine/finding';
+import { finding, type Finding } from '../../src/engine/finding';
 import { problemFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import type { Options } from '../../src/engine/options';

@@ -1,5 +1,5 @@
 import { FLAVORS, POD_SET_FLAVORS, splitList } from '../../src/engine/annotations';
-import { type Finding, finding } from '../../src/engine/finding';
+import { finding, type Finding } from '../../src/engine/finding';
 import { COMMON } from '../../src/engine/findings/common';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';

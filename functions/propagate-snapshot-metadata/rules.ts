@@ -1,4 +1,4 @@
-import { type Finding, finding } from '../../src/engine/finding';
+import { finding, type Finding } from '../../src/engine/finding';
 import { COMMON } from '../../src/engine/findings/common';
 import {
   type Fault,

@@ -1,4 +1,4 @@
-import { type Finding, finding } from '../../src/engine/finding';
+import { finding, type Finding } from '../../src/engine/finding';
 import { problemFindings } from '../../src/engine/findings/common';
 import type { Kueue } from '../../src/kueue/admission';
 import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from '../../src/kueue/cluster/cluster';

@@ -5,7 +5,7 @@ import { groupBy } from '../support/collections';
 import type { Node } from '../yaml/node';
 import { skips, WRITTEN } from './annotations';
 import { applyEdit, canApply, type Edit } from './edit';
-import { type Finding, finding } from './finding';
+import { finding, type Finding } from './finding';
 import { COMMON } from './findings/common';
 import type { KrmFunction, Preview } from './function';
 import type { Options } from './options';

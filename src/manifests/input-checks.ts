@@ -1,5 +1,5 @@
 import { ANNOTATIONS, DOMAIN, IGNORE, POD_SET_FLAVORS, SKIP, splitList } from '../engine/annotations';
-import { type Finding, finding } from '../engine/finding';
+import { finding, type Finding } from '../engine/finding';
 import { COMMON } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { FUNCTION_NAMES } from '../engine/options';

@@ -1,4 +1,4 @@
-import { type Finding, finding } from '../engine/finding';
+import { finding, type Finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { Field } from '../resource/field';
 import type { Resource } from '../resource/resource';

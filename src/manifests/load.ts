@@ -1,5 +1,5 @@
 import { FINDING_CODES } from '../../functions';
-import { type Finding, finding } from '../engine/finding';
+import { finding, type Finding } from '../engine/finding';
 import { problemFindings } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import type { Input } from '../io/input';

@@ -1,7 +1,7 @@
 import type { Problem } from '../../resource/field';
 import { FIELD_FINDINGS } from '../../resource/findings';
 import { defineFindings } from '../../support/finding-type';
-import { type Finding, finding } from '../finding';
+import { finding, type Finding } from '../finding';
 
 /** Findings that several functions share. */
 export const COMMON = defineFindings({

@@ -7,8 +7,8 @@ import {
   MERGE_KEY,
   type Node,
   sameData,
-  sequence,
   type Sequence,
+  sequence,
 } from '../node';
 import type { FlowStyle } from './emit';
 import { detectLayout } from './layout';

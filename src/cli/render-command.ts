@@ -1,0 +1,31 @@
+import type { Request } from '../apps/files';
+import { select, type Selection } from '../config/config';
+import { writeAll } from '../io/write-files';
+import { renderInPlace, renderStream } from '../manifests/render';
+import { unifiedDiff } from '../reports/diff';
+import { processStock } from '../run/run';
+import type { Invocation } from './arguments';
+import type { CommandOutcome } from './outcome';
+import { paintFor } from './output';
+import { configsOf } from './settings';
+
+import { read, requestOf } from './inputs';
+
+export function renderRequest(request: Request, selection: Selection, asDiff: boolean): CommandOutcome {
+  const { stock, inputs } = read(request, selection);
+  const processed = processStock(stock, { ...selection, mode: request.inPlace === true ? 'in-place' : 'render' });
+  const outcome = { stdout: '', findings: processed.reported, failed: processed.failed };
+  if (processed.failed) return outcome;
+  if (request.inPlace !== true && !asDiff) return { ...outcome, stdout: renderStream(inputs, processed) };
+  const changes = renderInPlace(inputs, processed);
+  const paint = paintFor(1);
+  const stdout = asDiff ? changes.map((change) => unifiedDiff(change, paint)).join('') : '';
+  if (request.inPlace !== true) return { ...outcome, stdout };
+  writeAll(changes);
+  return { ...outcome, stdout, notes: changes.map(({ input }) => `wrote ${input.name}`) };
+}
+
+export function render(invocation: Invocation): CommandOutcome {
+  const selection = select(...configsOf(invocation));
+  return renderRequest(requestOf(invocation, invocation.operands), selection, invocation.flags.has('diff'));
+}
