@@ -3,11 +3,7 @@ import { githubAnnotation, sarifLog } from '../reports/ci';
 import { safeJson } from '../reports/terminal';
 import { formatSummary, formatText } from '../reports/text';
 import { processStock } from '../run/run';
-import { InputError } from '../support/input-error';
-import { didYouMean } from '../support/nearest';
-import { quote } from '../support/wording';
 import type { Invocation } from './arguments';
-import { FORMATS } from './commands';
 import { type CommandOutcome, withoutNotes } from './outcome';
 import { paintFor } from './output';
 import { configsOf } from './settings';
@@ -16,9 +12,6 @@ import { read, requestOf } from './inputs';
 
 export function check(invocation: Invocation): CommandOutcome {
   const format = invocation.flags.get('format')?.at(-1) ?? 'text';
-  if (!FORMATS.some((known) => known === format)) {
-    throw new InputError(`--format takes ${FORMATS.join(', ')}, not ${quote(format)}${didYouMean(format, FORMATS)}`);
-  }
   const selection = select(...configsOf(invocation));
   const { stock } = read(requestOf(invocation, invocation.operands), selection);
   const { reported, workloads, failed } = processStock(stock, { ...selection, mode: 'check' });

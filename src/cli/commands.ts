@@ -1,45 +1,68 @@
-/** The commands and their own flags, as data. The options table supplies the flags that all share. */
+import { type CommandSpec as Spec, type FlagSpec, GLOBAL_FLAGS, type PROJECT_FLAGS } from './flags';
+import { ARGOCD } from './specs/argocd';
+import { CHECK } from './specs/check';
+import { EXPLAIN } from './specs/explain';
+import { ALL_FUNCTIONS, ONE_FUNCTION } from './specs/function';
+import { RENDER } from './specs/render';
 
-export interface FlagSpec {
-  /** Undefined for a switch. */
-  readonly value?: string;
-  readonly about: string;
+/** In the order of the help. */
+export const COMMAND_SPECS = {
+  check: CHECK,
+  explain: EXPLAIN,
+  render: RENDER,
+  argocd: ARGOCD,
+  '': ALL_FUNCTIONS,
+  fn: ONE_FUNCTION,
+} as const satisfies Record<string, Spec>;
+
+export type CommandName = keyof typeof COMMAND_SPECS;
+
+export type FlagName =
+  | keyof typeof GLOBAL_FLAGS
+  | keyof typeof PROJECT_FLAGS
+  | { [Name in CommandName]: keyof (typeof COMMAND_SPECS)[Name]['flags'] }[CommandName];
+
+export function flagsOf(command: CommandName): ReadonlyMap<string, FlagSpec> {
+  return new Map(Object.entries<FlagSpec>({ ...COMMAND_SPECS[command].flags, ...GLOBAL_FLAGS }));
 }
 
-export const FORMATS = ['text', 'json', 'sarif', 'github'] as const;
-
-export const FLAGS = {
-  config: { value: 'FILE', about: 'A function config or ConfigMap with options. Flags win over it.' },
-  context: { value: 'PATH', about: 'Objects to read but never emit or report on, such as the queues. Repeatable.' },
-  diff: { about: 'Print a unified diff instead of the manifests.' },
-  write: { about: 'Edit the files in place.' },
-  format: { value: FORMATS.join('|'), about: 'The form of the report. Default: text.' },
-  'log-file': { value: 'FILE', about: 'Write the messages to this file too, for hosts that hide stderr.' },
-  help: { about: 'Show this help.' },
-  version: { about: 'Show the version.' },
-} as const satisfies Record<string, FlagSpec>;
-
-export type FlagName = keyof typeof FLAGS;
-
-export interface CommandSpec {
-  readonly usage: string;
-  readonly about: string;
-  readonly flags: readonly FlagName[];
+/** As it is typed: `krm-propagate check [PATH...]`. */
+export function synopsis(name: string, { usage }: Pick<Spec, 'usage'>): string {
+  return ['krm-propagate', name, usage].filter(Boolean).join(' ');
 }
 
-export const SHARED_FLAGS: readonly FlagName[] = ['config', 'context', 'log-file', 'help', 'version'];
+export interface FlagUse {
+  /** As it is typed: `--config FILE`. */
+  readonly term: string;
+  readonly about: string;
+  /** Empty for a flag that every command has. */
+  readonly commands: readonly string[];
+}
 
-export const COMMANDS = {
-  '': { usage: '< RESOURCE_LIST', about: 'Run as a KRM function, under kustomize or kpt.', flags: [] },
-  fn: { usage: 'NAME < RESOURCE_LIST', about: 'The same, with one function.', flags: [] },
-  render: { usage: '[PATH...]', about: 'Print manifests that are ready to apply.', flags: ['diff', 'write'] },
-  check: { usage: '[PATH...]', about: 'Report findings, and a verdict for each workload as it is.', flags: ['format'] },
-  explain: {
-    usage: 'KIND/NAME [PATH...] | CODE',
-    about: "Show one workload's queue, demand, flavors and edits, or describe a finding.",
-    flags: [],
-  },
-  argocd: { usage: '', about: 'Render the current folder as an Argo CD plugin.', flags: [] },
-} as const satisfies Record<string, CommandSpec>;
+export function flagTerm(name: string, { value }: FlagSpec): string {
+  return value === undefined ? `--${name}` : `--${name} ${value}`;
+}
 
-export type CommandName = keyof typeof COMMANDS;
+/** Each flag once for each meaning that it has, for the manual. */
+export function flagUses(): FlagUse[] {
+  const uses = new Map<string, FlagUse>();
+  for (const [command, { flags }] of [...Object.entries<Spec>(COMMAND_SPECS), ['', { flags: GLOBAL_FLAGS }] as const]) {
+    for (const [name, flag] of Object.entries<FlagSpec>(flags)) {
+      const [term, about] = [flagTerm(name, flag), flag.about];
+      const earlier = uses.get(term + about)?.commands ?? [];
+      uses.set(term + about, { term, about, commands: command === '' ? earlier : [...earlier, command] });
+    }
+  }
+  return [...uses.values()];
+}
+
+export type { FlagSpec };
+export type CommandSpec = Pick<Spec, 'usage' | 'about'> & { readonly flags: readonly string[] };
+export const COMMANDS: Record<string, CommandSpec> = Object.fromEntries(
+  Object.entries<Spec>(COMMAND_SPECS).map(([name, spec]) => [name, { ...spec, flags: Object.keys(spec.flags) }]),
+);
+export const FLAGS: Record<string, FlagSpec> = Object.fromEntries(
+  [...Object.values<Spec>(COMMAND_SPECS).map(({ flags }) => flags), GLOBAL_FLAGS].flatMap((flags) =>
+    Object.entries<FlagSpec>(flags),
+  ),
+);

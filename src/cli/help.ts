@@ -1,7 +1,8 @@
 import { ALL_FUNCTIONS_KIND, CONFIG_API_VERSION, FUNCTIONS } from '../../functions';
 import type { KrmFunction } from '../engine/function';
 import { flagOf, OPTION_SPECS } from '../engine/options';
-import { COMMANDS, type CommandSpec, FLAGS, type FlagSpec } from './commands';
+import { COMMAND_SPECS, type CommandName, flagsOf, flagTerm, synopsis } from './commands';
+import type { CommandSpec } from './flags';
 
 const WIDTH = 100;
 const COLUMN = 32;
@@ -34,34 +35,42 @@ function optionRows(term: (name: string, value: string | undefined) => string): 
   ]);
 }
 
-function flagRows(): Row[] {
-  return Object.entries<FlagSpec>(FLAGS).map(([name, { value, about }]) => {
-    const [command] =
-      Object.entries<CommandSpec>(COMMANDS).find(([, { flags }]) => flags.some((flag) => flag === name)) ?? [];
-    return [`--${name} ${value ?? ''}`.trimEnd(), command === undefined ? about : `${command}: ${about}`];
-  });
+function paragraph(text: string): string {
+  return `${wrap(text, WIDTH).join('\n')}\n`;
+}
+
+function flagSections(command: CommandName): string[] {
+  const { takesOptions }: CommandSpec = COMMAND_SPECS[command];
+  const flags = [...flagsOf(command)].map(([name, flag]): Row => [flagTerm(name, flag), flag.about]);
+  const options = optionRows((name, value) =>
+    value === undefined ? `--[no-]${flagOf(name)}` : `--${flagOf(name)} ${value}`,
+  );
+  return [section('Flags', flags), ...(takesOptions ? [section('Options', options)] : [])];
 }
 
 const EXIT_STATUS = 'Exit status: 0 fine; 1 a finding at or above failOn; 2 unusable input, options or usage.\n';
 
 export function generalHelp(): string {
-  const commands = Object.entries(COMMANDS).map(([name, { usage, about }]): Row => [
-    ['krm-propagate', name, usage].filter(Boolean).join(' '),
-    about,
-  ]);
+  const commands = Object.entries(COMMAND_SPECS).map(([name, spec]): Row => [synopsis(name, spec), spec.about]);
   return [
     "krm-propagate propagates queue labels, snapshot metadata and flavor placement,\nand predicts Kueue's admission offline.\n",
-    `${section('Usage', commands)}\nA PATH is a file, a folder, a kustomization, or - for stdin, which is also the default.\n`,
+    `${section('Usage', commands)}\n"krm-propagate COMMAND --help" describes a command and its flags.\n`,
     section(
       'Functions',
       FUNCTIONS.map(({ name, summary }) => [name, summary]),
     ),
-    section('Flags', flagRows()),
-    section(
-      'Options',
-      optionRows((name, value) => (value === undefined ? `--[no-]${flagOf(name)}` : `--${flagOf(name)} ${value}`)),
-    ),
+    ...flagSections(''),
     `A function config (${CONFIG_API_VERSION}, kind ${ALL_FUNCTIONS_KIND}) takes the options under spec,\nin camel case: failOn. A ConfigMap takes them under data, lists as a,b and maps as a=1,b=2.\n`,
+    EXIT_STATUS,
+  ].join('\n');
+}
+
+export function commandHelp(command: CommandName): string {
+  const spec: CommandSpec = COMMAND_SPECS[command];
+  return [
+    `Usage: ${synopsis(command, spec)}\n`,
+    ...[spec.about, ...spec.details].map(paragraph),
+    ...flagSections(command),
     EXIT_STATUS,
   ].join('\n');
 }
@@ -69,7 +78,7 @@ export function generalHelp(): string {
 /** What `kpt fn doc` shows for a function's image. */
 export function functionHelp({ name, summary, configKind }: KrmFunction): string {
   return [
-    `${name}\n\n${wrap(summary, WIDTH).join('\n')}\n`,
+    `${name}\n\n${paragraph(summary)}`,
     `Usage: krm-propagate fn ${name} < RESOURCE_LIST\n`,
     `The functionConfig is optional. It is a ConfigMap with the options under data, or:\n\n  apiVersion: ${CONFIG_API_VERSION}\n  kind: ${configKind}\n  metadata:\n    name: ${name}\n  spec: {}\n`,
     section(

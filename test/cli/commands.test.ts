@@ -27,7 +27,7 @@ test.for([
 ])('$args', async ({ file, args, status }) => {
   const result = cli(args, { cwd });
   expect(result.status).toBe(status);
-  await expect(result.stdout).toMatchFileSnapshot(`fixtures/reports/${file}`);
+  await expect(result.stdout).toMatchFileSnapshot(`../fixtures/reports/${file}`);
 });
 
 test('the diff applies, and gives what render prints', () => {
