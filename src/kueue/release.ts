@@ -1,0 +1,131 @@
+import { remembered } from '../support/collections';
+import { InputError } from '../support/input-error';
+import { quote } from '../support/wording';
+import { INTEGRATIONS, LAST_PATCHES, LIMITS, SERVED_VERSIONS, type Timeline } from './releases/contents';
+import { type Gate, GATES, type GateState } from './releases/gates';
+import { PASSING_RULES, type Rule, RULES } from './releases/rules';
+
+export type { Gate, GateState, Rule };
+
+/** How one release of Kueue behaves. The rest of the model asks this, and never compares version numbers. */
+export interface KueueRelease {
+  /** To the patch, without a "v". */
+  readonly version: string;
+  readonly limits: Readonly<Record<keyof typeof LIMITS, number>>;
+  /** All that the release has. */
+  readonly integrations: ReadonlySet<string>;
+  /** Those that its manifests and its chart turn on. */
+  readonly stockIntegrations: ReadonlySet<string>;
+  has(rule: Rule): boolean;
+  isOn(gate: Gate): boolean;
+  /** The gate as the release comes, whatever was set. Any name may be asked for. */
+  gateState(name: string): GateState;
+  /** Oldest first. Empty for a kind that is not Kueue's. */
+  servedVersions(kind: string): readonly string[];
+  /** The release with these gates set. One that it lacks or has locked stays as it is. */
+  withGates(settings: ReadonlyMap<string, boolean>): KueueRelease;
+}
+
+const MINOR = 1e4;
+const MAJOR = MINOR * 1e4;
+
+/** A number that sorts as the version does. */
+function rank(version: string): number {
+  const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number);
+  return major * MAJOR + minor * MINOR + patch;
+}
+
+function minorOf(version: string): number {
+  return Math.floor(rank(version) / MINOR);
+}
+
+function valueAt<T>(timeline: Timeline<T> | undefined, version: string): T | undefined {
+  return Object.entries(timeline ?? {}).findLast(([from]) => rank(from) <= rank(version))?.[1];
+}
+
+function includes(firstPatches: readonly string[], version: string): boolean {
+  const own = firstPatches.find((first) => minorOf(first) === minorOf(version));
+  return own === undefined ? firstPatches.every((first) => rank(first) < rank(version)) : rank(own) <= rank(version);
+}
+
+function tableAt<T>(table: Readonly<Record<string, Timeline<T>>>, version: string): Map<string, T | undefined> {
+  return new Map(Object.entries(table).map(([name, timeline]) => [name, valueAt(timeline, version)]));
+}
+
+function build(version: string): KueueRelease {
+  const rules = new Set([
+    ...Object.entries(RULES).flatMap(([rule, firstPatches]) => (includes(firstPatches, version) ? [rule] : [])),
+    ...Object.entries<readonly string[]>(PASSING_RULES).flatMap(([rule, all]) => (all.includes(version) ? [rule] : [])),
+  ]);
+  const gates = tableAt<GateState>(GATES, version);
+  const served = tableAt(SERVED_VERSIONS, version);
+  const integrations = [...tableAt(INTEGRATIONS, version)];
+  const limit = (timeline: Timeline<number>): number => valueAt(timeline, version) ?? 0;
+  const gateState = (name: string): GateState => gates.get(name) ?? 'absent';
+  const withGates = (settings: ReadonlyMap<string, boolean>): KueueRelease => ({
+    version,
+    limits: {
+      podSets: limit(LIMITS.podSets),
+      flavorsPerGroup: limit(LIMITS.flavorsPerGroup),
+      resourcesPerGroup: limit(LIMITS.resourcesPerGroup),
+    },
+    integrations: new Set(integrations.flatMap(([name, state]) => (state === undefined ? [] : [name]))),
+    stockIntegrations: new Set(integrations.flatMap(([name, state]) => (state === 'stock' ? [name] : []))),
+    has: (rule) => rules.has(rule),
+    isOn(gate): boolean {
+      const state = gateState(gate);
+      if (state === 'on' || state === 'off') return settings.get(gate) ?? state === 'on';
+      return state === 'locked-on' || state === 'built-in';
+    },
+    gateState,
+    servedVersions: (kind) => served.get(kind) ?? [],
+    withGates: (more) => withGates(new Map([...settings, ...more])),
+  });
+  return withGates(new Map());
+}
+
+const OLDEST = LAST_PATCHES[0];
+const NEWEST = LAST_PATCHES.at(-1) ?? OLDEST;
+const built = new Map<string, KueueRelease>();
+
+function releaseAt(version: string): KueueRelease {
+  return remembered(built, version, () => build(version));
+}
+
+export const NEWEST_RELEASE = releaseAt(NEWEST);
+
+/** "0.11 to 0.19" */
+export const MODELLED_VERSIONS = [OLDEST, NEWEST].map((version) => version.replace(/\.\d+$/, '')).join(' to ');
+
+const VERSION = /^v?(\d{1,4}\.\d{1,4})(\.\d{1,4})?(?:[-+][\w.+-]+)?$/;
+
+export interface VersionMatch {
+  /** The nearest release that is modelled. */
+  readonly release: KueueRelease;
+  /** Where the version lies beside that release. */
+  readonly relation: 'modelled' | 'newer' | 'older';
+}
+
+/** Undefined if the text is no version. A minor alone means its last patch, and a pre-release means its release. */
+export function matchVersion(text: string): VersionMatch | undefined {
+  const [, minor, patch] = VERSION.exec(text.trim()) ?? [];
+  if (minor === undefined) return undefined;
+  const last = LAST_PATCHES.find((version) => minorOf(version) === minorOf(minor));
+  if (last === undefined) {
+    const older = rank(minor) < rank(OLDEST);
+    return older ? { release: releaseAt(OLDEST), relation: 'older' } : { release: NEWEST_RELEASE, relation: 'newer' };
+  }
+  if (patch === undefined) return { release: releaseAt(last), relation: 'modelled' };
+  if (rank(minor + patch) > rank(last)) return { release: releaseAt(last), relation: 'newer' };
+  return { release: releaseAt(last.replace(/\d+$/, String(Number(patch.slice(1))))), relation: 'modelled' };
+}
+
+/** The release for a version that the user gave. A newer one is taken as the nearest; an older one is refused. */
+export function releaseFor(version: string): KueueRelease {
+  const match = matchVersion(version);
+  if (match !== undefined && match.relation !== 'older') return match.release;
+  const fault = match === undefined ? 'is not a version' : 'is too old';
+  throw new InputError(
+    `kueueVersion: ${quote(version)} ${fault}. Give one from ${MODELLED_VERSIONS}, such as "0.16" or "0.16.4".`,
+  );
+}

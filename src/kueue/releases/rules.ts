@@ -1,0 +1,93 @@
+/**
+ * What changed in Kueue without a feature gate. Each rule lists the first patch that has it, for each minor that took
+ * it; later minors have it from their start. So `['0.17.6', '0.18.2']` leaves out 0.18.1 and takes in 0.19.0.
+ */
+export const RULES = {
+  // Queue objects
+  /** `MayStopSearch` and `flavorFungibility.preference`. */
+  'fungibility-fields': ['0.15.0'],
+  /** A ClusterQueue's `admissionScope`, and a LocalQueue's `fairSharing`. */
+  'queue-fields': ['0.12.0'],
+  /** A ClusterQueue's `concurrentAdmissionPolicy`. */
+  'concurrent-admission-field': ['0.18.0'],
+  /** A ClusterQueue is refused if `onFlavors` names a flavor that it lacks. */
+  'on-flavors': ['0.16.6', '0.17.1'],
+
+  // Which jobs are managed
+  /** The integrations of Deployment, StatefulSet and LeaderWorkerSet bring that of Pod with them. */
+  'implied-pod': ['0.15.0'],
+  /** A queue name counts only as a label. Before, the annotation stood in for a missing one. */
+  'queue-annotation-ignored': ['0.15.0'],
+  /** The stock webhooks of the job kinds skip kube-system and Kueue's own namespace. */
+  'system-namespaces': ['0.18.0'],
+  /** The LocalQueue `default` attracts no job from outside `managedJobsNamespaceSelector`. */
+  'excluded-default-queue': ['0.18.5', '0.19.1'],
+
+  // Demand and refusals
+  /** A template's pod-level limits stand in for missing requests, and are compared with those that it has. */
+  'pod-level-limits': ['0.17.7', '0.18.3'],
+  /** A StatefulSet is read from its template, as the pod set `main`. Before, from its first real pod. */
+  'statefulset-workload': ['0.15.6', '0.16.2'],
+  /** GCS fault tolerance lifts the requests of a Ray head. */
+  'ray-redis-cleanup': ['0.17.6', '0.18.2'],
+  /** The submitter of a RayJob in `SidecarMode` is counted. */
+  'ray-sidecar-submitter': ['0.17.7', '0.18.3'],
+  /** Ray's autoscaler container is counted. */
+  'ray-autoscaler': ['0.19.0'],
+  /** A labelled RayJob with `clusterSelector` is suspended and ignored. Before, it was refused. */
+  'ray-cluster-selector': ['0.13.7', '0.14.2'],
+  /** The elastic annotation is refused on a kind that cannot be elastic. */
+  'elastic-kinds': ['0.18.0'],
+  /** A container may set one variable twice. */
+  'duplicate-env': ['0.13.8', '0.14.3'],
+  /** So may an init container. */
+  'duplicate-env-init': ['0.15.5', '0.16.2'],
+  /** Totals stop at 2^63 - 1. Before, they wrapped around. */
+  'saturating-totals': ['0.18.5', '0.19.1'],
+  /** A transformation's `multiplyBy`. */
+  'multiply-by': ['0.16.0'],
+  /** A transformation's input is not rounded up first. */
+  'fractional-transformations': ['0.17.7', '0.18.3'],
+  /** `multiplyBy` leaves a retained input as it is. */
+  'retained-input-unmultiplied': ['0.18.5', '0.19.1'],
+
+  // Flavors
+  /** A selector's key counts only for the flavors that set it. Before, for all the flavors of their resource group. */
+  'flavor-label-keys': ['0.17.6', '0.18.2'],
+  /** A request of zero needs no quota. */
+  'zero-uncovered': ['0.16.0'],
+  /** The toleration operators `Gt` and `Lt`. */
+  'toleration-gt-lt': ['0.16.0'],
+  /** `whenCanBorrow: TryNextFlavor` prefers the flavor that borrows from nearest. */
+  'borrowing-distance': ['0.13.5', '0.14.0'],
+  /** Pod sets with one `podset-group-name` share their flavors. */
+  'pod-set-groups': ['0.13.0'],
+  /** The shape of such a group is validated. */
+  'pod-set-group-validation': ['0.14.2'],
+
+  // Placement
+  /** The label `kueue.x-k8s.io/podset` is written to a template at the start. */
+  'pod-set-label': ['0.12.0'],
+  /** So is the annotation `kueue.x-k8s.io/workload`. */
+  'workload-annotation': ['0.14.0'],
+  /** Tolerations are compared without `tolerationSeconds`, and an empty operator is `Equal`. */
+  'toleration-equality': ['0.16.9', '0.17.4'],
+  /** The default submitter of a RayJob gets a template, and so a placement. */
+  'ray-submitter-placement': ['0.17.7', '0.18.3'],
+  /** A TrainJob is placed through `podTemplateOverrides`. Before, through `podSpecOverrides`. */
+  'trainjob-template-overrides': ['0.14.5'],
+  /** A TrainJob is placed through `runtimePatches`. */
+  'trainjob-runtime-patches': ['0.17.0'],
+  /** A SparkApplication's top-level `nodeSelector` moves to its roles. Before, both roles' flavors merged into it. */
+  'spark-selector': ['0.17.7', '0.18.3'],
+} as const satisfies Record<string, readonly string[]>;
+
+/** Behaviour that came and went, with the only releases that have it. */
+export const PASSING_RULES = {
+  /** A TrainJob's count is the `parallelism` of its runtime, and not `numNodes`. */
+  'trainjob-count-from-runtime': ['0.14.5', '0.15.0'],
+  /** An autoscaling RayJob is refused even without a queue label. */
+  'ray-unlabelled-autoscaling-refused': ['0.14.7', '0.14.8', '0.15.2', '0.15.3', '0.16.0'],
+} as const satisfies Record<string, readonly string[]>;
+
+export type Rule = keyof typeof RULES | keyof typeof PASSING_RULES;
