@@ -1,3 +1,4 @@
+import type { Locator } from '../yaml/source';
 import type { Encoding } from './encoding';
 
 /** One text to read. */
@@ -5,10 +6,11 @@ export interface Input {
   readonly name: string;
   readonly text: string;
   readonly encoding: Encoding;
-  /** `built` is kustomize's output, whose lines are not a file's. */
+  /** `built` is kustomize's or Helm's output, whose lines are not a file's. */
   readonly form: 'file' | 'stream' | 'built' | 'resource-list';
   /** Given with `--context`. */
   readonly external: boolean;
+  readonly locate?: Locator | undefined;
 }
 
 export interface ChangedInput {

@@ -1,11 +1,14 @@
+import { FINDING_CODES } from '../../functions';
 import { ANNOTATIONS, DOMAIN, IGNORE, POD_SET_FLAVORS, SKIP, splitList } from '../engine/annotations';
 import { finding, type Finding } from '../engine/finding';
-import { COMMON } from '../engine/findings/common';
+import { COMMON, problemFindings } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { FUNCTION_NAMES } from '../engine/options';
 import { describePlace, hostFile, placeOf } from '../engine/places';
 import { QUEUE_NAME } from '../k8s/kueue-keys';
 import { Field } from '../resource/field';
+import { FIELD_FINDINGS } from '../resource/findings';
+import { TYPES } from '../resource/known-types';
 import { describeResource, type Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';
 import { didYouMean } from '../support/nearest';
@@ -52,13 +55,16 @@ function mayBeHarmless(first: Resource, second: Resource): boolean {
   return sameData(first.root, second.root) || folderOf(first) !== folderOf(second);
 }
 
-export function duplicateFindings(resources: readonly Resource[]): Finding[] {
+/** Helm creates a hook apart from the release's own objects, and anew for each event that it names. */
+function identityOf(resource: Resource): string {
+  return `${resource.type}/${resource.namespace}/${resource.name}/${resource.annotation('helm.sh/hook') ?? ''}`;
+}
+
+/** Among resources that are applied together. With `lastWins`, the host allows a repeat, as Argo CD does. */
+export function duplicateFindings(resources: readonly Resource[], { lastWins }: { lastWins?: boolean } = {}): Finding[] {
   const named = resources.filter((resource) => resource.hasName && !resource.isContext);
   const findings: Finding[] = [];
-  for (const [first, ...others] of groupBy(
-    named,
-    ({ type, namespace, name }) => `${type}/${namespace}/${name}`,
-  ).values()) {
+  for (const [first, ...others] of groupBy(named, identityOf).values()) {
     if (first === undefined) continue;
     for (const twin of others) {
       const [here, there] = [twin, first].map((each) => locate(each, each.root.start));
@@ -66,7 +72,7 @@ export function duplicateFindings(resources: readonly Resource[]): Finding[] {
         finding(INPUT_FINDINGS['duplicate-resource'], {
           at: Field.of(twin).at('metadata', 'name'),
           message: `${describeResource(twin)} is defined twice, at ${there} and at ${here}`,
-          severity: mayBeHarmless(first, twin) ? 'warning' : undefined,
+          severity: lastWins === true || mayBeHarmless(first, twin) ? 'warning' : undefined,
         }),
       );
     }
@@ -75,14 +81,14 @@ export function duplicateFindings(resources: readonly Resource[]): Finding[] {
 }
 
 /** Built-in kinds are left out, since a kustomization's common labels reach Services and the like too. */
-export function uncheckedKindFindings(resource: Resource): Finding[] {
+function uncheckedKindFindings(resource: Resource): Finding[] {
   if (!resource.group.includes('.') || resource.group.endsWith('.k8s.io')) return [];
   const at = Field.of(resource).at('metadata', 'labels', QUEUE_NAME);
   const message = `it has a queue label, but ${resource.kind} in ${resource.group} is no known workload kind`;
   return at.exists ? [finding(INPUT_FINDINGS['kind-not-checked'], { at, message })] : [];
 }
 
-export function annotationFindings(resource: Resource, codes: readonly string[]): Finding[] {
+function annotationFindings(resource: Resource): Finding[] {
   const annotations = get(get(resource.root, 'metadata'), 'annotations');
   const ours = annotations?.kind === 'mapping' ? annotations.keys.filter((key) => key.includes(`${DOMAIN}/`)) : [];
   return ours.flatMap((key) => {
@@ -104,7 +110,7 @@ export function annotationFindings(resource: Resource, codes: readonly string[])
         'function',
       );
     }
-    if (key === IGNORE) return unknown(values, codes, 'finding');
+    if (key === IGNORE) return unknown(values, FINDING_CODES, 'finding');
     return key.startsWith(POD_SET_FLAVORS)
       ? []
       : unknown(
@@ -113,4 +119,25 @@ export function annotationFindings(resource: Resource, codes: readonly string[])
           'annotation',
         );
   });
+}
+
+function lacking(at: Field): Finding {
+  return finding(FIELD_FINDINGS['invalid-field'], { at, message: `${at.pathText} is missing, or is not a string` });
+}
+
+function nameFindings(resource: Resource): Finding[] {
+  if (resource.is(TYPES.configuration)) return [];
+  const root = Field.of(resource);
+  const metadata = root.at('metadata');
+  if (resource.name === '') return [lacking(metadata.at('name'))];
+  metadata.at('name').string();
+  metadata.at('namespace').string();
+  return problemFindings(root.problems);
+}
+
+/** What depends on a resource's type, and on whether some function reads that type. */
+export function typeFindings(resource: Resource, read: boolean): Finding[] {
+  if (resource.apiVersion === '') return [lacking(Field.of(resource).at('apiVersion'))];
+  if (resource.kind === '') return [lacking(Field.of(resource).at('kind'))];
+  return read ? nameFindings(resource).concat(annotationFindings(resource)) : uncheckedKindFindings(resource);
 }

@@ -1,18 +1,14 @@
-import { FINDING_CODES } from '../../functions';
 import { finding, type Finding } from '../engine/finding';
-import { problemFindings } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import type { Input } from '../io/input';
-import { Field } from '../resource/field';
-import { FIELD_FINDINGS } from '../resource/findings';
-import { TYPES } from '../resource/known-types';
 import { type Origin, Resource } from '../resource/resource';
+import { remembered } from '../support/collections';
 import { InputError } from '../support/input-error';
 import { type Document, isListKind, type Located, readDocuments } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
 import { get, isAbsent, type Mapping, type Node, textOf } from '../yaml/node';
 import { Source } from '../yaml/source';
-import { annotationFindings, repeatedKeyFinding, uncheckedKindFindings } from './input-checks';
+import { repeatedKeyFinding, typeFindings } from './input-checks';
 import { isRead } from './interest';
 import { kptfileFindings } from './kptfile';
 
@@ -27,25 +23,19 @@ export interface LoadedDocument {
   readonly part: Part;
 }
 
-export interface LoadedInput {
+/** What reading finds in a document, or in a whole input. */
+interface Contents {
+  readonly resources: Resource[];
+  /** Those that some function reads, whatever kinds are declared elsewhere. */
+  readonly read: Resource[];
+  readonly findings: Finding[];
+  /** About the others. These lapse where a WorkloadKind declares the resource's kind. */
+  readonly unreadFindings: Finding[];
+}
+
+export interface LoadedInput extends Contents {
   readonly input: Input;
   readonly documents: readonly LoadedDocument[];
-}
-
-/** What reading has found so far. */
-export interface Stock {
-  readonly resources: Resource[];
-  /** Those that some function reads. */
-  readonly read: Resource[];
-  /** Those that are read only for a verdict, or if another object draws them in. */
-  readonly dormant: Resource[];
-  /** Those with an error that rules out any edit. */
-  readonly frozen: Origin[];
-  readonly findings: Finding[];
-}
-
-export function emptyStock(): Stock {
-  return { resources: [], read: [], dormant: [], frozen: [], findings: [] };
 }
 
 function has(node: Node, key: string): boolean {
@@ -58,23 +48,9 @@ function isForeign(node: Node): boolean {
   return (!has(node, 'apiVersion') && (!has(node, 'kind') || kind === 'Kustomization')) || node.kind !== 'mapping';
 }
 
-function identityFindings(resource: Resource, read: boolean): Finding[] {
-  const root = Field.of(resource);
-  const lacking = (at: Field): Finding =>
-    finding(FIELD_FINDINGS['invalid-field'], { at, message: `${at.pathText} is missing, or is not a string` });
-  if (resource.apiVersion === '') return [lacking(root.at('apiVersion'))];
-  if (resource.kind === '') return [lacking(root.at('kind'))];
-  if (!read || resource.is(TYPES.configuration)) return [];
-  const metadata = root.at('metadata');
-  if (resource.name === '') return [lacking(metadata.at('name'))];
-  metadata.at('name').string();
-  metadata.at('namespace').string();
-  return problemFindings(root.problems);
-}
-
-/** Reads one document into a stock of its own, since a document may have to be read twice. */
+/** Each attempt at a document has its own, since a document may have to be read twice. */
 class DocumentReader {
-  readonly stock = emptyStock();
+  readonly contents: Contents = { resources: [], read: [], findings: [], unreadFindings: [] };
   private readonly input: Input;
   private readonly namespace: string | undefined;
   private readonly firstIndex: number;
@@ -90,7 +66,7 @@ class DocumentReader {
     if (root === undefined || isAbsent(root)) return { is: 'empty' };
     if (root.kind === 'mapping' && isListKind(root)) return this.list(root, fragment, items);
     const part = this.single({ fragment, node: () => rootOf(document) }, undefined, false);
-    if (part.is === 'resource' && !isLast(this.stock.read, part.resource)) fragment.release();
+    if (part.is === 'resource' && !isLast(this.contents.read, part.resource)) fragment.release();
     return part;
   }
 
@@ -119,7 +95,7 @@ class DocumentReader {
       const part = isListKind(itemNode)
         ? this.list(itemNode, item.fragment, undefined)
         : this.single(item, implied, kind !== 'ResourceList');
-      if (item.fragment !== fragment && part.is === 'resource' && !isLast(this.stock.read, part.resource)) {
+      if (item.fragment !== fragment && part.is === 'resource' && !isLast(this.contents.read, part.resource)) {
         item.fragment.release();
       }
       return part;
@@ -130,10 +106,10 @@ class DocumentReader {
   private single(located: Located, implied: Origin['implied'], mustBeResource: boolean): Part {
     const { fragment } = located;
     const node = located.node();
-    const { input, stock } = this;
+    const { input, contents } = this;
     if (!mustBeResource && isForeign(node)) return this.foreign(located, node);
     const file = input.form === 'resource-list' ? undefined : input.name;
-    const index = this.firstIndex + stock.resources.length;
+    const index = this.firstIndex + contents.resources.length;
     const origin = {
       fragment,
       node: located.node,
@@ -144,19 +120,14 @@ class DocumentReader {
       external: input.external,
     };
     const resource = new Resource(origin, this.namespace);
-    const interest = isRead(resource);
-    const read = interest === true;
-    if (interest === 'if-drawn-in') stock.dormant.push(resource);
-    stock.resources.push(resource);
-    if (read) stock.read.push(resource);
-    if (file !== undefined && !input.external) stock.findings.push(...kptfileFindings(resource));
+    const read = isRead(resource);
+    contents.resources.push(resource);
+    if (read) contents.read.push(resource);
+    if (file !== undefined && !input.external) contents.findings.push(...kptfileFindings(resource));
     if (resource.isContext) return { is: 'resource', resource };
 
-    const repeated = fragment.repeatedKeysIn(node);
-    const findings = [...repeated.map((key) => repeatedKeyFinding(resource, key)), ...identityFindings(resource, read)];
-    if (findings.some(({ severity }) => severity === 'error')) stock.frozen.push(origin);
-    const remarks = read ? annotationFindings(resource, FINDING_CODES) : uncheckedKindFindings(resource);
-    for (const each of findings.concat(remarks)) stock.findings.push(each);
+    for (const key of fragment.repeatedKeysIn(node)) contents.findings.push(repeatedKeyFinding(resource, key));
+    for (const each of typeFindings(resource, read)) (read ? contents.findings : contents.unreadFindings).push(each);
     return { is: 'resource', resource };
   }
 
@@ -169,7 +140,7 @@ class DocumentReader {
     }
     if (input.form !== 'resource-list' && !input.external) {
       const place = { file: input.name, ...fragment.source.position(fragment.sourceOffset(node.start)) };
-      this.stock.findings.push(
+      this.contents.findings.push(
         finding(INPUT_FINDINGS['not-a-resource'], {
           place,
           message: 'passed over: it has neither apiVersion nor kind',
@@ -189,17 +160,48 @@ function isLast(resources: readonly Resource[], resource: Resource): boolean {
   return resources.at(-1) === resource;
 }
 
-/** Adds an input's resources to the stock. `namespaceOf` gives the default namespace, perhaps from the document itself. */
-export function load(input: Input, stock: Stock, namespaceOf: (document: Document) => string | undefined): LoadedInput {
-  const documents = readDocuments(new Source(input.name, input.text), (document): LoadedDocument => {
-    const reader = new DocumentReader(input, namespaceOf(document), stock.resources.length);
-    const part = reader.document(document);
-    for (const resource of reader.stock.resources) stock.resources.push(resource);
-    for (const resource of reader.stock.read) stock.read.push(resource);
-    for (const resource of reader.stock.dormant) stock.dormant.push(resource);
-    for (const origin of reader.stock.frozen) stock.frozen.push(origin);
-    for (const each of reader.stock.findings) stock.findings.push(each);
-    return { document, part };
-  });
-  return { input, documents };
+/** The namespace of objects that name none, or a way to take it from the document itself. */
+type DefaultNamespace = string | undefined | ((document: Document) => string | undefined);
+
+/** Reads inputs, and numbers their resources in that order. One run has one. */
+export class Loader {
+  private count = 0;
+
+  load(input: Input, namespace: DefaultNamespace): LoadedInput {
+    const parts: Contents[] = [];
+    const documents = readDocuments(new Source(input.name, input.text, input.locate), (document): LoadedDocument => {
+      const given = typeof namespace === 'function' ? namespace(document) : namespace;
+      const reader = new DocumentReader(input, given, this.count);
+      const part = reader.document(document);
+      parts.push(reader.contents);
+      this.count += reader.contents.resources.length;
+      return { document, part };
+    });
+    return {
+      input,
+      documents,
+      resources: parts.flatMap((part) => part.resources),
+      read: parts.flatMap((part) => part.read),
+      findings: parts.flatMap((part) => part.findings),
+      unreadFindings: parts.flatMap((part) => part.unreadFindings),
+    };
+  }
+}
+
+// The rest of this file stands only until src/run uses Loader and resourceSet.
+export type Stock = Record<'resources' | 'read' | 'dormant', Resource[]> & { frozen: Origin[]; findings: Finding[] };
+
+export function emptyStock(): Stock {
+  return { resources: [], read: [], dormant: [], frozen: [], findings: [] };
+}
+
+const loaders = new WeakMap<Stock, Loader>();
+
+export function load(input: Input, stock: Stock, namespace: DefaultNamespace): LoadedInput {
+  const loaded = remembered(loaders, stock, () => new Loader()).load(input, namespace);
+  stock.resources = stock.resources.concat(loaded.resources);
+  stock.read = stock.read.concat(loaded.read);
+  stock.findings = stock.findings.concat(loaded.findings, loaded.unreadFindings);
+  stock.frozen = stock.frozen.concat(loaded.findings.flatMap(({ at, severity }) => (severity === 'error' && at ? [at.resource.origin] : [])));
+  return loaded;
 }

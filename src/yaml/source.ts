@@ -1,3 +1,4 @@
+import type { Node } from './node';
 import { lineEnding } from './text';
 
 export interface Position {
@@ -5,14 +6,19 @@ export interface Position {
   readonly column: number;
 }
 
+/** For a text that a program built: the user's file behind an offset into `object`, whose document is at `at` in the text. */
+export type Locator = (object: Node, offset: number, at: number) => ({ readonly file: string } & Partial<Position>) | undefined;
+
 /** A text that was read, under the name that messages call it by. */
 export class Source {
   readonly name: string;
   readonly text: string;
+  readonly locate: Locator | undefined;
   private lineStarts: number[] | undefined;
   private firstLineEnding: string | undefined;
 
-  constructor(name: string, text: string) {
+  constructor(name: string, text: string, locate?: Locator) {
+    this.locate = locate;
     this.name = name;
     this.text = text;
   }
