@@ -12,7 +12,7 @@ import { VERSION } from '../support/version';
 import { quote } from '../support/wording';
 import { findLogFile, type Invocation, parseArguments } from './arguments';
 import { FILE_COMMANDS } from './file-commands';
-import { functionHelp, generalHelp } from './help';
+import { commandHelp, functionHelp, generalHelp } from './help';
 import { type CommandOutcome, withoutNotes } from './outcome';
 import { isTerminal, paintFor, writeLogFile, writeStderr, writeStdout } from './output';
 import { configsOf } from './settings';
@@ -43,7 +43,7 @@ async function dispatch(invocation: Invocation): Promise<CommandOutcome> {
   const asksForHelp = flags.has('help');
   if (flags.has('version')) return { stdout: `${VERSION}\n` };
   if (command !== '' && command !== 'fn') {
-    return asksForHelp ? { stdout: generalHelp() } : (await FILE_COMMANDS[command]())(invocation);
+    return asksForHelp ? { stdout: commandHelp(command) } : (await FILE_COMMANDS[command]())(invocation);
   }
   const fn = command === '' || (asksForHelp && operands.length === 0) ? undefined : namedFunction(operands);
   if (asksForHelp || isTerminal(0)) return { stdout: fn === undefined ? generalHelp() : functionHelp(fn) };

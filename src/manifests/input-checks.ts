@@ -61,7 +61,10 @@ function identityOf(resource: Resource): string {
 }
 
 /** Among resources that are applied together. With `lastWins`, the host allows a repeat, as Argo CD does. */
-export function duplicateFindings(resources: readonly Resource[], { lastWins }: { lastWins?: boolean } = {}): Finding[] {
+export function duplicateFindings(
+  resources: readonly Resource[],
+  { lastWins }: { lastWins?: boolean } = {},
+): Finding[] {
   const named = resources.filter((resource) => resource.hasName && !resource.isContext);
   const findings: Finding[] = [];
   for (const [first, ...others] of groupBy(named, identityOf).values()) {

@@ -202,6 +202,8 @@ export function load(input: Input, stock: Stock, namespace: DefaultNamespace): L
   stock.resources = stock.resources.concat(loaded.resources);
   stock.read = stock.read.concat(loaded.read);
   stock.findings = stock.findings.concat(loaded.findings, loaded.unreadFindings);
-  stock.frozen = stock.frozen.concat(loaded.findings.flatMap(({ at, severity }) => (severity === 'error' && at ? [at.resource.origin] : [])));
+  stock.frozen = stock.frozen.concat(
+    loaded.findings.flatMap(({ at, severity }) => (severity === 'error' && at ? [at.resource.origin] : [])),
+  );
   return loaded;
 }

@@ -7,7 +7,11 @@ export interface Position {
 }
 
 /** For a text that a program built: the user's file behind an offset into `object`, whose document is at `at` in the text. */
-export type Locator = (object: Node, offset: number, at: number) => ({ readonly file: string } & Partial<Position>) | undefined;
+export type Locator = (
+  object: Node,
+  offset: number,
+  at: number,
+) => ({ readonly file: string } & Partial<Position>) | undefined;
 
 /** A text that was read, under the name that messages call it by. */
 export class Source {
