@@ -1,8 +1,10 @@
+import type { Prediction } from '../../src/engine/report-data';
 import type { PodSetReport, WorkloadReport } from '../../src/engine/report-types';
-import type { Admission } from '../../src/kueue/admission';
+import type { Admission, Kueue } from '../../src/kueue/admission';
 import { usageAt } from '../../src/kueue/scheduler/assignment';
 import type { Demand } from '../../src/kueue/workload/demand';
 import { formatQuantity } from '../../src/resource/quantity';
+import { queueTreeOf } from './queue-tree';
 
 function podSetReport(
   { requests, assignment, verdict, queue }: Admission,
@@ -38,4 +40,24 @@ function podSetReport(
 export function workloadReport(admission: Admission): WorkloadReport {
   const podSets = admission.demands.map((demand, index) => podSetReport(admission, demand, index));
   return { ...admission.workload.resource.ref, verdict: admission.verdict, podSets };
+}
+
+export function predictionOf(admissions: readonly Admission[], kueue: Kueue, kueueVersion: string): Prediction {
+  return {
+    kueueVersion,
+    workloads: admissions.map((admission) => {
+      const { podSets, ...report } = workloadReport(admission);
+      return {
+        resource: admission.workload.resource,
+        entry: {
+          ...report,
+          localQueue: admission.membership?.queueName,
+          clusterQueue: admission.queue?.spec.name,
+          borrows: false,
+          podSets: podSets.map((podSet) => ({ ...podSet, attempts: [] })),
+        },
+      };
+    }),
+    queueTree: () => queueTreeOf(kueue),
+  };
 }

@@ -13,6 +13,8 @@ export interface Reported {
   readonly finding: FindingReport;
   readonly lines: readonly string[];
   readonly resource: Resource | undefined;
+  /** The finding as its function gave it. */
+  readonly raw?: Finding;
 }
 
 export function listResources(resources: readonly Resource[]): string {
@@ -24,12 +26,13 @@ export function listResources(resources: readonly Resource[]): string {
 export function reportFindings(findings: readonly Finding[], { severity: levels = {} }: Options): Reported[] {
   const seen = new Set<string>();
   const reported: (Reported & { readonly order: number })[] = [];
-  for (const { type, at, message, details = [], affects, ...rest } of findings) {
+  for (const raw of findings) {
+    const { type, at, message, details = [], affects } = raw;
     const { code } = type;
     const resource = at?.resource;
-    const severity = levels[code] ?? rest.severity;
+    const severity = levels[code] ?? raw.severity;
     if (severity === 'off' || (resource !== undefined && (ignores(resource, code) || skips(resource)))) continue;
-    const place = rest.place ?? (at && placeOf(at.resource, at.offset));
+    const place = raw.place ?? (at && placeOf(at.resource, at.offset));
     const path = at?.pathText === '' ? undefined : at?.pathText;
     const order = resource?.origin.index ?? -1;
     const identity = JSON.stringify([order, path ?? place, code, message]);
@@ -38,13 +41,13 @@ export function reportFindings(findings: readonly Finding[], { severity: levels 
       code,
       severity,
       message: details.length === 0 ? message : `${message}${message.endsWith('?') ? '' : ':'} ${details.join('; ')}`,
-      remedy: rest.remedy ?? type.remedy,
+      remedy: raw.remedy ?? type.remedy,
       resource: resource?.ref,
       path,
       ...place,
       affects: affects?.map(({ ref }) => ref),
     };
-    reported.push({ finding, lines: [message, ...details], resource, order });
+    reported.push({ finding, lines: [message, ...details], resource, raw, order });
   }
   return reported.sort(
     (left, right) =>
@@ -52,7 +55,11 @@ export function reportFindings(findings: readonly Finding[], { severity: levels 
   );
 }
 
-export function fails(reported: readonly Reported[], { failOn = 'error' }: Options): boolean {
-  if (failOn === 'never') return false;
-  return reported.some(({ finding: { severity } }) => severity === 'error' || severity === failOn);
+/** Whether a finding is at or above `failOn`. */
+export function isFailure({ severity }: FindingReport, { failOn = 'error' }: Options): boolean {
+  return failOn !== 'never' && (severity === 'error' || severity === failOn);
+}
+
+export function fails(reported: readonly Reported[], options: Options): boolean {
+  return reported.some(({ finding }) => isFailure(finding, options));
 }
