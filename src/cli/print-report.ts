@@ -19,8 +19,9 @@ function printer<T extends Pick<Report, 'findings'>>(
   return async (data) => {
     const outcome = { stdout: await formatter(data, { paint: paintFor(1), quiet: false }), failed: hasFailed(data) };
     if (format === 'text') return outcome;
-    if (format === 'github')
+    if (format === 'github') {
       return { ...outcome, notes: [formatSummary(shown(data.findings), reportOf(data).workloads).trim()] };
+    }
     return { ...outcome, findings: withoutNotes(shown(data.findings)) };
   };
 }
