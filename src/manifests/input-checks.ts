@@ -60,21 +60,33 @@ function identityOf(resource: Resource): string {
   return `${resource.type}/${resource.namespace}/${resource.name}/${resource.annotation('helm.sh/hook') ?? ''}`;
 }
 
-/** Among resources that are applied together. With `lastWins`, the host allows a repeat, as Argo CD does. */
+function twinsAmong(resources: readonly Resource[]): Iterable<Resource[]> {
+  return groupBy(
+    resources.filter((resource) => resource.hasName && !resource.isContext),
+    identityOf,
+  ).values();
+}
+
+/** What a host applies that takes the last of two resources of one identity, as Argo CD does. */
+export function withoutReplaced(resources: readonly Resource[]): Resource[] {
+  const replaced = new Set([...twinsAmong(resources)].flatMap((twins) => twins.slice(0, -1)));
+  return resources.filter((resource) => !replaced.has(resource));
+}
+
+/** Among resources that are applied together. With `lastWins`, the host allows a repeat. */
 export function duplicateFindings(
   resources: readonly Resource[],
   { lastWins }: { lastWins?: boolean } = {},
 ): Finding[] {
-  const named = resources.filter((resource) => resource.hasName && !resource.isContext);
   const findings: Finding[] = [];
-  for (const [first, ...others] of groupBy(named, identityOf).values()) {
+  for (const [first, ...others] of twinsAmong(resources)) {
     if (first === undefined) continue;
     for (const twin of others) {
       const [here, there] = [twin, first].map((each) => locate(each, each.root.start));
       findings.push(
         finding(INPUT_FINDINGS['duplicate-resource'], {
           at: Field.of(twin).at('metadata', 'name'),
-          message: `${describeResource(twin)} is defined twice, at ${there} and at ${here}`,
+          message: `${describeResource(twin)} is defined twice, at ${there} and at ${here}${lastWins === true ? '; the last is applied' : ''}`,
           severity: lastWins === true || mayBeHarmless(first, twin) ? 'warning' : undefined,
         }),
       );
