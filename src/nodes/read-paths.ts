@@ -1,0 +1,36 @@
+/** In a path, stands for each item of a list. */
+export const EACH = '*';
+
+type Paths = readonly (readonly string[])[];
+
+function under(parent: readonly string[], paths: Paths): Paths {
+  return paths.map((path) => [...parent, ...path]);
+}
+
+const CONTAINER: Paths = [['name'], ['resources'], ['restartPolicy'], ['ports']];
+
+const POD_SPEC: Paths = [
+  ...under(['containers', EACH], CONTAINER),
+  ...under(['initContainers', EACH], CONTAINER),
+  ['resources'],
+  ['overhead'],
+  ['runtimeClassName'],
+  ['nodeName'],
+  ['nodeSelector'],
+  ['tolerations'],
+  ['affinity'],
+  ['hostNetwork'],
+];
+
+/** All that is read of these kinds, beside apiVersion, kind, name and namespace. A path takes in all below it. */
+export const READ_PATHS = {
+  node: [
+    ['metadata', 'labels'],
+    ['spec', 'unschedulable'],
+    ...under(['spec', 'taints', EACH], [['key'], ['value'], ['effect']]),
+    ['status', 'allocatable'],
+    ...under(['status', 'conditions', EACH], [['type'], ['status']]),
+  ],
+  daemonSet: [['spec', 'template', 'metadata', 'labels'], ...under(['spec', 'template', 'spec'], POD_SPEC)],
+  resourceQuota: under(['spec'], [['hard'], ['scopes'], ['scopeSelector']]),
+} as const satisfies Record<string, Paths>;
