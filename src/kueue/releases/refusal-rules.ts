@@ -1,0 +1,48 @@
+/** What changed in Kueue's CRDs and webhooks. Part of `RULES`, and written in the same way. */
+export const REFUSAL_RULES = {
+  // Fields and bounds of the CRDs
+  /** The name of an admission check in a ClusterQueue has a greatest length. */
+  'check-name-length': ['0.12.0'],
+  /** A ProvisioningRequestConfig's `podSetUpdates` and `podSetMergePolicy`. */
+  'provisioning-pod-set-fields': ['0.12.0'],
+  /** A Topology takes 16 levels. Before, 8. */
+  'deep-topologies': ['0.13.0'],
+  /** A MultiKueueCluster's `clusterProfileRef`. */
+  'cluster-profiles': ['0.15.0'],
+  /** A MultiKueueConfig takes 20 clusters. Before, 10. */
+  'large-fleets': ['0.16.0'],
+  /** A Workload's `preemptionGates`. */
+  'preemption-gates': ['0.17.0'],
+  /** A MultiKueueConfig's `quotaManagement`. */
+  'quota-management': ['0.18.0'],
+
+  // Webhooks of the queue objects
+  /** A fair sharing weight other than zero must be above 1n. */
+  'least-weight': ['0.12.10', '0.13.5'],
+  /** A ClusterQueue's flavors and resources are limited over all its groups. */
+  'queue-totals': ['0.14.0'],
+  /** `admissionChecks` takes the place of `admissionChecksStrategy`. Before, the two together were refused. */
+  'both-check-lists': ['0.15.0'],
+
+  // Webhooks of the jobs
+  /** A job's topology annotations are validated only while their gate is on. A Pod's always are. */
+  'topology-validation-gated': ['0.13.0'],
+  /** Slices of a pod set. */
+  'topology-slices': ['0.13.0'],
+  /** A pod set group cannot have slices, or a number for its name. */
+  'pod-set-group-name': ['0.14.0'],
+  /** A TrainJob's topology annotations are validated. */
+  'trainjob-topology-validation': ['0.14.5'],
+  /** Slices in several layers. */
+  'slice-layers': ['0.17.0'],
+  /** An elastic Job cannot ask for a required or a preferred topology. */
+  'elastic-topology': ['0.17.0'],
+  /** An elastic RayCluster may autoscale. */
+  'raycluster-autoscaling': ['0.14.0'],
+  /** So may an elastic RayJob. */
+  'rayjob-autoscaling': ['0.14.7', '0.15.2'],
+  /** An elastic RayCluster that MultiKueue manages may not. */
+  'multikueue-autoscaling-refused': ['0.18.5', '0.19.1'],
+  /** The reserved resource `pods` is refused in limits and at pod level too. Before, only in containers' requests. */
+  'reserved-pods-everywhere': ['0.18.5', '0.19.1'],
+} as const satisfies Record<string, readonly string[]>;
