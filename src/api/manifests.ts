@@ -7,7 +7,7 @@ import type { Input } from '../io/input';
 import { ByteBudget } from '../io/read-bytes';
 import type { LoadedInput } from '../manifests/load';
 import { renderStream } from '../manifests/render';
-import { loadManifests, type Processed, processStock } from '../run/run';
+import { loadManifests, type RunResult, processResources } from '../run/run';
 import { InputError } from '../support/input-error';
 
 /** YAML or JSON text, or several texts under the names that findings should use. */
@@ -55,18 +55,18 @@ function run(
   manifests: Manifests,
   { context = [], ...given }: RunOptions,
   mode: 'render' | 'check',
-): Processed & { inputs: readonly LoadedInput[] } {
+): RunResult & { inputs: readonly LoadedInput[] } {
   const options = readOptions(
     Object.entries(given).map(([name, value]) => ({ name, value: value as unknown, place: 'options' })),
   );
   const selection = select({ picks: undefined, options });
   const budget = new ByteBudget();
-  const { stock, inputs } = loadManifests(
+  const { set, inputs } = loadManifests(
     [...inputsOf(manifests, false, budget), ...inputsOf(context, true, budget)],
     options.namespace,
     'manifests',
   );
-  return { ...processStock(stock, { ...selection, mode }), inputs };
+  return { ...processResources(set, { ...selection, mode }), inputs };
 }
 
 /** As `krm-propagate render`. Throws an InputError where the command exits with 2. */

@@ -3,7 +3,7 @@ import { FUNCTIONS } from '../../functions';
 import type { FunctionName } from '../engine/options';
 import { resultOf, runResourceList } from '../hosts/resource-list';
 import { PLAIN_UTF8 } from '../io/encoding';
-import type { Processed } from '../run/run';
+import type { RunResult } from '../run/run';
 import { toData } from '../yaml/data';
 
 // The parts of kpt-functions that are used, spelt out so that the shipped types compile without that package.
@@ -38,7 +38,7 @@ export interface SdkFunction {
 }
 
 /** The SDK's `run` fails if and only if a result is an error, so the level has to carry `failOn`. */
-function sdkResults({ reported, failed }: Processed): SdkResult[] {
+function sdkResults({ reported, failed }: RunResult): SdkResult[] {
   const hasError = reported.some(({ finding }) => finding.severity === 'error');
   const levels = {
     error: failed ? 'error' : 'warn',
@@ -66,7 +66,7 @@ function keyOf({ apiVersion, kind, metadata }: SdkObject): string {
   return [apiVersion, kind, metadata.namespace, metadata.name].join('/');
 }
 
-function insertAll(configs: SdkConfigs, { changed, previews }: Processed): void {
+function insertAll(configs: SdkConfigs, { changed, previews }: RunResult): void {
   const ids = new Map(configs.getAll().map((object) => [keyOf(object), object.metadata.annotations?.[RUN_ID]]));
   for (const node of [...changed.values(), ...previews.map((preview) => preview.node)]) {
     const object = toData(node) as unknown as SdkObject;

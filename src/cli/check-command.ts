@@ -2,7 +2,7 @@ import { select } from '../config/config';
 import { githubAnnotation, sarifLog } from '../reports/ci';
 import { safeJson } from '../reports/terminal';
 import { formatSummary, formatText } from '../reports/text';
-import { processStock } from '../run/run';
+import { processResources } from '../run/run';
 import type { Invocation } from './arguments';
 import { type CommandOutcome, withoutNotes } from './outcome';
 import { paintFor } from './output';
@@ -13,8 +13,8 @@ import { read, requestOf } from './inputs';
 export function check(invocation: Invocation): CommandOutcome {
   const format = invocation.flags.get('format')?.at(-1) ?? 'text';
   const selection = select(...configsOf(invocation));
-  const { stock } = read(requestOf(invocation, invocation.operands), selection);
-  const { reported, workloads, failed } = processStock(stock, { ...selection, mode: 'check' });
+  const { set } = read(requestOf(invocation, invocation.operands), selection);
+  const { reported, workloads, failed } = processResources(set, { ...selection, mode: 'check' });
   const findings = reported.map(({ finding }) => finding);
   if (format === 'text') return { stdout: formatText(reported, workloads, paintFor(1)), failed };
   if (format === 'github') {

@@ -26,7 +26,7 @@ export function explain(invocation: Invocation): CommandOutcome {
   const selection = select(...configsOf(invocation));
   const { text, failed } = explainWorkload(
     target,
-    read(requestOf(invocation, paths), selection).stock,
+    read(requestOf(invocation, paths), selection).set,
     selection,
     paintFor(1),
   );

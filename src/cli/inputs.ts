@@ -1,7 +1,7 @@
 import { collectInputs, type Request } from '../apps/files';
 import type { Selection } from '../config/config';
 import { STDIN, STDIN_NAME } from '../io/stdin';
-import { loadManifests, type Manifests } from '../run/run';
+import { loadManifests, type LoadedManifests } from '../run/run';
 import { InputError } from '../support/input-error';
 import type { Invocation } from './arguments';
 import { isTerminal } from './output';
@@ -14,7 +14,7 @@ export function requestOf({ flags, command }: Invocation, paths: readonly string
   return { paths: paths.length === 0 ? [STDIN] : paths, context, others, inPlace: flags.has('write') };
 }
 
-export function read(request: Request, { options }: Selection): Manifests {
+export function read(request: Request, { options }: Selection): LoadedManifests {
   const where = request.paths.map((path) => (path === STDIN ? STDIN_NAME : path)).join(', ');
   return loadManifests(collectInputs(request), options.namespace, where);
 }

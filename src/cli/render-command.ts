@@ -3,7 +3,7 @@ import { select, type Selection } from '../config/config';
 import { writeAll } from '../io/write-files';
 import { renderInPlace, renderStream } from '../manifests/render';
 import { unifiedDiff } from '../reports/diff';
-import { processStock } from '../run/run';
+import { processResources } from '../run/run';
 import type { Invocation } from './arguments';
 import type { CommandOutcome } from './outcome';
 import { paintFor } from './output';
@@ -12,8 +12,8 @@ import { configsOf } from './settings';
 import { read, requestOf } from './inputs';
 
 export function renderRequest(request: Request, selection: Selection, asDiff: boolean): CommandOutcome {
-  const { stock, inputs } = read(request, selection);
-  const processed = processStock(stock, { ...selection, mode: request.inPlace === true ? 'in-place' : 'render' });
+  const { set, inputs } = read(request, selection);
+  const processed = processResources(set, { ...selection, mode: request.inPlace === true ? 'in-place' : 'render' });
   const outcome = { stdout: '', findings: processed.reported, failed: processed.failed };
   if (processed.failed) return outcome;
   if (request.inPlace !== true && !asDiff) return { ...outcome, stdout: renderStream(inputs, processed) };

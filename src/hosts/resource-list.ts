@@ -3,9 +3,10 @@ import { type Config, readConfig, select, type Selection } from '../config/confi
 import type { Reported } from '../engine/report';
 import { outputPrefix } from '../io/encoding';
 import type { Input } from '../io/input';
-import { emptyStock, load } from '../manifests/load';
+import { Loader } from '../manifests/load';
+import { resourceSet } from '../manifests/resource-set';
 import { rewriteDocument } from '../manifests/rewrite';
-import { type Processed, processStock } from '../run/run';
+import { type RunResult, processResources } from '../run/run';
 import { InputError } from '../support/input-error';
 import { quote } from '../support/wording';
 import { fromData } from '../yaml/data';
@@ -67,19 +68,20 @@ function notAResourceList({ root, fragment }: Document): InputError {
 
 export interface FunctionRun {
   readonly output: string;
-  readonly processed: Processed;
+  readonly processed: RunResult;
 }
 
 /** Runs the functions on a ResourceList. `overrides` come from the command line, and win over its functionConfig. */
 export function runResourceList(input: Input, context: readonly Input[], overrides: readonly Config[]): FunctionRun {
-  const stock = emptyStock();
+  const loader = new Loader();
   let selection: Selection | undefined;
-  const { documents } = load(input, stock, (document) => {
+  const loaded = loader.load(input, (document) => {
     if (isAbsent(document.root)) return undefined;
     if (textOf(get(document.root, 'kind')) !== 'ResourceList') throw notAResourceList(document);
     selection = select(readConfig(get(document.root, 'functionConfig'), document.fragment), ...overrides);
     return selection.options.namespace;
   });
+  const { documents } = loaded;
   const [list, second] = documents.filter(({ part }) => part.is === 'list');
   if (second !== undefined) {
     throw new InputError(`${second.document.fragment.place(0)}: expected one ResourceList, but here is another`);
@@ -88,9 +90,9 @@ export function runResourceList(input: Input, context: readonly Input[], overrid
     throw new InputError(`${input.name}: expected a ResourceList, but the input is empty. See "krm-propagate --help"`);
   }
   const { namespace } = selection.options;
-  for (const each of context) load(each, stock, () => namespace);
+  const set = resourceSet([loaded, ...context.map((each) => loader.load(each, namespace))]);
 
-  const processed = processStock(stock, { ...selection, mode: 'render' });
+  const processed = processResources(set, { ...selection, mode: 'render' });
   const extra = {
     root: withResults(list.part.node, processed.reported, list.document),
     append: processed.previews.map(({ node }) => node),

@@ -23,6 +23,3 @@ export function declaredTypes(resources: readonly Resource[]): ReadonlySet<strin
     }),
   );
 }
-
-/** Stands only until src/run uses resourceSet. */
-export const drawsIn: (resource: Resource) => boolean = () => false;

@@ -2,7 +2,6 @@ import { finding, type Finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import type { Input } from '../io/input';
 import { type Origin, Resource } from '../resource/resource';
-import { remembered } from '../support/collections';
 import { InputError } from '../support/input-error';
 import { type Document, isListKind, type Located, readDocuments } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
@@ -186,24 +185,4 @@ export class Loader {
       unreadFindings: parts.flatMap((part) => part.unreadFindings),
     };
   }
-}
-
-// The rest of this file stands only until src/run uses Loader and resourceSet.
-export type Stock = Record<'resources' | 'read' | 'dormant', Resource[]> & { frozen: Origin[]; findings: Finding[] };
-
-export function emptyStock(): Stock {
-  return { resources: [], read: [], dormant: [], frozen: [], findings: [] };
-}
-
-const loaders = new WeakMap<Stock, Loader>();
-
-export function load(input: Input, stock: Stock, namespace: DefaultNamespace): LoadedInput {
-  const loaded = remembered(loaders, stock, () => new Loader()).load(input, namespace);
-  stock.resources = stock.resources.concat(loaded.resources);
-  stock.read = stock.read.concat(loaded.read);
-  stock.findings = stock.findings.concat(loaded.findings, loaded.unreadFindings);
-  stock.frozen = stock.frozen.concat(
-    loaded.findings.flatMap(({ at, severity }) => (severity === 'error' && at ? [at.resource.origin] : [])),
-  );
-  return loaded;
 }

@@ -4,11 +4,11 @@ import { fails, type Reported } from '../engine/report';
 import { workloadKindOf } from '../kinds/table';
 import { readWorkload } from '../kinds/workload';
 import { type Admission, Kueue } from '../kueue/admission';
-import type { Stock } from '../manifests/load';
+import type { ResourceSet } from '../manifests/resource-set';
 import { Inventory } from '../resource/inventory';
 import { nodeAt } from '../resource/path';
 import { describeResource, type Resource } from '../resource/resource';
-import { processStock, resourcesFor } from '../run/run';
+import { processResources } from '../run/run';
 import type { FindingType } from '../support/finding-type';
 import { InputError } from '../support/input-error';
 import { didYouMean } from '../support/nearest';
@@ -86,15 +86,15 @@ function describe(
 
 export function explainWorkload(
   target: string,
-  stock: Stock,
+  set: ResourceSet,
   selection: Selection,
   paint: Paint,
 ): { text: string; failed: boolean } {
-  const resources = resourcesFor(stock, 'check');
+  const resources = set.read;
   const targets = findTargets(target, resources);
   const edits: Edit[] = [];
-  const { changed } = processStock(stock, { ...selection, mode: 'render' }, (applied) => edits.push(...applied));
-  const { reported } = processStock(stock, { ...selection, mode: 'check' });
+  const { changed } = processResources(set, { ...selection, mode: 'render' }, (applied) => edits.push(...applied));
+  const { reported } = processResources(set, { ...selection, mode: 'check' });
   const complete = selection.options.complete === true;
   const asItIs = predictor(resources, complete);
   const afterRender = predictor(
