@@ -1,5 +1,5 @@
 import { FUNCTIONS } from '../functions';
-import { COMMANDS, type CommandSpec, FLAGS, type FlagSpec } from '../src/cli/commands';
+import { COMMAND_SPECS, flagUses, synopsis } from '../src/cli/commands';
 import { configSchema } from '../src/config/schema';
 import { ANNOTATIONS } from '../src/engine/annotations';
 import { GENERAL_FINDINGS } from '../src/engine/findings';
@@ -70,18 +70,11 @@ function neverPropagatedRow({ name, why, labels, annotations, except }: (typeof 
 export const SECTIONS: Readonly<Record<string, string>> = {
   commands: table(
     ['Command', 'What it does'],
-    Object.entries<CommandSpec>(COMMANDS).map(([name, { usage, about }]) => [
-      code(['krm-propagate', name, usage].filter(Boolean).join(' ')),
-      about,
-    ]),
+    Object.entries(COMMAND_SPECS).map(([name, spec]) => [code(synopsis(name, spec)), spec.about]),
   ),
   flags: table(
     ['Flag', 'Command', 'Meaning'],
-    Object.entries<FlagSpec>(FLAGS).map(([name, { value, about }]) => [
-      code(`--${name} ${value ?? ''}`.trim()),
-      Object.entries<CommandSpec>(COMMANDS).find(([, { flags }]) => flags.some((flag) => flag === name))?.[0] ?? 'any',
-      about,
-    ]),
+    flagUses().map(({ term, commands, about }) => [code(term), commands.join(', ') || 'any', about]),
   ),
   options: table(
     ['Option', 'Flag', 'Values', 'Default', 'Meaning'],

@@ -1,20 +1,27 @@
-import { finding, type Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
 import type { Kueue } from '../../src/kueue/admission';
 import type { Flavor } from '../../src/kueue/cluster/objects';
 import type { Queue } from '../../src/kueue/cluster/queue';
-import { type Assignment, type Need, type Request, sameFlavors } from '../../src/kueue/scheduler/assignment';
+import {
+  type Assignment,
+  candidatesOf,
+  flavorsOf,
+  type PodSetAssignment,
+  type ResourceGroupAssignment,
+  sameFlavors,
+} from '../../src/kueue/scheduler/assignment';
+import { assignFlavors } from '../../src/kueue/scheduler/flavor-assigner';
 import type { Demand } from '../../src/kueue/workload/demand';
 import { FINDINGS } from './findings';
 import { type Addition, additionFor, withAddition } from './placement';
 
-/** A workload before its queue, with what pins have added already. */
-export interface Standing {
+/** A workload that is pending in its queue, with what pins have added already. */
+export interface Pending {
   readonly kueue: Kueue;
   readonly workload: Workload;
   readonly queue: Queue;
-  readonly requests: readonly Request[];
   readonly assignment: Assignment;
   /** The pod sets that are still to be placed. */
   readonly isOpen: (podSet: PodSet) => boolean;
@@ -25,22 +32,19 @@ interface Choice {
   readonly flavor: Flavor;
 }
 
-export function candidatesOf({ options }: Need): string[] {
-  return options.filter((option) => option.possible).map((option) => option.flavor.name);
-}
-
 function sameDecision(left: Assignment, right: Assignment): boolean {
-  return left.counts.join() === right.counts.join() && sameFlavors(left, right);
+  const countsOf = ({ podSets }: Assignment): string => podSets.map(({ count }) => count).join();
+  return countsOf(left) === countsOf(right) && sameFlavors(left, right);
 }
 
 /** For each flavor: in, in doubt, or out. */
-function prospects(requests: readonly Request[]): string {
-  const prospect = ({ options }: Need): string =>
-    options.map(({ misfit, possible }) => (misfit === undefined ? '+' : possible ? '?' : '-')).join('');
-  return requests.map(({ needs }) => needs.map(prospect).join()).join(';');
+function prospects({ podSets }: Assignment): string {
+  const prospect = ({ attempts }: ResourceGroupAssignment): string =>
+    attempts.map(({ reason, possible }) => (reason === undefined ? '+' : possible ? '?' : '-')).join('');
+  return podSets.map(({ resourceGroups }) => resourceGroups.map(prospect).join()).join(';');
 }
 
-function additionsFor({ workload }: Standing, choices: readonly Choice[]): Addition[] {
+function additionsFor({ workload }: Pending, choices: readonly Choice[]): Addition[] {
   return workload.podSets.flatMap((podSet) => {
     const flavors = choices.filter((choice) => choice.podSet === podSet).map(({ flavor }) => flavor);
     return flavors.length === 0 ? [] : [additionFor(workload, podSet, flavors, false)];
@@ -49,69 +53,64 @@ function additionsFor({ workload }: Standing, choices: readonly Choice[]): Addit
 
 /** Whether Kueue decides the same once the additions are written, and with `strict` has the same candidates too. */
 function leavesUnchanged(
-  { kueue, queue, requests, assignment }: Standing,
+  { kueue, queue, assignment }: Pending,
   additions: readonly Addition[],
   strict: boolean,
 ): boolean {
-  const demands = requests.map(({ demand }): Demand =>
+  const demands = assignment.podSets.map(({ demand }): Demand =>
     withAddition(
       demand,
       additions.find(({ podSet }) => podSet === demand.podSet),
     ),
   );
-  if (demands.every((demand, index) => demand === requests[index]?.demand)) return true;
-  const after = kueue.assign(demands, queue);
-  return sameDecision(after.assignment, assignment) && (!strict || prospects(after.requests) === prospects(requests));
+  if (demands.every((demand, index) => demand === assignment.podSets[index]?.demand)) return true;
+  const after = assignFlavors(demands, queue, kueue.cluster);
+  return sameDecision(after, assignment) && (!strict || prospects(after) === prospects(assignment));
 }
 
 function notCertain(podSet: PodSet, message: string): Finding {
   return finding(FINDINGS['flavor-not-certain'], { at: podSet.at, message: `pod set "${podSet.name}" ${message}` });
 }
 
-function soleFlavors({ demand: { podSet }, needs }: Request, findings: Finding[]): Choice[] {
-  const possible = needs.map(({ options }) => options.filter((option) => option.possible));
-  const unseen = possible.flat().find(({ flavor }) => flavor.flavor === undefined);
+function soleFlavors({ demand: { podSet }, resourceGroups }: PodSetAssignment, findings: Finding[]): Choice[] {
+  const unseen = resourceGroups.flatMap(candidatesOf).find(({ flavor }) => flavor === undefined);
   if (unseen !== undefined) {
-    findings.push(notCertain(podSet, `may get flavor "${unseen.flavor.name}", which is not in sight`));
+    findings.push(notCertain(podSet, `may get flavor "${unseen.name}", which was not supplied`));
     return [];
   }
-  return needs.flatMap((need, index) => {
-    const [only, other] = possible[index] ?? [];
-    if (other !== undefined) {
-      findings.push(
-        notCertain(
-          podSet,
-          `may get any of the flavors ${candidatesOf(need).join(', ')} for ${need.resources.join(', ')}`,
-        ),
-      );
-    }
-    return other === undefined && only?.flavor.flavor !== undefined ? [{ podSet, flavor: only.flavor.flavor }] : [];
+  return resourceGroups.flatMap((group) => {
+    const candidates = candidatesOf(group);
+    const [only, other] = candidates;
+    if (other === undefined) return only?.flavor === undefined ? [] : [{ podSet, flavor: only.flavor }];
+    const names = candidates.map(({ name }) => name).join(', ');
+    findings.push(notCertain(podSet, `may get any of the flavors ${names} for ${group.resources.join(', ')}`));
+    return [];
   });
 }
 
 /** `resolve: certain`: the flavors that are the only ones possible, as far as writing them changes nothing for Kueue. */
-export function certainAdditions(standing: Standing, findings: Finding[]): Addition[] {
-  const sole = standing.requests
-    .filter(({ demand }) => standing.isOpen(demand.podSet))
-    .flatMap((request) => soleFlavors(request, findings));
-  const all = additionsFor(standing, sole);
+export function certainAdditions(pending: Pending, findings: Finding[]): Addition[] {
+  const sole = pending.assignment.podSets
+    .filter(({ demand }) => pending.isOpen(demand.podSet))
+    .flatMap((podSet) => soleFlavors(podSet, findings));
+  const all = additionsFor(pending, sole);
   // A flavor's placement always suits that flavor, so it takes a second flavor for anything to change.
-  const hasRivals = standing.requests.some(
-    ({ needs }) => needs.length > 1 || needs.some(({ options }) => options.length > 1),
+  const hasRivals = pending.assignment.podSets.some(
+    ({ resourceGroups }) => resourceGroups.length > 1 || resourceGroups.some(({ attempts }) => attempts.length > 1),
   );
-  if (!hasRivals || leavesUnchanged(standing, all, true)) return all;
+  if (!hasRivals || leavesUnchanged(pending, all, true)) return all;
 
   // One flavor's selector can shut out what another's toleration lets in, so go round until no more can be added.
   const safe = new Set<Choice>();
   const safeWith = (extra?: Choice): Addition[] =>
     additionsFor(
-      standing,
+      pending,
       sole.filter((choice) => safe.has(choice) || choice === extra),
     );
   for (let size = -1; size < safe.size;) {
     size = safe.size;
     for (const choice of sole) {
-      if (!safe.has(choice) && leavesUnchanged(standing, safeWith(choice), true)) safe.add(choice);
+      if (!safe.has(choice) && leavesUnchanged(pending, safeWith(choice), true)) safe.add(choice);
     }
   }
   for (const { podSet, flavor } of sole.filter((choice) => !safe.has(choice))) {
@@ -126,20 +125,20 @@ export function certainAdditions(standing: Standing, findings: Finding[]): Addit
 }
 
 /** `resolve: first`: what Kueue picks when idle, less any tolerations that would lead it to pick something else. */
-export function firstAdditions(standing: Standing, findings: Finding[]): Addition[] {
-  const choices = standing.requests.flatMap(({ demand: { podSet } }, index) =>
-    (standing.isOpen(podSet) ? (standing.assignment.chosen[index] ?? []) : []).flatMap(({ flavor }) =>
-      flavor ? [{ podSet, flavor }] : [],
-    ),
-  );
-  const all = additionsFor(standing, choices);
-  const [doubt] = standing.assignment.doubts;
+export function firstAdditions(pending: Pending, findings: Finding[]): Addition[] {
+  const choices = pending.assignment.podSets
+    .filter(({ demand }) => pending.isOpen(demand.podSet))
+    .flatMap((assigned) =>
+      flavorsOf(assigned).flatMap(({ flavor }) => (flavor ? [{ podSet: assigned.demand.podSet, flavor }] : [])),
+    );
+  const all = additionsFor(pending, choices);
+  const [doubt] = pending.assignment.doubts;
   for (const { podSet } of doubt === undefined ? [] : all) {
     findings.push(notCertain(podSet, `gets the first flavor by what is in sight, but ${doubt?.message}`));
   }
-  if (leavesUnchanged(standing, all, false)) return all;
+  if (leavesUnchanged(pending, all, false)) return all;
   const selectors = all.map((addition) => ({ ...addition, tolerations: [] }));
-  const stable = leavesUnchanged(standing, selectors, false);
+  const stable = leavesUnchanged(pending, selectors, false);
   for (const { podSet, tolerations } of all) {
     if (stable && tolerations.length === 0) continue;
     findings.push(

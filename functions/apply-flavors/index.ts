@@ -1,18 +1,18 @@
-import { finding, type Finding } from '../../src/engine/finding';
-import { problemFindings } from '../../src/engine/findings/common';
+import { type Finding, finding } from '../../src/engine/finding';
+import { fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import type { Options } from '../../src/engine/options';
 import type { PodSet } from '../../src/kinds/kind';
 import { readWorkload, type Workload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
-import type { Request } from '../../src/kueue/scheduler/assignment';
+import { type Assignment, candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import { FINDINGS } from './findings';
-import { candidatesOf, certainAdditions, firstAdditions } from './from-queue';
+import { certainAdditions, firstAdditions } from './from-queue';
 import { type Addition, additionFor, editsFor, type Sourced, withAddition } from './placement';
 import { AdmittedWorkloads, findFlavors, readPins, type Requested, requestedByWorkloads } from './requested';
-import { outOfSight, queueSource, workloadSource } from './sources';
+import { lacksSource, queueSource, workloadSource } from './sources';
 
 function requestedFlavors(
   workload: Workload,
@@ -26,27 +26,30 @@ function requestedFlavors(
   );
 }
 
-function unboundPins(requests: readonly Request[], requested: ReadonlyMap<PodSet, Requested>): Finding[] {
-  return requests.flatMap(({ demand: { podSet }, needs }) => {
+function unboundPins({ podSets }: Assignment, requested: ReadonlyMap<PodSet, Requested>): Finding[] {
+  return podSets.flatMap(({ demand: { podSet }, resourceGroups }) => {
     const pin = requested.get(podSet);
     if (pin === undefined || pin.names.length === 0) return [];
     const isPinned = (name: string): boolean => pin.names.includes(name);
-    const pinned = needs.filter(({ options }) => options.some(({ flavor }) => isPinned(flavor.name)));
-    const others = (pinned.length > 0 ? pinned : needs).flatMap(candidatesOf).filter((name) => !isPinned(name));
+    const pinned = resourceGroups.filter(({ attempts }) => attempts.some(({ flavor }) => isPinned(flavor.name)));
+    const others = (pinned.length > 0 ? pinned : resourceGroups)
+      .flatMap(candidatesOf)
+      .map(({ name }) => name)
+      .filter((name) => !isPinned(name));
     const message = `pod set "${podSet.name}" is pinned to ${pin.names.join(', ')}, but Kueue could still choose ${others.join(', ')}`;
     return others.length === 0 ? [] : [finding(FINDINGS['pin-not-binding'], { at: pin.at, message })];
   });
 }
 
 /** The findings of admission that explain why there is no placement to write. */
-function admissionFindings({ issues, verdict, workload, requests }: Admission, { functions }: Options): Finding[] {
+function admissionFindings({ issues, verdict, workload, assignment }: Admission, { functions }: Options): Finding[] {
   const findings = issues.flatMap((issue) =>
     issue.code === 'no-requests' || issue.code === 'flavors-disagree' || issue.code === 'pod-template-file'
       ? [finding(KUEUE_FINDINGS[issue.code], issue)]
       : [],
   );
   const obstacle =
-    verdict === 'inadmissible' || requests === undefined
+    verdict === 'inadmissible' || assignment === undefined
       ? issues.find(({ effect }) => effect === 'refuses' || effect === 'doubts')
       : undefined;
   if (obstacle === undefined || (functions?.includes('validate-admission') ?? true)) return findings;
@@ -78,14 +81,17 @@ function fromQueue(
       pinned.find(({ podSet }) => podSet === demand.podSet),
     ),
   );
-  const { queue, requests, assignment, verdict } = admission;
+  const { queue, assignment, verdict } = admission;
+  findings.push(...fieldFindings(admission.errors));
   if (resolves) findings.push(...admissionFindings(admission, options));
-  if (queue === undefined || requests === undefined || assignment === undefined) return [];
-  if (hasPins) findings.push(...unboundPins(requests, requested));
-  if (!resolves || verdict === 'inadmissible' || admission.demands.some(mayTolerateMore)) return [];
+  if (queue === undefined || assignment === undefined) return [];
+  if (hasPins) findings.push(...unboundPins(assignment, requested));
+  if (!resolves || verdict === 'inadmissible' || admission.podSets.some(({ demand }) => mayTolerateMore(demand))) {
+    return [];
+  }
 
-  const standing = { kueue, workload, queue, requests, assignment, isOpen };
-  const additions = resolve === 'first' ? firstAdditions(standing, findings) : certainAdditions(standing, findings);
+  const pending = { kueue, workload, queue, assignment, isOpen };
+  const additions = resolve === 'first' ? firstAdditions(pending, findings) : certainAdditions(pending, findings);
   // Admission has weighed these flavors' disagreements already.
   return additions.map(({ podSet, labels, tolerations, findings: own }) => ({
     podSet,
@@ -96,25 +102,38 @@ function fromQueue(
   }));
 }
 
-function run(input: FunctionInput): Outcome {
-  const { inventory, options } = input;
-  const outcome: Outcome = { edits: [], findings: [] };
+function place(
+  workload: Workload,
+  input: FunctionInput,
+  kueue: Kueue,
+  admitted: AdmittedWorkloads,
+  outcome: Outcome,
+): void {
   const { findings } = outcome;
-  const kueue = new Kueue(inventory, options.complete === true);
-  const admitted = new AdmittedWorkloads(inventory);
+  const requested = requestedFlavors(workload, admitted, findings);
+  const additions = [...requested].map(([podSet, request]): Sourced => {
+    const from = request.admittedBy === undefined ? undefined : workloadSource(request.admittedBy);
+    return {
+      ...additionFor(workload, podSet, findFlavors(request, input.inventory, findings), from !== undefined),
+      from,
+    };
+  });
+  if (!input.keepsEarlierWrites(workload.resource)) {
+    additions.push(...fromQueue(workload, kueue, input.options, requested, additions, findings));
+  }
+  outcome.edits.push(...editsFor(workload, additions, findings));
+  findings.push(...additions.flatMap((addition) => addition.findings));
+}
+
+function run(input: FunctionInput): Outcome {
+  const outcome: Outcome = { edits: [], findings: [] };
+  const kueue = new Kueue(input.inventory, input.options);
+  const admitted = new AdmittedWorkloads(input.inventory);
   for (const resource of input.subjects) {
-    const workload = readWorkload(resource, inventory);
+    const workload = readWorkload(resource, kueue.cluster);
     if (workload === undefined) continue;
-    const requested = requestedFlavors(workload, admitted, findings);
-    const additions = [...requested].map(([podSet, request]): Sourced => {
-      const from = request.admittedBy === undefined ? undefined : workloadSource(request.admittedBy);
-      return { ...additionFor(workload, podSet, findFlavors(request, inventory, findings), from !== undefined), from };
-    });
-    if (!input.keepsEarlierWrites(resource)) {
-      additions.push(...fromQueue(workload, kueue, options, requested, additions, findings));
-    }
-    outcome.edits.push(...editsFor(workload, additions, findings));
-    findings.push(...additions.flatMap((addition) => addition.findings), ...problemFindings(workload.root.problems));
+    const { errors } = workload.root.read(() => place(workload, input, kueue, admitted, outcome));
+    outcome.findings.push(...fieldFindings(workload.errors.concat(errors)));
   }
   return outcome;
 }
@@ -124,6 +143,7 @@ export const applyFlavors: KrmFunction = {
   configKind: 'ApplyFlavors',
   summary: "Writes the node labels and tolerations of Kueue's ResourceFlavors into pod templates.",
   findings: Object.values(FINDINGS),
+  skippedEdit: FINDINGS['placement-skipped'],
   run,
-  outOfSight,
+  lacksSource,
 };

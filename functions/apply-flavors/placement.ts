@@ -1,5 +1,5 @@
 import type { Edit } from '../../src/engine/edit';
-import { finding, type Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import { QUEUE_NAME } from '../../src/k8s/kueue-keys';
 import type { Labels } from '../../src/k8s/selector';
 import { readTolerations, type Toleration, tolerationData } from '../../src/k8s/toleration';

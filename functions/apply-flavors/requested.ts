@@ -1,5 +1,5 @@
 import { FLAVORS, POD_SET_FLAVORS, splitList } from '../../src/engine/annotations';
-import { finding, type Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import { COMMON } from '../../src/engine/findings/common';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
@@ -119,7 +119,7 @@ export function findFlavors({ names, at, admittedBy }: Requested, inventory: Inv
     const named = `ResourceFlavor ${quote(name)}, which ${admittedBy === undefined ? 'this pin' : `Workload "${admittedBy}"`} names,`;
     const fault =
       resource === undefined
-        ? `is not in sight${inventory.hint(TYPES.flavor, name)}`
+        ? `was not supplied${inventory.hint(TYPES.flavor, name)}`
         : `cannot be used: ${flavor ?? 'it is defined twice'}`;
     findings.push(finding(KUEUE_FINDINGS['flavor-not-found'], { at, message: `${named} ${fault}` }));
     return [];

@@ -1,6 +1,7 @@
 import type { Surroundings } from '../../src/engine/function';
 import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
+import { candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import { TYPES } from '../../src/resource/known-types';
 import type { Resource } from '../../src/resource/resource';
@@ -17,18 +18,19 @@ export function queueSource(name: string | undefined): string {
 }
 
 /** A flavor that the workload could never get does not count, whether or not it is in sight. */
-function lacksQueueObjects(admission: Admission): boolean {
-  const { queue, demands, requests = [] } = admission;
-  const options = requests.flatMap(({ needs }) => needs.flatMap((need) => need.options));
-  const lacksFlavor = options.some(({ possible, flavor }) => possible && flavor.missing !== undefined);
-  return queue === undefined || demands.length === 0 || lacksFlavor || demands.some(mayTolerateMore);
+function lacksQueueObjects({ queue, podSets }: Admission): boolean {
+  const candidates = podSets.flatMap(({ resourceGroups }) => resourceGroups.flatMap(candidatesOf));
+  const lacksFlavor = candidates.some(({ missing }) => missing !== undefined);
+  return (
+    queue === undefined || podSets.length === 0 || lacksFlavor || podSets.some(({ demand }) => mayTolerateMore(demand))
+  );
 }
 
-export function outOfSight({ inventory, options }: Surroundings): (resource: Resource, from: string) => boolean {
-  const kueue = new Kueue(inventory, options.complete === true);
+export function lacksSource({ inventory, options }: Surroundings): (resource: Resource, from: string) => boolean {
+  const kueue = new Kueue(inventory, options);
   const admitted = new AdmittedWorkloads(inventory);
   return (resource, from) => {
-    const workload = readWorkload(resource, inventory);
+    const workload = readWorkload(resource, kueue.cluster);
     if (workload === undefined || options.complete === true || admitted.of(workload).length > 0) return false;
     // Placement from a source that is missing gives way to a pin, which is an explicit wish.
     if (readPins(workload, []).size === workload.podSets.length && workload.podSets.length > 0) return false;

@@ -1,19 +1,19 @@
 import { finding } from '../../src/engine/finding';
-import { COMMON, problemFindings } from '../../src/engine/findings/common';
+import { COMMON, fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
-import { type KeyFilter, keyFilter } from '../../src/engine/key-filter';
+import { keyFilter, type KeyFilter } from '../../src/engine/key-filter';
 import { isBookkeeping } from '../../src/engine/never-propagated';
 import {
   annotationSizeFaults,
   entryFaults,
-  type Fault,
   METADATA_MAPS,
   metadataFaults,
   type MetadataMap,
 } from '../../src/k8s/metadata';
 import type { PodSet } from '../../src/kinds/kind';
+import { suppliedBy } from '../../src/kinds/table';
 import { podEntries, readWorkload, type Workload } from '../../src/kinds/workload';
-import { Field } from '../../src/resource/field';
+import { Field, type FieldError } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
 import { quote } from '../../src/support/wording';
@@ -38,7 +38,7 @@ function baseEntries({ resource }: BaseTemplate, filter: KeyFilter): BaseEntries
 }
 
 /** The PodTemplate may be context, so its faults are reported on the workload that would get them. */
-function baseFaults({ root }: Workload, base: BaseTemplate, entries: BaseEntries): Fault[] {
+function baseFaults({ root }: Workload, base: BaseTemplate, entries: BaseEntries): FieldError[] {
   const faults = METADATA_MAPS.flatMap((map) => entries[map].flatMap((entry) => entryFaults(entry, map)));
   const unreadable = [...entries.labels, ...entries.annotations].filter((entry) => entry.node?.kind !== 'scalar');
   return [...faults, ...unreadable.map((at) => ({ message: `the value of ${quote(at.key)} is not a string` }))].map(
@@ -58,7 +58,7 @@ function reportMissing(
   if (namedAt === undefined) return;
   const { resource } = workload;
   const unsure = input.keepsEarlierWrites(resource) || isPlaceholder(name);
-  const message = `PodTemplate ${quote(name)} is not in sight${input.inventory.hint(TYPES.podTemplate, name, resource.namespace)}`;
+  const message = `PodTemplate ${quote(name)} was not supplied${input.inventory.hint(TYPES.podTemplate, name, resource.namespace)}`;
   findings.push(
     finding(FINDINGS['pod-template-not-found'], { at: namedAt, message, severity: unsure ? 'warning' : undefined }),
   );
@@ -112,7 +112,6 @@ function propagate(workload: Workload, input: FunctionInput, filter: KeyFilter, 
     }
   }
   for (const fault of faults) outcome.findings.push(finding(COMMON['invalid-metadata'], fault));
-  for (const problem of problemFindings(workload.root.problems)) outcome.findings.push(problem);
 }
 
 export const propagatePodMetadata: KrmFunction = {
@@ -123,14 +122,17 @@ export const propagatePodMetadata: KrmFunction = {
   run(input) {
     const outcome: Outcome = { edits: [], findings: [] };
     const filter = keyFilter(input.options);
+    const supplied = suppliedBy(input.inventory);
     for (const resource of input.subjects) {
-      const workload = readWorkload(resource, input.inventory);
-      if (workload !== undefined) propagate(workload, input, filter, outcome);
+      const workload = readWorkload(resource, supplied);
+      if (workload === undefined) continue;
+      const { errors } = workload.root.read(() => propagate(workload, input, filter, outcome));
+      for (const each of fieldFindings(workload.errors.concat(errors))) outcome.findings.push(each);
     }
     return outcome;
   },
-  outOfSight: (surroundings) => (resource, from) => {
-    const workload = readWorkload(resource, surroundings.inventory);
+  lacksSource: (surroundings) => (resource, from) => {
+    const workload = readWorkload(resource, suppliedBy(surroundings.inventory));
     const base = workload && findBaseTemplate(workload, surroundings);
     return base !== undefined && base.resource === undefined && sourceOf(base) === from;
   },

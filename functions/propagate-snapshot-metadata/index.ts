@@ -1,12 +1,13 @@
 import { skips } from '../../src/engine/annotations';
 import { finding } from '../../src/engine/finding';
-import { COMMON, problemFindings } from '../../src/engine/findings/common';
+import { COMMON, fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome, Preview } from '../../src/engine/function';
 import { keyFilter } from '../../src/engine/key-filter';
 import { isNeverPropagated } from '../../src/engine/never-propagated';
 import { KUEUE_PREFIX, QUEUE_NAME } from '../../src/k8s/kueue-keys';
-import { annotationSizeFaults, entryFaults, type Fault, type MetadataMap } from '../../src/k8s/metadata';
+import { annotationSizeFaults, entryFaults, type MetadataMap } from '../../src/k8s/metadata';
 import { snapshotJob } from '../../src/kinds/batch';
+import { Field, type FieldError } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import type { Resource } from '../../src/resource/resource';
 import { groupBy } from '../../src/support/collections';
@@ -28,7 +29,7 @@ function copyMap(
 ): Map<string, string> {
   const target = job.snapshotMetadata.at(map);
   const merged = new Map(target.strings());
-  const faults: Fault[] = [];
+  const faults: FieldError[] = [];
   for (const entry of job.root.at('metadata', map).entries()) {
     const { key } = entry;
     const barred =
@@ -72,21 +73,26 @@ function run({ subjects, inventory, options }: FunctionInput): Outcome {
   const chosen = (key: string): boolean => isSnapshotKey(key) && filter.allows(key);
   const snapshots = groupBy(inventory.every(TYPES.podSnapshot), identity);
   const done = new Set<string>();
-  for (const job of subjects.filter((resource) => resource.is(snapshotJob)).map(readSnapshotJob)) {
-    const { resource } = job;
-    const outcome: Outcome = { edits: [], findings: ruleFindings(job, inventory) };
+  for (const resource of subjects.filter((each) => each.is(snapshotJob))) {
+    const outcome: Outcome = { edits: [], findings: [] };
     outcomes.push(outcome);
-    const wanted: SnapshotMetadata = {
-      labels: copyMap(job, 'labels', chosen, outcome),
-      annotations: copyMap(job, 'annotations', chosen, outcome),
-    };
-    if (filter.allows(QUEUE_NAME)) carryQueueLabel(job, outcome);
     const sameName = resource.hasName ? (snapshots.get(identity(resource)) ?? []) : [];
     const real = sameName.filter((snapshot) => !snapshot.isLocalConfig);
-    outcome.findings.push(
-      ...real.flatMap((snapshot) => nameConflict(job, snapshot) ?? []),
-      ...problemFindings(job.root.problems),
-    );
+    const {
+      value: { job, wanted },
+      errors,
+    } = Field.of(resource).read((root) => {
+      const job = readSnapshotJob(root);
+      outcome.findings.push(...ruleFindings(job, inventory));
+      const wanted: SnapshotMetadata = {
+        labels: copyMap(job, 'labels', chosen, outcome),
+        annotations: copyMap(job, 'annotations', chosen, outcome),
+      };
+      if (filter.allows(QUEUE_NAME)) carryQueueLabel(job, outcome);
+      outcome.findings.push(...real.flatMap((snapshot) => nameConflict(job, snapshot) ?? []));
+      return { job, wanted };
+    });
+    outcome.findings.push(...fieldFindings(errors));
     if (outcome.findings.some(({ severity }) => severity === 'error') || done.has(identity(resource))) continue;
 
     done.add(identity(resource));
@@ -111,7 +117,7 @@ export const propagateSnapshotMetadata: KrmFunction = {
   findings: Object.values(FINDINGS),
   run,
   // Only an adopted PodSnapshot has writes from another object.
-  outOfSight:
+  lacksSource:
     ({ inventory }) =>
     ({ name, namespace }) =>
       inventory.find(snapshotJob, name, namespace).match === 'none',

@@ -1,4 +1,4 @@
-import { finding, type Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import type { Outcome, Preview } from '../../src/engine/function';
 import { isBookkeeping } from '../../src/engine/never-propagated';
 import { describePlace, placeOf } from '../../src/engine/places';

@@ -1,15 +1,8 @@
-import { finding, type Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import { COMMON } from '../../src/engine/findings/common';
-import {
-  type Fault,
-  isDnsLabel,
-  keyFault,
-  MAX_NAME_LENGTH,
-  METADATA_MAPS,
-  metadataFaults,
-} from '../../src/k8s/metadata';
+import { isDnsLabel, keyFault, MAX_NAME_LENGTH, METADATA_MAPS, metadataFaults } from '../../src/k8s/metadata';
 import { job as jobKind } from '../../src/kinds/batch';
-import { Field } from '../../src/resource/field';
+import { Field, type FieldError } from '../../src/resource/field';
 import type { Inventory } from '../../src/resource/inventory';
 import { isPlaceholder } from '../../src/resource/placeholder';
 import { didYouMean } from '../../src/support/nearest';
@@ -22,7 +15,7 @@ import { RESERVED_LABELS, type SnapshotJob } from './snapshot-job';
 const MAX_ENTRIES = 4096;
 const RESTORE_ANNOTATIONS = ['nvidia.com/restore-from', 'nvidia.com/restore-container-map'];
 
-function targetFaults({ targets, targetsAt: at, podTemplate }: SnapshotJob): Fault[] {
+function targetFaults({ targets, targetsAt: at, podTemplate }: SnapshotJob): FieldError[] {
   if (at.exists && at.node?.kind !== 'sequence') return [];
   const containers = podTemplate.at('spec', 'containers').items();
   const names = containers.map((container) => container.at('name').string() ?? '');
@@ -43,9 +36,9 @@ function targetFaults({ targets, targetsAt: at, podTemplate }: SnapshotJob): Fau
   return faults;
 }
 
-function specFaults(job: SnapshotJob): Fault[] {
+function specFaults(job: SnapshotJob): FieldError[] {
   const { root, resource, podTemplate, snapshotMetadata } = job;
-  const faults: Fault[] = [];
+  const faults: FieldError[] = [];
   if (resource.hasName && resource.name.length > MAX_NAME_LENGTH && !isPlaceholder(resource.name)) {
     faults.push({
       at: root.at('metadata', 'name'),
@@ -71,7 +64,7 @@ function specFaults(job: SnapshotJob): Fault[] {
 }
 
 /** The controller creates a Job of the SnapshotJob's name, and fails if another is there. */
-function jobNameFaults({ resource, root }: SnapshotJob, inventory: Inventory): Fault[] {
+function jobNameFaults({ resource, root }: SnapshotJob, inventory: Inventory): FieldError[] {
   const { match, resource: other } = inventory.find(jobKind, resource.name, resource.namespace);
   if (match !== 'exact' || !resource.hasName || other.isLocalConfig) return [];
   const owner = Field.of(other).at('metadata', 'ownerReferences', { key: 'kind', value: resource.kind }, 'name');

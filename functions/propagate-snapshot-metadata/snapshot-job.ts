@@ -1,4 +1,4 @@
-import { Field } from '../../src/resource/field';
+import type { Field } from '../../src/resource/field';
 import type { Resource } from '../../src/resource/resource';
 
 export const OWNER_LABEL = 'nvidia.com/snapshot-job';
@@ -17,12 +17,11 @@ export interface SnapshotJob {
   readonly uid: string | undefined;
 }
 
-export function readSnapshotJob(resource: Resource): SnapshotJob {
-  const root = Field.of(resource);
+export function readSnapshotJob(root: Field): SnapshotJob {
   const template = root.at('spec', 'podSnapshotTemplate');
   const targetsAt = template.at('targetContainers');
   return {
-    resource,
+    resource: root.resource,
     root,
     podTemplate: root.at('spec', 'podTemplate'),
     snapshotMetadata: template.at('metadata'),

@@ -1,5 +1,5 @@
 import { ignores, skips } from '../../src/engine/annotations';
-import { finding, type Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import { listResources } from '../../src/engine/report';
 import type { Admission } from '../../src/kueue/admission';
 import { type Issue, ISSUE_TYPES } from '../../src/kueue/issue';

@@ -1,15 +1,16 @@
-import { finding, type Finding } from '../../src/engine/finding';
-import { problemFindings } from '../../src/engine/findings/common';
+import { type Finding, finding } from '../../src/engine/finding';
+import { fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
-import type { WorkloadReport } from '../../src/engine/report-types';
 import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
+import { NEWEST_RELEASE } from '../../src/kueue/release';
+import { isUnquoted } from '../../src/resource/field';
 import { textOf } from '../../src/yaml/node';
 import { booleanValue } from '../../src/yaml/scalars';
 import { Causes } from './causes';
 import { checkQueueObject } from './queue-objects';
-import { workloadReport } from './verdict';
+import { predictionOf, workloadReport } from './verdict';
 
 function suspendFindings({ workload: { kind, root }, membership }: Admission): Finding[] {
   const at = membership === undefined || kind.suspend === undefined ? undefined : root.in(kind.suspend);
@@ -25,22 +26,19 @@ function suspendFindings({ workload: { kind, root }, membership }: Admission): F
 }
 
 /** Admission reports the faulty fields of a queued workload. Those of a batch job outside the queue are found here. */
-function fieldFindings({ workload: { kind, podSets, root }, membership }: Admission): Finding[] {
-  if (membership !== undefined) return problemFindings(root.problems.filter((problem) => problem.kind === 'unquoted'));
-  for (const podSet of kind.servesPods === true ? [] : podSets) {
-    podSet.size();
-    podSet.pod();
-  }
-  return problemFindings(root.problems);
+function workloadFieldFindings({ workload: { kind, podSets, root }, membership, errors }: Admission): Finding[] {
+  if (membership !== undefined) return fieldFindings(errors.filter(isUnquoted));
+  const batch = kind.servesPods === true ? [] : podSets;
+  return fieldFindings([...errors, ...root.read(() => batch.map((podSet) => [podSet.size(), podSet.pod()])).errors]);
 }
 
 function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Outcome {
-  const kueue = new Kueue(inventory, options.complete === true);
+  const kueue = new Kueue(inventory, options);
   const causes = new Causes();
   const findings: Finding[] = [];
-  const workloads: WorkloadReport[] = [];
+  const admissions: Admission[] = [];
   for (const resource of subjects) {
-    const workload = readWorkload(resource, inventory);
+    const workload = readWorkload(resource, kueue.cluster);
     if (workload === undefined) {
       const check = checkQueueObject(resource, kueue);
       causes.addObject(check?.issues ?? []);
@@ -49,10 +47,16 @@ function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Ou
     }
     const admission = kueue.admit(workload);
     causes.addWorkload(admission);
-    findings.push(...suspendFindings(admission), ...fieldFindings(admission));
-    if (wantsVerdicts) workloads.push(workloadReport(admission));
+    findings.push(...suspendFindings(admission), ...workloadFieldFindings(admission));
+    if (wantsVerdicts) admissions.push(admission);
   }
-  return { edits: [], findings: [...causes.findings(), ...findings], workloads };
+  const prediction = wantsVerdicts ? predictionOf(admissions, kueue, NEWEST_RELEASE.version) : undefined;
+  return {
+    edits: [],
+    findings: [...causes.findings(), ...findings],
+    prediction,
+    workloads: admissions.map(workloadReport),
+  };
 }
 
 export const validateAdmission: KrmFunction = {

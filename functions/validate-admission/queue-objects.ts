@@ -1,11 +1,11 @@
-import { finding, type Finding } from '../../src/engine/finding';
-import { problemFindings } from '../../src/engine/findings/common';
+import { type Finding, finding } from '../../src/engine/finding';
+import { fieldFindings } from '../../src/engine/findings/common';
 import type { Kueue } from '../../src/kueue/admission';
 import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from '../../src/kueue/cluster/cluster';
 import { type ClusterQueue, QUOTA_FIELDS } from '../../src/kueue/cluster/objects';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import type { Issue } from '../../src/kueue/issue';
-import type { Field } from '../../src/resource/field';
+import { type Field, type FieldError, isUnquoted } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
 import { canonicalSpelling } from '../../src/resource/quantity';
@@ -34,24 +34,28 @@ function respelledQuotas({ groups }: ClusterQueue): Finding[] {
 
 /** Checks one of Kueue's own objects, whether or not a workload uses it. */
 export function checkQueueObject(resource: Resource, { cluster, queues }: Kueue): ObjectCheck | undefined {
-  const check = (root: Field, issues: readonly Issue[], findings: readonly Finding[] = []): ObjectCheck => ({
+  const check = (
+    errors: readonly FieldError[],
+    issues: readonly Issue[],
+    findings: readonly Finding[] = [],
+  ): ObjectCheck => ({
     // A stopped queue is stopped on purpose, and worth a word only to those who wait in it.
     issues: issues.filter(({ at, effect }) => at.resource === resource && effect !== 'holds'),
-    findings: [...findings, ...problemFindings(root.problems.filter(({ kind }) => kind === 'unquoted'))],
+    findings: [...findings, ...fieldFindings(errors.filter(isUnquoted))],
   });
   if (resource.is(TYPES.clusterQueue)) {
-    const { object } = checkedClusterQueue(resource);
-    return check(object.root, queues.of(resource).issues, respelledQuotas(object));
+    const { object, errors } = checkedClusterQueue(resource);
+    return check(errors, queues.of(resource).issues, respelledQuotas(object));
   }
   if (resource.is(TYPES.localQueue)) {
-    return check(checkedLocalQueue(resource).object.root, queues.behind(resource).issues);
+    return check(checkedLocalQueue(resource).errors, queues.behind(resource).issues);
   }
   if (resource.is(TYPES.cohort)) {
-    const { object, issues } = checkedCohort(resource);
-    return check(object.root, [...issues, ...queues.cycleIssues(cluster.forest.cohorts.get(resource.name))]);
+    const { errors, issues } = checkedCohort(resource);
+    return check(errors, [...issues, ...queues.cycleIssues(cluster.forest.cohorts.get(resource.name))]);
   }
   if (!resource.is(TYPES.flavor)) return undefined;
-  const { object, issues } = checkedFlavor(resource);
+  const { object, errors, issues } = checkedFlavor(resource);
   const unresolved = object.topology && cluster.resolve(TYPES.topology, object.topology).issue;
-  return check(object.root, unresolved === undefined ? issues : [...issues, unresolved]);
+  return check(errors, unresolved === undefined ? issues : [...issues, unresolved]);
 }

@@ -1,31 +1,25 @@
 import type { Prediction } from '../../src/engine/report-data';
 import type { PodSetReport, WorkloadReport } from '../../src/engine/report-types';
 import type { Admission, Kueue } from '../../src/kueue/admission';
-import { usageAt } from '../../src/kueue/scheduler/assignment';
-import type { Demand } from '../../src/kueue/workload/demand';
+import { candidatesOf, type PodSetAssignment, usageAt } from '../../src/kueue/scheduler/assignment';
 import { formatQuantity } from '../../src/resource/quantity';
 import { queueTreeOf } from './queue-tree';
 
-function podSetReport(
-  { requests, assignment, verdict, queue }: Admission,
-  demand: Demand,
-  index: number,
-): PodSetReport {
-  const request = requests?.[index];
-  const decided = verdict === 'inadmissible' || assignment?.failure !== undefined ? undefined : assignment;
-  const count = decided?.counts[index] ?? demand.size.count;
+function podSetReport({ assignment, verdict, queue }: Admission, podSet: PodSetAssignment): PodSetReport {
+  const { demand, perPod, resourceGroups } = podSet;
+  const decided = verdict !== 'inadmissible' && assignment !== undefined && assignment.noFit === undefined;
+  const count = decided ? podSet.count : demand.size.count;
   // Kueue records only what it has charged to a flavor.
-  const isCharged = (name: string): boolean => decided === undefined || queue?.groupOf.has(name) === true;
-  const usage = [...usageAt(request?.perPod ?? demand.perPod, count)]
+  const isCharged = (name: string): boolean => !decided || queue?.groupOf.has(name) === true;
+  const usage = [...usageAt(perPod, count)]
     .filter(([name]) => isCharged(name))
     .map(([name, amount]) => [name, formatQuantity(name, amount)] as const);
   const flavors: [string, string][] = [];
   const candidates: [string, string[]][] = [];
-  for (const [group, { resources, options }] of (request?.needs ?? []).entries()) {
-    const chosen = decided?.chosen[index]?.[group];
-    for (const name of resources) {
-      if (chosen !== undefined) flavors.push([name, chosen.name]);
-      candidates.push([name, options.filter(({ possible }) => possible).map(({ flavor }) => flavor.name)]);
+  for (const group of resourceGroups) {
+    for (const name of group.resources) {
+      if (decided && group.flavor !== undefined) flavors.push([name, group.flavor.name]);
+      candidates.push([name, candidatesOf(group).map((flavor) => flavor.name)]);
     }
   }
   return {
@@ -38,7 +32,7 @@ function podSetReport(
 }
 
 export function workloadReport(admission: Admission): WorkloadReport {
-  const podSets = admission.demands.map((demand, index) => podSetReport(admission, demand, index));
+  const podSets = admission.podSets.map((podSet) => podSetReport(admission, podSet));
   return { ...admission.workload.resource.ref, verdict: admission.verdict, podSets };
 }
 

@@ -7,7 +7,7 @@ interface Reasoned {
   readonly at: Field;
   /** For `explain`. */
   readonly because: string;
-  /** The other object that the value comes from, as `Kind/name`, for the day when it is out of sight. */
+  /** The other object that the value comes from, as `Kind/name`, for the day when it is not supplied. */
   readonly from?: string | undefined;
 }
 
@@ -17,7 +17,7 @@ export type Edit =
   | (Reasoned & { readonly op: 'append'; readonly value: Data });
 
 export function canApply({ op, at }: Edit): boolean {
-  return !at.isObstructed && (op === 'set' || !at.exists || at.node?.kind === 'sequence');
+  return at.obstacle === undefined && (op === 'set' || !at.exists || at.node?.kind === 'sequence');
 }
 
 export function applyEdit(root: Node, edit: Edit): Node {

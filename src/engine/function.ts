@@ -5,10 +5,11 @@ import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
 import type { Finding } from './finding';
 import type { FunctionName, Options } from './options';
+import type { Prediction } from './report-data';
 import type { WorkloadReport } from './report-types';
 
 export interface Surroundings {
-  /** Everything in sight, the subjects included. */
+  /** Everything supplied, the subjects included. */
   readonly inventory: Inventory;
   readonly options: Options;
 }
@@ -16,9 +17,9 @@ export interface Surroundings {
 export interface FunctionInput extends Surroundings {
   /** The resources to edit and report on: not context, and not skipped. */
   readonly subjects: readonly Resource[];
-  /** Whether values that this function wrote earlier stay in a resource, because their source is out of sight. */
+  /** Whether values that this function wrote earlier stay in a resource, because their source was not supplied. */
   readonly keepsEarlierWrites: (resource: Resource) => boolean;
-  /** Whether anyone will read `Outcome.workloads`. */
+  /** Whether anyone will read `Outcome.prediction`. */
   readonly wantsVerdicts: boolean;
 }
 
@@ -34,6 +35,7 @@ export interface Outcome {
   readonly edits: Edit[];
   readonly findings: Finding[];
   readonly previews?: readonly Preview[];
+  readonly prediction?: Prediction | undefined;
   readonly workloads?: readonly WorkloadReport[];
 }
 
@@ -43,7 +45,9 @@ export interface KrmFunction {
   readonly configKind: string;
   readonly summary: string;
   readonly findings: readonly FindingType[];
+  /** How an edit that cannot be made is reported, if not as `edit-skipped`. */
+  readonly skippedEdit?: FindingType;
   run(input: FunctionInput): Outcome;
-  /** Tells whether a resource still draws on `from`, the source of an earlier edit, which cannot be seen now. */
-  outOfSight?(surroundings: Surroundings): (resource: Resource, from: string) => boolean;
+  /** Tells whether a resource still draws on `from`, the source of an earlier edit, which was not supplied this time. */
+  lacksSource?(surroundings: Surroundings): (resource: Resource, from: string) => boolean;
 }

@@ -1,4 +1,4 @@
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 import { quote } from '../support/wording';
 
@@ -36,13 +36,8 @@ export function labelValueFault(value: string): string | undefined {
   return `it must consist of ${NAME_RULE}`;
 }
 
-export interface Fault {
-  readonly at: Field;
-  readonly message: string;
-}
-
-export function entryFaults(entry: Field, map: MetadataMap): Fault[] {
-  const faults: Fault[] = [];
+export function entryFaults(entry: Field, map: MetadataMap): FieldError[] {
+  const faults: FieldError[] = [];
   const value = entry.string() ?? '';
   const badKey = keyFault(map === 'labels' ? entry.key : entry.key.toLowerCase());
   const badValue = map === 'labels' ? labelValueFault(value) : undefined;
@@ -53,7 +48,7 @@ export function entryFaults(entry: Field, map: MetadataMap): Fault[] {
   return faults;
 }
 
-export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [string, string]>): Fault[] {
+export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [string, string]>): FieldError[] {
   let bytes = 0;
   for (const [key, value] of annotations) bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
   if (bytes <= MAX_ANNOTATION_BYTES) return [];
@@ -61,8 +56,8 @@ export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [
 }
 
 /** What the API server refuses in the `labels` and `annotations` of `metadata`. */
-export function metadataFaults(metadata: Field): Fault[] {
-  const faults: Fault[] = [];
+export function metadataFaults(metadata: Field): FieldError[] {
+  const faults: FieldError[] = [];
   for (const map of METADATA_MAPS) {
     for (const entry of metadata.at(map).entries()) faults.push(...entryFaults(entry, map));
   }

@@ -1,7 +1,7 @@
 import { type Container, type Pod, readPod } from '../k8s/pod';
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { type Amounts, NO_AMOUNTS, UNIT, withDefaults } from '../resource/quantity';
-import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 import { isTrue, memoryQuantity, overheadOf, SparkSettings } from './spark-conf';
 
 /** The operator creates a missing template, and so do we. One that holds placement alone has no say in lifting. */
@@ -126,7 +126,7 @@ function executors(conf: Field, settings: SparkSettings): Size {
   };
 }
 
-function templateFileRefusal(spec: Field, role: string): Refusal | undefined {
+function templateFileRefusal(spec: Field, role: string): FieldError | undefined {
   const at = spec.at('sparkConf', `spark.kubernetes.${role}.podTemplateFile`);
   if (!at.exists || spec.at(`${role}Spec`, 'podTemplateSpec').exists) return undefined;
   return {
@@ -152,7 +152,7 @@ function applicationPodSet(spec: Field, role: string): PodSet {
   return { ...podSet, writableMetadata: undefined, placement: { why, remedy: refusal.remedy, refusal } };
 }
 
-function applicationRefusals(root: Field): Refusal[] {
+function applicationRefusals(root: Field): FieldError[] {
   const spec = root.at('spec');
   const conf = spec.at('sparkConf');
   const settings = new SparkSettings();
@@ -193,7 +193,7 @@ function clusterPod(spec: Field, role: string, settings: SparkSettings): Pod {
   });
 }
 
-function clusterRefusals(root: Field): Refusal[] {
+function clusterRefusals(root: Field): FieldError[] {
   const spec = root.at('spec');
   const settings = new SparkSettings();
   const at = spec.at('clusterTolerations', 'instanceConfig');

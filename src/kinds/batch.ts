@@ -1,8 +1,8 @@
 import { COMPLETIONS_EQUAL_PARALLELISM, ELASTIC_JOB, MIN_PARALLELISM } from '../k8s/kueue-keys';
 import { parseInteger } from '../k8s/selector';
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { quote } from '../support/wording';
-import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 
 /** How many pods of a JobSpec run at once. */
 export function jobSize(spec: Field): Size {
@@ -25,7 +25,7 @@ function jobPodSets(job: Field): PodSet[] {
 }
 
 /** Kueue's `validatePartialAdmissionCreate`. */
-function partialAdmissionRefusals(job: Field): Refusal[] {
+function partialAdmissionRefusals(job: Field): FieldError[] {
   const at = annotation(job, MIN_PARALLELISM);
   const text = at.string();
   if (text === undefined) return [];
@@ -40,7 +40,7 @@ function partialAdmissionRefusals(job: Field): Refusal[] {
 }
 
 /** Kueue's `validateSyncCompletionCreate`. */
-function completionsRefusals(job: Field): Refusal[] {
+function completionsRefusals(job: Field): FieldError[] {
   const at = annotation(job, COMPLETIONS_EQUAL_PARALLELISM);
   const text = at.name();
   if (text === undefined || /^(?:0|f|F|false|False|FALSE)$/.test(text)) return [];
@@ -54,7 +54,7 @@ function completionsRefusals(job: Field): Refusal[] {
   return suits ? [] : [{ at, message, remedy: 'Correct the Job, or remove the annotation.' }];
 }
 
-function jobRefusals(job: Field): Refusal[] {
+function jobRefusals(job: Field): FieldError[] {
   return [...partialAdmissionRefusals(job), ...completionsRefusals(job)];
 }
 

@@ -1,7 +1,7 @@
 import { type Pod, readPod, type Reference } from '../k8s/pod';
 import type { Labels } from '../k8s/selector';
 import type { Toleration } from '../k8s/toleration';
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
 import type { Path } from '../resource/path';
 import type { ResourceType } from '../resource/resource';
@@ -29,9 +29,9 @@ export interface Placement {
 /** Why a pod set has no template to write in. */
 export interface NoTemplate {
   readonly why: string;
-  readonly remedy: string;
+  readonly remedy: string | undefined;
   /** Set if the operator refuses to queue the pod set for the same reason. */
-  readonly refusal?: Refusal | undefined;
+  readonly refusal?: FieldError | undefined;
 }
 
 /** The shape that every kind reduces to. Size and pod are read on demand: lifting metadata needs neither. */
@@ -48,14 +48,6 @@ export interface PodSet {
   readonly placement: Placement | NoTemplate;
   size(): Size;
   pod(): Pod;
-}
-
-/** A reason for which Kueue's webhook or the operator will not run a queued workload. */
-export interface Refusal {
-  readonly at: Field;
-  readonly message: string;
-  readonly remedy: string;
-  readonly code?: 'pod-template-file';
 }
 
 /** An object that a workload's pod sets come from. */
@@ -93,7 +85,8 @@ export interface WorkloadKind extends ResourceType {
   /** Whether Kueue makes no Workload for it as it stands. */
   isIdle?(root: Field): boolean;
   dependency?(root: Field): Dependency | undefined;
-  refusals?(root: Field): readonly Refusal[];
+  /** Why Kueue's webhook or the operator will not run it from a queue. */
+  refusals?(root: Field): readonly FieldError[];
 }
 
 export const ONE_POD: Size = { count: 1, because: 'always one' };

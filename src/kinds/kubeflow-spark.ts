@@ -1,9 +1,9 @@
 import { type Container, type Pod, podOf, readContainers, readReference } from '../k8s/pod';
 import { readAffinityTerms } from '../k8s/selector';
 import { readTolerations } from '../k8s/toleration';
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { parseQuantity, UNIT } from '../resource/quantity';
-import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, type WorkloadKind } from './kind';
+import { ONE_POD, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
 
 /** The operator turns only lower-case JVM suffixes into Kubernetes' binary ones; `2G` becomes nonsense. */
 function javaMemory(field: Field): bigint | undefined {
@@ -62,9 +62,9 @@ function rolePodSet(spec: Field, name: string, size: () => Size): PodSet {
   };
 }
 
-function refusals(root: Field): Refusal[] {
+function refusals(root: Field): FieldError[] {
   const spec = root.at('spec');
-  const found: Refusal[] = [];
+  const found: FieldError[] = [];
   if ((spec.at('mode').name() ?? 'cluster') !== 'cluster') {
     found.push({ at: spec.at('mode'), message: 'only cluster mode can be queued', remedy: 'Set spec.mode: cluster.' });
   }

@@ -1,8 +1,8 @@
 import { ELASTIC_JOB } from '../k8s/kueue-keys';
 import { type Container, type Pod, podOf, readResources } from '../k8s/pod';
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { amountsOf, combine, larger } from '../resource/quantity';
-import { ONE_POD, type PodSet, type Refusal, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 
 const REDIS_CLEANUP = amountsOf({ cpu: '200m', memory: '256Mi' });
 const AUTOSCALER = amountsOf({ cpu: '500m', memory: '512Mi' });
@@ -53,8 +53,8 @@ function clusterPodSets(root: Field, cluster: Field, inHead: readonly Container[
   return [{ ...head, pod: () => headPod(head.pod(), root, cluster, inHead) }, ...workers];
 }
 
-function clusterRefusals(root: Field, cluster: Field): Refusal[] {
-  const refusals: Refusal[] = [];
+function clusterRefusals(root: Field, cluster: Field): FieldError[] {
+  const refusals: FieldError[] = [];
   const autoscaling = cluster.at('enableInTreeAutoscaling');
   if (autoscaling.boolean() === true && root.at('metadata', 'annotations', ELASTIC_JOB).string() !== 'true') {
     refusals.push({
@@ -106,7 +106,7 @@ function rayJobPodSets(root: Field): PodSet[] {
   return podSets;
 }
 
-function rayJobRefusals(root: Field): Refusal[] {
+function rayJobRefusals(root: Field): FieldError[] {
   const spec = root.at('spec');
   const [selector, cluster] = [spec.at('clusterSelector'), spec.at('rayClusterSpec')];
   if (selector.entries().length > 0) {

@@ -1,14 +1,13 @@
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { parseQuantity, UNIT } from '../resource/quantity';
 import { quote } from '../support/wording';
-import type { Refusal } from './kind';
 
 const MIB = 1024n * 1024n;
 const SIZE_UNITS = ['b', 'k', 'm', 'g', 't', 'p'];
 
 /** Reads Spark's settings, and gathers those that the operator would refuse. */
 export class SparkSettings {
-  readonly refusals: Refusal[] = [];
+  readonly refusals: FieldError[] = [];
 
   private parsed<T>(at: Field, what: string, parse: (text: string) => T | undefined): T | undefined {
     const text = at.name();

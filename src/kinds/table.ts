@@ -1,3 +1,4 @@
+import type { Inventory } from '../resource/inventory';
 import { typeKey } from '../resource/resource';
 import { apacheSparkApplication, apacheSparkCluster } from './apache-spark';
 import { appWrapper } from './app-wrapper';
@@ -29,9 +30,17 @@ export const WORKLOAD_KINDS: readonly WorkloadKind[] = [
   leaderWorkerSet,
 ];
 
-const BY_TYPE = new Map(WORKLOAD_KINDS.map((kind) => [typeKey(kind), kind]));
+/** By group and kind, as `typeKey` gives them. */
+export type KindTable = ReadonlyMap<string, WorkloadKind>;
 
-/** `type` is a group and kind, as `typeKey` gives them. */
-export function workloadKindOf(type: string): WorkloadKind | undefined {
-  return BY_TYPE.get(type);
+export const BUILT_IN_KINDS: KindTable = new Map(WORKLOAD_KINDS.map((kind) => [typeKey(kind), kind]));
+
+/** The objects supplied, and the workload kinds among them. */
+export interface Supplied {
+  readonly inventory: Inventory;
+  readonly kinds: KindTable;
+}
+
+export function suppliedBy(inventory: Inventory): Supplied {
+  return { inventory, kinds: BUILT_IN_KINDS };
 }

@@ -1,6 +1,6 @@
 import { KUEUE_PREFIX } from '../k8s/kueue-keys';
 import { type Pod, podOf, readPod, readReference, readResources } from '../k8s/pod';
-import { Field } from '../resource/field';
+import type { Field } from '../resource/field';
 import { TYPES } from '../resource/known-types';
 import { replicatedJobSize } from './batch';
 import { type Dependency, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
@@ -114,8 +114,8 @@ function patchOnlyPodSets(spec: Field): PodSet[] {
       at: spec.at('runtimeRef'),
       metadata: writtenMetadata(templates),
       writableMetadata: undefined,
-      placement: { why: 'its runtime is not in sight', remedy: 'Supply the runtime with --context.' },
-      size: () => ({ count: 0, because: 'its runtime is not in sight' }),
+      placement: { why: 'its runtime was not supplied', remedy: 'Supply the runtime with --context.' },
+      size: () => ({ count: 0, because: 'its runtime was not supplied' }),
       pod: () => podOf(spec, []),
     };
   });
@@ -134,7 +134,7 @@ export const trainJob: WorkloadKind = {
     const needed = dependency(root);
     const runtime = needed && inventory.find(needed.type, needed.name, root.resource.namespace);
     if (runtime?.match !== 'exact') return patchOnlyPodSets(root.at('spec'));
-    const runtimeSpec = Field.of(runtime.resource, root.problems).at('spec');
+    const runtimeSpec = root.refer(runtime.resource).at('spec');
     const jobs = runtimeSpec.at('template', 'spec', 'replicatedJobs').items();
     return jobs.map((job) => jobPodSet(root.at('spec'), job, runtimeSpec.at('mlPolicy')));
   },

@@ -1,11 +1,10 @@
 import type { MetadataMap } from '../k8s/metadata';
-import { Field } from '../resource/field';
-import type { Inventory } from '../resource/inventory';
+import { Field, type FieldError } from '../resource/field';
 import type { Resource } from '../resource/resource';
 import type { PodSet, WorkloadKind } from './kind';
-import { workloadKindOf } from './table';
+import type { Supplied } from './table';
 
-/** A resource of a workload kind, opened for one reading: what goes wrong gathers in `root.problems`. */
+/** A resource of a workload kind. */
 export interface Workload {
   readonly resource: Resource;
   readonly kind: WorkloadKind;
@@ -13,14 +12,19 @@ export interface Workload {
   /** The metadata that Kueue reads, and that pod metadata is lifted to. */
   readonly parent: Field;
   readonly podSets: readonly PodSet[];
+  /** Those met on the way to its pod sets. Their sizes and pods are read on demand, under `root.read`. */
+  readonly errors: readonly FieldError[];
 }
 
-export function readWorkload(resource: Resource, inventory: Inventory): Workload | undefined {
-  const kind = workloadKindOf(resource.type);
+export function readWorkload(resource: Resource, { inventory, kinds }: Supplied): Workload | undefined {
+  const kind = kinds.get(resource.type);
   if (kind === undefined) return undefined;
   const root = Field.of(resource);
-  const parent = (kind.queuedObject === undefined ? root : root.in(kind.queuedObject)).at('metadata');
-  return { resource, kind, root, parent, podSets: kind.podSets(root, inventory) };
+  const { value, errors } = root.read(() => ({
+    parent: (kind.queuedObject === undefined ? root : root.in(kind.queuedObject)).at('metadata'),
+    podSets: kind.podSets(root, inventory),
+  }));
+  return { resource, kind, root, parent: value.parent, podSets: value.podSets, errors };
 }
 
 /** One label or annotation of a pod set's pods. */

@@ -1,4 +1,4 @@
-import type { Field, Problem } from '../resource/field';
+import { type Field, type FieldError, isPlaceholderError, isUnquoted } from '../resource/field';
 import { FIELD_FINDINGS } from '../resource/findings';
 import { describeResource } from '../resource/resource';
 import { KUEUE_FINDINGS } from './findings';
@@ -36,14 +36,23 @@ export function placeholderDoubt(at: Field, text: string): Issue {
   return doubt(at, `"${text}" is a placeholder`, FILL_IN);
 }
 
-/** What the problems met in reading an object mean for the workloads that depend on it. */
-export function issuesOf(problems: readonly Problem[]): Issue[] {
-  return problems.flatMap(({ kind, at, message }): Issue[] => {
-    if (kind === 'placeholder') return [doubt(at, message, FILL_IN)];
-    return kind === 'invalid' ? [{ code: 'invalid-field', effect: 'refuses', at, message, cause: causeAt(at) }] : [];
+/** What the errors in reading an object mean for the workloads that depend on it. */
+export function issuesOf(errors: readonly FieldError[]): Issue[] {
+  return errors.flatMap((error): Issue[] => {
+    const { at, message } = error;
+    if (isPlaceholderError(error)) return [doubt(at, message, FILL_IN)];
+    return isUnquoted(error) ? [] : [{ code: 'invalid-field', effect: 'refuses', at, message, cause: causeAt(at) }];
   });
+}
+
+export function isIssueCode(code: string | undefined): code is IssueCode {
+  return code !== undefined && Object.hasOwn(ISSUE_TYPES, code);
 }
 
 export function refuses(issues: readonly Issue[]): boolean {
   return issues.some((issue) => issue.effect === 'refuses');
+}
+
+export function remark(code: IssueCode, at: Field, message: string, remedy?: string): Issue {
+  return { code, effect: 'remarks', at, message, remedy };
 }

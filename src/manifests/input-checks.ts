@@ -1,7 +1,7 @@
 import { FINDING_CODES } from '../../functions';
 import { ANNOTATIONS, DOMAIN, IGNORE, POD_SET_FLAVORS, SKIP, splitList } from '../engine/annotations';
-import { finding, type Finding } from '../engine/finding';
-import { COMMON, problemFindings } from '../engine/findings/common';
+import { type Finding, finding } from '../engine/finding';
+import { COMMON, fieldFindings } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { FUNCTION_NAMES } from '../engine/options';
 import { describePlace, hostFile, placeOf } from '../engine/places';
@@ -145,9 +145,7 @@ function nameFindings(resource: Resource): Finding[] {
   const root = Field.of(resource);
   const metadata = root.at('metadata');
   if (resource.name === '') return [lacking(metadata.at('name'))];
-  metadata.at('name').string();
-  metadata.at('namespace').string();
-  return problemFindings(root.problems);
+  return fieldFindings(metadata.read(() => [metadata.at('name').string(), metadata.at('namespace').string()]).errors);
 }
 
 /** What depends on a resource's type, and on whether some function reads that type. */

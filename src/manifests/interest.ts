@@ -1,5 +1,5 @@
 import { DOMAIN } from '../engine/annotations';
-import { workloadKindOf } from '../kinds/table';
+import { BUILT_IN_KINDS } from '../kinds/table';
 import { holdsConfiguration } from '../kueue/cluster/configuration';
 import { TYPES } from '../resource/known-types';
 import { type Resource, typeKey } from '../resource/resource';
@@ -10,7 +10,7 @@ const READ_TYPES = new Set(Object.values(TYPES).map(typeKey));
 /** Whether any function reads a resource, in every run. The others pass through as text. */
 export function isRead(resource: Resource): boolean {
   if (resource.is(TYPES.configMap)) return holdsConfiguration(resource);
-  return READ_TYPES.has(resource.type) || workloadKindOf(resource.type) !== undefined;
+  return READ_TYPES.has(resource.type) || BUILT_IN_KINDS.get(resource.type) !== undefined;
 }
 
 /** The types that the WorkloadKinds among `resources` declare, which are read too. */

@@ -1,7 +1,7 @@
 import type { Selection } from '../config/config';
 import type { Edit } from '../engine/edit';
 import { fails, type Reported } from '../engine/report';
-import { workloadKindOf } from '../kinds/table';
+import { BUILT_IN_KINDS } from '../kinds/table';
 import { readWorkload } from '../kinds/workload';
 import { type Admission, Kueue } from '../kueue/admission';
 import type { ResourceSet } from '../manifests/resource-set';
@@ -25,7 +25,9 @@ export function explainFinding({ code, severity, about, remedy }: FindingType, p
 
 /** `KIND/NAME` or `KIND/NAMESPACE/NAME`, the kind in any case. */
 function findTargets(target: string, resources: readonly Resource[]): Resource[] {
-  const workloads = resources.filter((resource) => !resource.isContext && workloadKindOf(resource.type) !== undefined);
+  const workloads = resources.filter(
+    (resource) => !resource.isContext && BUILT_IN_KINDS.get(resource.type) !== undefined,
+  );
   const [kind = '', ...rest] = target.split('/');
   const found = workloads.filter(
     (each) =>
@@ -43,10 +45,10 @@ function findTargets(target: string, resources: readonly Resource[]): Resource[]
 
 function predictor(resources: readonly Resource[], complete: boolean): (target: Resource) => Admission | undefined {
   const inventory = new Inventory(resources);
-  const kueue = new Kueue(inventory, complete);
+  const kueue = new Kueue(inventory, { complete });
   return ({ origin }) => {
     const resource = resources.find((each) => each.origin === origin);
-    const workload = resource && readWorkload(resource, inventory);
+    const workload = resource && readWorkload(resource, kueue.cluster);
     return workload && kueue.admit(workload);
   };
 }
@@ -76,8 +78,8 @@ function describe(
   return [
     `${paint('bold', safe(describeResource(resource)))}${safe(placeText(root))}: ${verdict(now)}${changes ? ` as it is, and ${verdict(rendered)} after render` : ''}\n`,
     section(`Queue${when}`, queueLines(shown)),
-    ...shown.demands.map((demand, index) =>
-      section(`Pod set "${demand.podSet.name}"${when}`, podSetLines(shown, demand, index)),
+    ...shown.podSets.map((podSet) =>
+      section(`Pod set "${podSet.demand.podSet.name}"${when}`, podSetLines(shown, podSet)),
     ),
     section('Edits that render would make', edits.length === 0 ? ['none'] : edits.map(editLine)),
     ...findings.map((each) => formatFinding(each, paint)),
@@ -92,8 +94,7 @@ export function explainWorkload(
 ): { text: string; failed: boolean } {
   const resources = set.read;
   const targets = findTargets(target, resources);
-  const edits: Edit[] = [];
-  const { changed } = processResources(set, { ...selection, mode: 'render' }, (applied) => edits.push(...applied));
+  const { changed, applied: edits } = processResources(set, { ...selection, mode: 'render' });
   const { reported } = processResources(set, { ...selection, mode: 'check' });
   const complete = selection.options.complete === true;
   const asItIs = predictor(resources, complete);

@@ -3,7 +3,12 @@ import { describePlace, placeOf } from '../engine/places';
 import type { Container } from '../k8s/pod';
 import type { Admission } from '../kueue/admission';
 import type { QueueFlavor } from '../kueue/cluster/queue';
-import { type Need, type Option, usageAt } from '../kueue/scheduler/assignment';
+import {
+  type FlavorAttempt,
+  type PodSetAssignment,
+  type ResourceGroupAssignment,
+  usageAt,
+} from '../kueue/scheduler/assignment';
 import { describeCeiling } from '../kueue/scheduler/flavor-fit';
 import type { Demand } from '../kueue/workload/demand';
 import type { Field } from '../resource/field';
@@ -61,33 +66,33 @@ function sourceLines({ pod, written }: Demand): string[] {
 }
 
 function flavorLine(
-  { flavor, misfit, possible }: Option,
-  { resources }: Need,
+  { flavor, reason, possible }: FlavorAttempt,
+  { resources }: ResourceGroupAssignment,
   chosen: QueueFlavor | undefined,
 ): string {
   const ceilings = resources.flatMap((name) => {
     const ceiling = flavor.ceilings.get(name);
     return ceiling === undefined ? [] : [`${name} ${describeCeiling(ceiling)}`];
   });
-  if (misfit !== undefined) return `${possible ? 'unsure  ' : 'out     '} ${flavor.name}: ${misfit.reason}`;
+  if (reason !== undefined) return `${possible ? 'unsure  ' : 'out     '} ${flavor.name}: ${reason.message}`;
   return `${flavor === chosen ? 'chosen  ' : 'possible'} ${flavor.name}: gives at most ${ceilings.join(', ')}`;
 }
 
-export function podSetLines({ requests, assignment, verdict }: Admission, demand: Demand, index: number): string[] {
-  const request = requests?.[index];
-  const perPod = request?.perPod ?? demand.perPod;
+export function podSetLines({ verdict }: Admission, podSet: PodSetAssignment): string[] {
+  const { demand, perPod, uncovered, resourceGroups } = podSet;
   const { count, because, minCount } = demand.size;
-  const chosen = verdict === 'inadmissible' ? undefined : assignment?.chosen[index];
-  const admitted = chosen === undefined ? count : (assignment?.counts[index] ?? count);
+  const admitted = verdict === 'inadmissible' ? count : podSet.count;
   return [
     `pods: ${count} (${because})${minCount === undefined ? '' : `, or as few as ${minCount}`}${admitted === count ? '' : `; ${admitted} fit`}`,
     `each: ${formatAmounts(perPod) || 'nothing'}`,
     ...sourceLines(demand).map((line) => `  ${line}`),
     `total: ${formatAmounts(usageAt(perPod, admitted)) || 'nothing'}`,
-    ...(request?.uncovered ?? []).map((name) => `no flavor covers ${name}`),
-    ...(request?.needs ?? []).flatMap((need, group) => [
-      `flavors for ${need.resources.join(', ')}:`,
-      ...need.options.map((option) => `  ${flavorLine(option, need, chosen?.[group])}`),
+    ...uncovered.map((name) => `no flavor covers ${name}`),
+    ...resourceGroups.flatMap((group) => [
+      `flavors for ${group.resources.join(', ')}:`,
+      ...group.attempts.map(
+        (attempt) => `  ${flavorLine(attempt, group, verdict === 'inadmissible' ? undefined : group.flavor)}`,
+      ),
     ]),
   ];
 }

@@ -6,40 +6,68 @@ import { isPlaceholder } from './placeholder';
 import { parseQuantity } from './quantity';
 import type { Resource } from './resource';
 
-/** Something met while reading a field. After `invalid` and `placeholder` the reader goes on as if it were absent. */
-export interface Problem {
-  readonly kind: 'invalid' | 'placeholder' | 'unquoted';
+/** A field that is not what it should be. */
+export interface FieldError {
   readonly at: Field;
   readonly message: string;
+  readonly remedy?: string | undefined;
+  /** Where it is not plainly invalid: `placeholder`, `unquoted-value`, or the code of another finding. */
+  readonly code?: string | undefined;
 }
 
+export interface Read<T> {
+  readonly value: T;
+  /** A field that is invalid or a placeholder reads as absent, so that one read finds all the errors. */
+  readonly errors: readonly FieldError[];
+}
+
+/** The errors of the `read` that is under way on the fields of one root. */
+interface Scope {
+  errors: FieldError[] | undefined;
+}
+
+const PLACEHOLDER = 'placeholder';
+const UNQUOTED = 'unquoted-value';
 const MAX_INT32 = 2 ** 31 - 1;
 const NO_FIELDS: readonly Field[] = [];
 const NO_STRINGS: ReadonlyMap<string, string> = new Map();
 
-function describeNode(node: Node): string {
-  if (node.kind !== 'scalar') return node.kind === 'mapping' ? 'a map' : 'a list';
-  return node.type === 'string' ? quote(node.text) : node.text;
-}
-
-/** A place in a resource, which need not exist. Fields from one root share its list of problems. */
+/** A place in a resource, which need not exist. A value of the wrong type reads as absent, and `read` tells of it. */
 export class Field {
   readonly resource: Resource;
   readonly node: Node | undefined;
   readonly parent: Field | undefined;
   readonly step: Step | undefined;
-  readonly problems: Problem[];
+  private readonly scope: Scope;
 
-  private constructor(resource: Resource, node: Node | undefined, problems: Problem[], parent?: Field, step?: Step) {
+  private constructor(resource: Resource, node: Node | undefined, scope: Scope, parent?: Field, step?: Step) {
     this.resource = resource;
     this.node = node;
-    this.problems = problems;
+    this.scope = scope;
     this.parent = parent;
     this.step = step;
   }
 
-  static of(resource: Resource, problems: Problem[] = []): Field {
-    return new Field(resource, resource.root, problems);
+  static of(resource: Resource): Field {
+    return new Field(resource, resource.root, { errors: undefined });
+  }
+
+  /** The root of an object that this one draws on, and whose errors are read with its own. */
+  refer(resource: Resource): Field {
+    return new Field(resource, resource.root, this.scope);
+  }
+
+  /** What `reader` returns, and the errors that it meets in this field's resource. A `read` inside it keeps its own. */
+  read<T>(reader: (field: Field) => T): Read<T> {
+    const { scope } = this;
+    const outer = scope.errors;
+    const errors: FieldError[] = [];
+    scope.errors = errors;
+    try {
+      return { value: reader(this), errors };
+    } finally {
+      scope.errors = outer;
+    }
   }
 
   /** Null counts as absent. */
@@ -66,11 +94,19 @@ export class Field {
     return holder.marks[holder.values.indexOf(this.node)] ?? this.node.start;
   }
 
-  /** Whether an edit here would have to replace something else, such as a placeholder for a whole map. */
-  get isObstructed(): boolean {
-    if (this.parent === undefined) return false;
-    const expected = typeof this.step === 'string' ? 'mapping' : 'sequence';
-    return this.parent.exists ? this.parent.node?.kind !== expected : this.parent.isObstructed;
+  /** What an edit here would have to replace, such as a placeholder for a whole map. */
+  get obstacle(): Field | undefined {
+    const { parent } = this;
+    if (parent?.exists !== true) return parent?.obstacle;
+    return parent.node?.kind === (typeof this.step === 'string' ? 'mapping' : 'sequence') ? undefined : parent;
+  }
+
+  /** Its value, as messages show it. */
+  get description(): string {
+    const { node } = this;
+    if (node === undefined) return 'nothing';
+    if (node.kind !== 'scalar') return node.kind === 'mapping' ? 'a map' : 'a list';
+    return node.type === 'string' ? quote(node.text) : node.text;
   }
 
   at(step: Step, ...rest: Step[]): Field {
@@ -78,7 +114,7 @@ export class Field {
     if (node !== undefined && node.kind !== (typeof step === 'string' ? 'mapping' : 'sequence')) {
       this.expected(typeof step === 'string' ? 'a map' : 'a list');
     }
-    const field = new Field(this.resource, child(node, step), this.problems, this, step);
+    const field = new Field(this.resource, child(node, step), this.scope, this, step);
     return rest.length === 0 ? field : field.in(rest);
   }
 
@@ -88,7 +124,7 @@ export class Field {
 
   items(): readonly Field[] {
     if (this.node?.kind !== 'sequence') return this.expected('a list') ?? NO_FIELDS;
-    return this.node.items.map((item, index) => new Field(this.resource, item, this.problems, this, index));
+    return this.node.items.map((item, index) => new Field(this.resource, item, this.scope, this, index));
   }
 
   /** The values of a map; each one's `key` is its key. */
@@ -96,7 +132,7 @@ export class Field {
     if (this.node === undefined) return NO_FIELDS;
     if (this.node?.kind !== 'mapping') return this.expected('a map') ?? NO_FIELDS;
     const { keys, values } = this.node;
-    return values.map((value, index) => new Field(this.resource, value, this.problems, this, keys[index]));
+    return values.map((value, index) => new Field(this.resource, value, this.scope, this, keys[index]));
   }
 
   get key(): string {
@@ -108,7 +144,7 @@ export class Field {
     const { node } = this;
     if (node?.kind !== 'scalar' || node.type === 'null') return this.expected('a string');
     if (node.type !== 'string') {
-      this.note('unquoted', `${node.text} reads as a ${node.type}, but a string belongs here`);
+      this.note(`${node.text} reads as a ${node.type}, but a string belongs here`, UNQUOTED);
     }
     return node.text;
   }
@@ -164,17 +200,17 @@ export class Field {
     return parseQuantity(text) ?? this.expected('a quantity such as 4, 500m or 16Gi');
   }
 
-  /** Notes that the field, if it is there, is not what it should be. */
+  /** Reads the field as absent, with an error if it is there. */
   expected(what: string): undefined {
     const { node } = this;
     if (node === undefined || isAbsent(node)) return;
     if (node.kind === 'scalar' && isPlaceholder(node.text)) {
-      this.note('placeholder', `${quote(node.text)} is a placeholder`);
-    } else this.note('invalid', `expected ${what}, but found ${describeNode(node)}`);
+      this.note(`${quote(node.text)} is a placeholder`, PLACEHOLDER);
+    } else this.note(`expected ${what}, but found ${this.description}`);
   }
 
-  note(kind: Problem['kind'], message: string): undefined {
-    this.problems.push({ kind, at: this, message });
+  private note(message: string, code?: string): void {
+    this.scope.errors?.push({ at: this, message, code });
   }
 }
 
@@ -182,6 +218,11 @@ function stepInto(field: Field, step: Step): Field {
   return field.at(step);
 }
 
-export function hasProblem(problems: readonly Problem[], kind: Problem['kind']): boolean {
-  return problems.some((problem) => problem.kind === kind);
+export function isPlaceholderError({ code }: FieldError): boolean {
+  return code === PLACEHOLDER;
+}
+
+/** The one error after which the value was read all the same. */
+export function isUnquoted({ code }: FieldError): boolean {
+  return code === UNQUOTED;
 }

@@ -31,8 +31,10 @@ export interface Origin {
 
 export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 
-/** Kptfiles and our own configs, which no cluster knows. */
-const NEVER_APPLIED = new Set(['kpt.dev', 'krm-propagate.dev']);
+/** Kptfiles and our own objects, which no cluster knows. kpt's ResourceGroup is a cluster object. */
+function isNeverApplied({ group, kind }: ResourceType): boolean {
+  return group === 'krm-propagate.dev' || (group === 'kpt.dev' && kind !== 'ResourceGroup');
+}
 
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
@@ -44,10 +46,23 @@ export function typeKey(type: ResourceType): string {
 
 // kustomize stamps a namespace on custom kinds whose scope it does not know, and the API server ignores it.
 const CLUSTER_SCOPED = new Set([
-  ...['ClusterQueue', 'Cohort', 'ResourceFlavor', 'Topology', 'AdmissionCheck', 'WorkloadPriorityClass'].map(
-    (kind) => `kueue.x-k8s.io/${kind}`,
-  ),
+  ...[
+    'ClusterQueue',
+    'Cohort',
+    'ResourceFlavor',
+    'Topology',
+    'AdmissionCheck',
+    'WorkloadPriorityClass',
+    'ProvisioningRequestConfig',
+    'MultiKueueConfig',
+    'MultiKueueCluster',
+  ].map((kind) => `kueue.x-k8s.io/${kind}`),
   '/Namespace',
+  '/Node',
+  'krm-propagate.dev/NodeGroup',
+  'krm-propagate.dev/WorkloadKind',
+  'kueue.openshift.io/Kueue',
+  'resource.k8s.io/DeviceClass',
   'node.k8s.io/RuntimeClass',
   'scheduling.k8s.io/PriorityClass',
   'trainer.kubeflow.org/ClusterTrainingRuntime',
@@ -88,7 +103,7 @@ export class Resource implements ResourceType {
     this.hasName = name !== '';
     this.name = this.hasName ? name : (textOf(get(metadata, 'generateName')) ?? '');
     this.namespace = CLUSTER_SCOPED.has(this.type) ? undefined : namespace === '' ? defaultNamespace : namespace;
-    this.isLocalConfig = localConfig === undefined ? NEVER_APPLIED.has(this.group) : localConfig !== 'false';
+    this.isLocalConfig = localConfig === undefined ? isNeverApplied(this) : localConfig !== 'false';
   }
 
   get root(): Node {

@@ -1,4 +1,3 @@
-import type { Edit } from '../engine/edit';
 import { type PipelineResult, type Plan, runPipeline } from '../engine/pipeline';
 import { fails, type Reported, reportFindings } from '../engine/report';
 import type { Input } from '../io/input';
@@ -18,13 +17,9 @@ export interface RunPlan extends Plan {
   readonly lastWins?: boolean;
 }
 
-export function processResources(
-  set: ResourceSet,
-  plan: RunPlan,
-  onEdits?: (edits: readonly Edit[]) => void,
-): RunResult {
+export function processResources(set: ResourceSet, plan: RunPlan): RunResult {
   const read = plan.lastWins === true ? withoutReplaced(set.read) : set.read;
-  const { findings, ...result } = runPipeline(read, plan, set.frozen, onEdits);
+  const { findings, ...result } = runPipeline(read, plan, set.frozen);
   const reported = reportFindings(
     [...set.findings, ...duplicateFindings(set.resources, plan), ...findings],
     plan.options,

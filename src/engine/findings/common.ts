@@ -1,7 +1,7 @@
-import type { Problem } from '../../resource/field';
+import { type FieldError, isPlaceholderError, isUnquoted } from '../../resource/field';
 import { FIELD_FINDINGS } from '../../resource/findings';
 import { defineFindings } from '../../support/finding-type';
-import { finding, type Finding } from '../finding';
+import { type Finding, finding } from '../finding';
 
 /** Findings that several functions share. */
 export const COMMON = defineFindings({
@@ -9,6 +9,12 @@ export const COMMON = defineFindings({
     severity: 'error',
     about: "A label or annotation breaks Kubernetes' rules for keys, values or total size.",
     remedy: 'Correct it. A value that cannot be a label can be an annotation.',
+  },
+  'edit-skipped': {
+    severity: 'info',
+    about:
+      'A label or annotation was not written, because a placeholder or another value stands where its map belongs.',
+    remedy: 'Render after the placeholders are filled in, or write the entry yourself.',
   },
   'unknown-annotation': {
     severity: 'warning',
@@ -29,10 +35,8 @@ export const COMMON = defineFindings({
 });
 
 /** Placeholders are left out: they matter only where they leave a verdict open. */
-export function problemFindings(problems: readonly Problem[]): Finding[] {
-  return problems
-    .filter(({ kind }) => kind !== 'placeholder')
-    .map((problem) =>
-      finding(FIELD_FINDINGS[problem.kind === 'invalid' ? 'invalid-field' : 'unquoted-value'], problem),
-    );
+export function fieldFindings(errors: readonly FieldError[]): Finding[] {
+  return errors
+    .filter((error) => !isPlaceholderError(error))
+    .map((error) => finding(FIELD_FINDINGS[isUnquoted(error) ? 'unquoted-value' : 'invalid-field'], error));
 }

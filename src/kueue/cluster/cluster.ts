@@ -1,7 +1,7 @@
 import { type LimitRanges, readLimitRanges } from '../../k8s/limit-range';
-import type { Fault } from '../../k8s/metadata';
 import type { Reference } from '../../k8s/pod';
-import { Field, hasProblem } from '../../resource/field';
+import type { KindTable, Supplied } from '../../kinds/table';
+import { Field, type FieldError, isUnquoted } from '../../resource/field';
 import type { Inventory, Lookup } from '../../resource/inventory';
 import { TYPES } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
@@ -26,6 +26,7 @@ import {
 /** An object as read, with what is wrong in the object itself. */
 export interface Checked<T> {
   readonly object: T;
+  readonly errors: readonly FieldError[];
   readonly issues: readonly Issue[];
 }
 
@@ -40,15 +41,19 @@ const NOT_FOUND_CODES = new Map<ResourceType, IssueCode>([
   [TYPES.flavor, 'flavor-not-found'],
 ]);
 
-function checker<T>(read: (root: Field) => T, faultsOf: (object: T) => Fault[]): (resource: Resource) => Checked<T> {
+function checker<T>(
+  read: (root: Field) => T,
+  faultsOf: (object: T) => FieldError[],
+): (resource: Resource) => Checked<T> {
   const cache = new WeakMap<Resource, Checked<T>>();
   return (resource) =>
     remembered(cache, resource, () => {
       const root = Field.of(resource);
-      const object = read(root);
-      const faults = faultsOf(object);
+      const { value: object, errors: inObject } = root.read(read);
+      const { value: faults, errors: inRules } = root.read(() => faultsOf(object));
+      const errors = [...inObject, ...inRules];
       // A field that could not be read looks absent, and would break rules that the object keeps.
-      const unread = hasProblem(root.problems, 'invalid') || hasProblem(root.problems, 'placeholder');
+      const unread = !errors.every(isUnquoted);
       const issues = (unread ? [] : faults).map(({ at, message }): Issue => {
         const cause = `${causeAt(at)} ${message}`;
         return {
@@ -59,7 +64,7 @@ function checker<T>(read: (root: Field) => T, faultsOf: (object: T) => Fault[]):
           cause,
         };
       });
-      return { object, issues: [...issuesOf(root.problems), ...issues] };
+      return { object, errors, issues: [...issuesOf(errors), ...issues] };
     });
 }
 
@@ -72,10 +77,20 @@ function accepted<T>(checked: readonly Checked<T>[]): T[] {
   return checked.filter(({ issues }) => !refuses(issues)).map(({ object }) => object);
 }
 
-/** What the objects in sight say about the cluster. Each answer is worked out once. */
-export class Cluster {
+/** The options that bear on the prediction. */
+export interface ClusterOptions {
+  readonly complete?: boolean | undefined;
+  readonly fixedNodes?: boolean | undefined;
+  readonly kueueVersion?: string | undefined;
+  readonly requireQueue?: readonly string[] | undefined;
+}
+
+/** What the objects supplied say about the cluster. Each answer is worked out once. */
+export class Cluster implements Supplied {
   readonly inventory: Inventory;
-  /** Whether an object that is not in sight does not exist. */
+  readonly kinds: KindTable;
+  readonly options: ClusterOptions;
+  /** Whether an object that was not supplied does not exist. */
   readonly complete: boolean;
   readonly configuration: Configuration;
   private builtForest: CohortForest | undefined;
@@ -83,10 +98,12 @@ export class Cluster {
   private readonly placeholderNames = new Map<ResourceType, boolean>();
   private readonly hints = new Map<string, string>();
 
-  constructor(inventory: Inventory, complete: boolean) {
-    this.inventory = inventory;
-    this.complete = complete;
-    this.configuration = findConfiguration(inventory);
+  constructor(supplied: Supplied, options: ClusterOptions) {
+    this.inventory = supplied.inventory;
+    this.kinds = supplied.kinds;
+    this.options = options;
+    this.complete = options.complete === true;
+    this.configuration = findConfiguration(supplied);
   }
 
   get forest(): CohortForest {
@@ -100,12 +117,19 @@ export class Cluster {
     return this.inventory.all(TYPES.localQueue).length + this.inventory.all(TYPES.clusterQueue).length > 0;
   }
 
+  isOn(integration: string): boolean {
+    return this.configuration.integrations?.has(integration) ?? true;
+  }
+
   limitRangesOf(namespace: string | undefined): Checked<LimitRanges> | undefined {
     return remembered(this.limitRanges, namespace, () => {
       const resources = this.inventory.inNamespace(TYPES.limitRange, namespace);
-      const roots = resources.toSorted((a, b) => (a.name < b.name ? -1 : 1)).map((resource) => Field.of(resource));
-      if (roots.length === 0) return undefined;
-      return { object: readLimitRanges(roots), issues: issuesOf(roots.flatMap((root) => root.problems)) };
+      const [first, ...others] = resources.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+      if (first === undefined) return undefined;
+      const { value, errors } = Field.of(first).read((root) =>
+        readLimitRanges([root, ...others.map((other) => root.refer(other))]),
+      );
+      return { object: value, errors, issues: issuesOf(errors) };
     });
   }
 

@@ -1,7 +1,6 @@
 import { readLabelSelector, type Requirement } from '../../k8s/selector';
-import { WORKLOAD_KINDS } from '../../kinds/table';
-import { Field } from '../../resource/field';
-import type { Inventory } from '../../resource/inventory';
+import type { KindTable, Supplied } from '../../kinds/table';
+import { Field, isUnquoted } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
 import type { Amounts } from '../../resource/quantity';
 import { groupOf, type Resource, type ResourceType } from '../../resource/resource';
@@ -74,11 +73,11 @@ function embedded(at: Field): Found[] {
   }
 }
 
-function readIntegrations(at: Field): Set<string> | undefined {
+function readIntegrations(at: Field, kinds: KindTable): Set<string> | undefined {
   if (!at.at('frameworks').exists) return undefined;
   const names = new Set(at.at('frameworks').names());
   const external = at.at('externalFrameworks').names();
-  for (const { integration, kind, group, servesPods } of WORKLOAD_KINDS) {
+  for (const { integration, kind, group, servesPods } of kinds.values()) {
     if (integration === undefined) continue;
     if (external.some((name) => name.startsWith(`${kind}.`) && name.endsWith(`.${group}`))) names.add(integration);
     if (servesPods === true && names.has(integration)) names.add('pod');
@@ -97,12 +96,12 @@ function readTransformation(at: Field): [string, Transformation] {
   return [at.at('input').name() ?? '', { replaces, multiplyBy: at.at('multiplyBy').name(), outputs }];
 }
 
-function read(root: Field): Configuration {
+function read(root: Field, kinds: KindTable): Configuration {
   const selector = root.at('managedJobsNamespaceSelector');
   const resources = root.at('resources');
   const gates = root.at('featureGates').entries();
   return {
-    integrations: readIntegrations(root.at('integrations')),
+    integrations: readIntegrations(root.at('integrations'), kinds),
     managesUnlabelled: root.at('manageJobsWithoutQueueName').boolean() === true,
     namespaceSelector: selector.exists ? readLabelSelector(selector) : undefined,
     exemptNamespaces: ['kube-system', root.at('namespace').name() ?? 'kueue-system'],
@@ -122,7 +121,7 @@ function unusable(at: Field, why: string): Configuration {
 }
 
 /** Kueue's Configuration, bare or inside its ConfigMap. One that is being applied wins over one in the context. */
-export function findConfiguration(inventory: Inventory): Configuration {
+export function findConfiguration({ inventory, kinds }: Supplied): Configuration {
   const all = [
     ...inventory.every(TYPES.configuration).map((resource): Found => ({ at: Field.of(resource), node: resource.root })),
     ...inventory
@@ -136,10 +135,7 @@ export function findConfiguration(inventory: Inventory): Configuration {
     return unusable(found.at, 'is given twice, differently');
   }
   if (found.node === undefined) return unusable(found.at, 'is not valid YAML');
-  const root = Field.of(found.at.resource.with(found.node));
-  const configuration = read(root);
-  const problem = root.problems.find(({ kind }) => kind !== 'unquoted');
-  return problem === undefined
-    ? configuration
-    : unusable(found.at, `cannot be read at ${problem.at.pathText}: ${problem.message}`);
+  const { value, errors } = Field.of(found.at.resource.with(found.node)).read((root) => read(root, kinds));
+  const error = errors.find((each) => !isUnquoted(each));
+  return error === undefined ? value : unusable(found.at, `cannot be read at ${error.at.pathText}: ${error.message}`);
 }

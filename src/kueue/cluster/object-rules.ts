@@ -1,7 +1,7 @@
-import { entryFaults, type Fault, keyFault, labelValueFault } from '../../k8s/metadata';
+import { entryFaults, keyFault, labelValueFault } from '../../k8s/metadata';
 import { requirementFault } from '../../k8s/selector';
 import type { Taint, Toleration } from '../../k8s/toleration';
-import type { Field } from '../../resource/field';
+import type { Field, FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
 import { toData } from '../../yaml/data';
@@ -22,7 +22,7 @@ type Rule = readonly [broken: boolean, at: Field, message: string];
 
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
-function broken(...rules: Rule[]): Fault[] {
+function broken(...rules: Rule[]): FieldError[] {
   return rules.filter(([isBroken]) => isBroken).map(([, at, message]) => ({ at, message }));
 }
 
@@ -35,7 +35,7 @@ function repeats<T>(values: readonly T[], keyOf: (value: T) => string): T[] {
   return values.filter((value) => seen.size === seen.add(keyOf(value)).size);
 }
 
-function quotaFaults(quota: Quota, holder: QuotaHolder): Fault[] {
+function quotaFaults(quota: Quota, holder: QuotaHolder): FieldError[] {
   const { at, nominal, lendingLimit } = quota;
   const isQueue = holder.root.resource.kind === 'ClusterQueue';
   const needs = isQueue ? 'a cohort' : 'a parent';
@@ -55,7 +55,7 @@ function quotaFaults(quota: Quota, holder: QuotaHolder): Fault[] {
   return [...faults, ...broken([lendsTooMuch, at.at('lendingLimit'), 'lendingLimit is above nominalQuota'])];
 }
 
-function groupFaults({ at, covered, flavors }: ResourceGroup, holder: QuotaHolder): Fault[] {
+function groupFaults({ at, covered, flavors }: ResourceGroup, holder: QuotaHolder): FieldError[] {
   const mustList = `must list the coveredResources in their order: ${covered.join(', ')}`;
   return [
     ...broken(
@@ -78,7 +78,7 @@ function groupFaults({ at, covered, flavors }: ResourceGroup, holder: QuotaHolde
   ];
 }
 
-export function quotaHolderFaults(holder: QuotaHolder): Fault[] {
+export function quotaHolderFaults(holder: QuotaHolder): FieldError[] {
   const at = holder.root.at('spec', 'resourceGroups');
   const flavors = holder.groups.flatMap((group) => group.flavors);
   const resources = holder.groups.flatMap((group) => group.at.at('coveredResources').items());
@@ -100,7 +100,7 @@ export function quotaHolderFaults(holder: QuotaHolder): Fault[] {
   ];
 }
 
-function otherVersionFaults(spec: Field): Fault[] {
+function otherVersionFaults(spec: Field): FieldError[] {
   if (isV1beta1(spec)) {
     return broken([spec.at('cohortName').exists, spec.at('cohortName'), 'in v1beta1 this field is "cohort"']);
   }
@@ -110,7 +110,7 @@ function otherVersionFaults(spec: Field): Fault[] {
   );
 }
 
-export function clusterQueueFaults(queue: ClusterQueue): Fault[] {
+export function clusterQueueFaults(queue: ClusterQueue): FieldError[] {
   const spec = queue.root.at('spec');
   const preference = spec.at('flavorFungibility', 'preference');
   const triesNext = (spec.at('flavorFungibility', 'whenCanPreempt').name() ?? 'TryNextFlavor') === 'TryNextFlavor';
@@ -149,7 +149,7 @@ function isEffect(effect: string): boolean {
   return EFFECTS.includes(effect) || isPlaceholder(effect);
 }
 
-function taintFaults({ at, key, value, effect }: Taint): Fault[] {
+function taintFaults({ at, key, value, effect }: Taint): FieldError[] {
   return broken(
     [keyFault(key) !== undefined, at, `${quote(key)} is not a valid key`],
     [labelValueFault(value) !== undefined, at, `${quote(value)} is not a valid value`],
@@ -157,7 +157,7 @@ function taintFaults({ at, key, value, effect }: Taint): Fault[] {
   );
 }
 
-function tolerationFaults({ at, key, value, effect, operator, seconds }: Toleration): Fault[] {
+function tolerationFaults({ at, key, value, effect, operator, seconds }: Toleration): FieldError[] {
   if (isPlaceholder(operator)) return [];
   return broken(
     [key !== '' && keyFault(key) !== undefined, at, `${quote(key)} is not a valid key`],
@@ -170,7 +170,7 @@ function tolerationFaults({ at, key, value, effect, operator, seconds }: Tolerat
   );
 }
 
-export function flavorFaults({ root, nodeLabels, taints, tolerations, topology }: Flavor): Fault[] {
+export function flavorFaults({ root, nodeLabels, taints, tolerations, topology }: Flavor): FieldError[] {
   const spec = root.at('spec');
   return [
     ...broken(
@@ -192,7 +192,7 @@ export function flavorFaults({ root, nodeLabels, taints, tolerations, topology }
   ];
 }
 
-export function localQueueFaults({ root }: LocalQueue): Fault[] {
+export function localQueueFaults({ root }: LocalQueue): FieldError[] {
   const at = root.at('spec', 'clusterQueue');
   return broken([(at.string() ?? '') === '', at, 'a LocalQueue must name its ClusterQueue']);
 }

@@ -20,7 +20,7 @@ export interface Ceiling {
 
 export interface QueueFlavor {
   readonly name: string;
-  /** Undefined if the ResourceFlavor is not in sight; `missing` then says so. */
+  /** Undefined if the ResourceFlavor was not supplied; `missing` then says so. */
   readonly flavor: Flavor | undefined;
   readonly missing: Issue | undefined;
   readonly topologyLevels: readonly string[] | undefined;
@@ -48,6 +48,12 @@ export interface Queue {
   readonly issues: readonly Issue[];
 }
 
+/** The ClusterQueue behind a LocalQueue, and what is wrong on the way to it. */
+export interface Route {
+  readonly queue: Queue | undefined;
+  readonly issues: readonly Issue[];
+}
+
 function stopIssues(stop: Field | undefined): Issue[] {
   if (stop === undefined) return [];
   const message = `${stop.resource.kind} ${quote(stop.resource.name)} is stopped (${stop.string()})`;
@@ -68,7 +74,10 @@ function checkIssues(cluster: Cluster, checks: readonly CheckRule[]): Issue[] {
   const issues: Issue[] = [];
   const controllers = checks.map((check) => {
     const { resource, issue } = cluster.resolve(TYPES.admissionCheck, check);
-    if (resource === undefined) return void issues.push(makesInactive(issue));
+    if (resource === undefined) {
+      issues.push(makesInactive(issue));
+      return undefined;
+    }
     const root = Field.of(resource);
     if (root.at('status', 'conditions', { key: 'type', value: 'Active' }, 'status').string() === 'False') {
       issues.push(inactive(check.at, `AdmissionCheck ${quote(check.name)} is not active`, "See the check's status."));
@@ -90,6 +99,7 @@ function checkIssues(cluster: Cluster, checks: readonly CheckRule[]): Issue[] {
 export class Queues {
   private readonly cluster: Cluster;
   private readonly queues = new Map<Resource, Queue>();
+  private readonly routes = new Map<Resource, Route>();
   private readonly cycles = new Map<QuotaNode, readonly Issue[]>();
   private readonly ancestry = new Map<QuotaNode, readonly Issue[]>();
 
@@ -97,8 +107,11 @@ export class Queues {
     this.cluster = cluster;
   }
 
-  /** The ClusterQueue behind a LocalQueue, and what is wrong on the way to it. */
-  behind(localQueue: Resource): { readonly queue: Queue | undefined; readonly issues: readonly Issue[] } {
+  behind(localQueue: Resource): Route {
+    return remembered(this.routes, localQueue, () => this.follow(localQueue));
+  }
+
+  private follow(localQueue: Resource): Route {
     const { object, issues: own } = checkedLocalQueue(localQueue);
     const issues = [...own, ...stopIssues(object.stop)];
     if (object.clusterQueue === undefined) return { queue: undefined, issues };

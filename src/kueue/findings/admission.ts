@@ -51,7 +51,7 @@ export const ADMISSION_FINDINGS = defineFindings({
   },
   'admission-unknown': {
     severity: 'warning',
-    about: 'The verdict depends on something that is not in sight, or that only the cluster knows.',
+    about: 'The verdict depends on something that was not supplied, or that only the cluster knows.',
     remedy: "Supply the platform's objects with --context. If the input holds them all, set --complete.",
   },
   'renamed-reference': {

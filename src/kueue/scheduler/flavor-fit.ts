@@ -4,15 +4,15 @@ import { describeRequirement, type Requirement, requirementFault, satisfies } fr
 import { describeTaint, tolerates } from '../../k8s/toleration';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
-import { formatQuantity } from '../../resource/quantity';
+import { type Amounts, formatQuantity } from '../../resource/quantity';
 import type { Flavor } from '../cluster/objects';
 import type { Ceiling, Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
 import { type Issue, placeholderDoubt } from '../issue';
 import type { Demand } from '../workload/demand';
 
 /** Why a flavor is out for a pod set, as in Kueue's `checkFlavorForPodSets` and `fitsResourceQuota`. */
-export interface Misfit {
-  readonly reason: string;
+export interface Reason {
+  readonly message: string;
   /** The resource that it has too little of, if that is the reason. */
   readonly resource?: string;
   /** The workload's field to look at, where there is one. */
@@ -23,22 +23,22 @@ export interface Misfit {
   readonly endsSearch?: boolean;
 }
 
-function placement(reason: string, at: Field, compared: readonly string[] = []): Misfit {
+function placement(message: string, at: Field, compared: readonly string[] = []): Reason {
   const open = compared.find(isPlaceholder);
-  return { reason, at, doubt: open === undefined ? undefined : placeholderDoubt(at, open) };
+  return { message, at, doubt: open === undefined ? undefined : placeholderDoubt(at, open) };
 }
 
-function topologyMisfit(
+function topologyReason(
   { topology, podSet, pod }: Demand,
   { flavor, topologyLevels }: QueueFlavor,
   group: QueueGroup,
   queue: Queue,
-): Misfit | undefined {
+): Reason | undefined {
   if (topology === undefined) {
     if (flavor?.topology === undefined || queue.topologyOnly) return undefined;
-    const misfit = placement('it is only for pods that ask for a topology', podSet.at);
+    const reason = placement('it is only for pods that ask for a topology', podSet.at);
     const unseen = queue.groups.flatMap((group) => group.flavors).find((other) => other.missing !== undefined);
-    return { ...misfit, doubt: unseen?.missing };
+    return { ...reason, doubt: unseen?.missing };
   }
   if (flavor?.topology === undefined) {
     // A group that only keeps accounts, such as one for `pods` or for a transformation's output, needs no topology.
@@ -53,7 +53,7 @@ function topologyMisfit(
     : placement(`its topology has no level ${lacking}`, topology.at, topologyLevels);
 }
 
-function taintMisfit(pod: Pod, flavor: Flavor): Misfit | undefined {
+function taintReason(pod: Pod, flavor: Flavor): Reason | undefined {
   if (flavor.taints.length === 0) return undefined;
   const tolerations = [...pod.tolerations, ...flavor.tolerations];
   const taint = flavor.taints.find(
@@ -61,27 +61,27 @@ function taintMisfit(pod: Pod, flavor: Flavor): Misfit | undefined {
   );
   if (taint === undefined) return undefined;
   const compared = [taint, ...tolerations].flatMap(({ key, value, effect }) => [key, value, effect]);
-  const reason = `the pods do not tolerate its taint ${describeTaint(taint)}`;
-  return placement(reason, pod.at.at('tolerations'), tolerations.length === 0 ? [taint.effect] : compared);
+  const message = `the pods do not tolerate its taint ${describeTaint(taint)}`;
+  return placement(message, pod.at.at('tolerations'), tolerations.length === 0 ? [taint.effect] : compared);
 }
 
 /** Only the keys that this flavor sets are compared. */
-function selectorMisfit(pod: Pod, flavor: Flavor): Misfit | undefined {
-  let doubtful: Misfit | undefined;
+function selectorReason(pod: Pod, flavor: Flavor): Reason | undefined {
+  let doubtful: Reason | undefined;
   for (const [key, has] of flavor.nodeLabels) {
     const wants = pod.nodeSelector.get(key);
     if (wants === undefined || wants === has) continue;
-    const misfit = placement(`it has ${key}=${has}, and the pods select ${wants}`, pod.at.at('nodeSelector', key), [
+    const reason = placement(`it has ${key}=${has}, and the pods select ${wants}`, pod.at.at('nodeSelector', key), [
       has,
       wants,
     ]);
-    if (misfit.doubt === undefined) return misfit;
-    doubtful = misfit;
+    if (reason.doubt === undefined) return reason;
+    doubtful = reason;
   }
   return doubtful;
 }
 
-function affinityMisfit(pod: Pod, { nodeLabels }: Flavor): Misfit | undefined {
+function affinityReason(pod: Pod, { nodeLabels }: Flavor): Reason | undefined {
   const terms = pod.affinityTerms.map((term) => term.filter(({ key }) => nodeLabels.has(key)));
   const fails = (each: Requirement): boolean => requirementFault(each) !== undefined || !satisfies(nodeLabels, each);
   const unmet = terms.flatMap((term) => term.find(fails) ?? []);
@@ -92,26 +92,26 @@ function affinityMisfit(pod: Pod, { nodeLabels }: Flavor): Misfit | undefined {
     return { ...placement(`the node affinity is invalid: ${requirementFault(invalid)}`, invalid.at), endsSearch: true };
   }
   const { key, at } = unmet[0];
-  const reason = `it has ${key}=${nodeLabels.get(key)}, and the node affinity needs ${unmet.map(describeRequirement).join(' or ')}`;
-  return placement(reason, at, compared);
+  const message = `it has ${key}=${nodeLabels.get(key)}, and the node affinity needs ${unmet.map(describeRequirement).join(' or ')}`;
+  return placement(message, at, compared);
 }
 
-export function placementMisfit(
+export function placementReason(
   demand: Demand,
   listed: QueueFlavor,
   group: QueueGroup,
   queue: Queue,
-): Misfit | undefined {
+): Reason | undefined {
   const { flavor } = listed;
-  if (flavor === undefined) return { reason: 'the ResourceFlavor is missing or invalid', doubt: listed.missing };
+  if (flavor === undefined) return { message: 'the ResourceFlavor is missing or invalid', doubt: listed.missing };
   const { pod } = demand;
-  const misfits = [
-    topologyMisfit(demand, listed, group, queue),
-    taintMisfit(pod, flavor),
-    selectorMisfit(pod, flavor),
-    pod.affinityTerms.length === 0 ? undefined : affinityMisfit(pod, flavor),
+  const reasons = [
+    topologyReason(demand, listed, group, queue),
+    taintReason(pod, flavor),
+    selectorReason(pod, flavor),
+    pod.affinityTerms.length === 0 ? undefined : affinityReason(pod, flavor),
   ];
-  return misfits.find((misfit) => misfit !== undefined && misfit.doubt === undefined) ?? misfits.find(Boolean);
+  return reasons.find((reason) => reason !== undefined && reason.doubt === undefined) ?? reasons.find(Boolean);
 }
 
 export function describeCeiling({ known, open, quota }: Ceiling): string {
@@ -124,7 +124,7 @@ export function describeCeiling({ known, open, quota }: Ceiling): string {
 }
 
 /** `earlier` is what the pod sets before this one have taken. */
-export function quotaMisfit(ceiling: Ceiling, amount: bigint, earlier: bigint): Misfit | undefined {
+function quotaReason(ceiling: Ceiling, amount: bigint, earlier: bigint): Reason | undefined {
   const total = amount + earlier;
   if (total <= ceiling.known) return undefined;
   const { open, quota } = ceiling;
@@ -132,7 +132,28 @@ export function quotaMisfit(ceiling: Ceiling, amount: bigint, earlier: bigint): 
   const needs = earlier === 0n ? '' : ` (${show(earlier)} for earlier pod sets + ${show(amount)})`;
   return {
     resource: quota.resource,
-    reason: `${show(total)} ${quota.resource} is needed${needs}, and it gives at most ${describeCeiling(ceiling)}`,
+    message: `${show(total)} ${quota.resource} is needed${needs}, and it gives at most ${describeCeiling(ceiling)}`,
     doubt: open !== undefined && total <= (open.atMost ?? total) ? open.issue : undefined,
   };
+}
+
+/** The quota that is in use, by `Ceiling.key`. */
+export type QuotaUsage = ReadonlyMap<string, bigint>;
+
+/** The first certain reason among `placement` and the flavor's quotas, else the first doubtful one. */
+export function strongestReason(
+  placement: Reason | undefined,
+  flavor: QueueFlavor,
+  resources: readonly string[],
+  requests: Amounts,
+  usage: QuotaUsage,
+): Reason | undefined {
+  let found = placement;
+  for (const name of resources) {
+    if (found !== undefined && found.doubt === undefined) break;
+    const ceiling = flavor.ceilings.get(name);
+    const reason = ceiling && quotaReason(ceiling, requests.get(name) ?? 0n, usage.get(ceiling.key) ?? 0n);
+    if (reason !== undefined && (found === undefined || reason.doubt === undefined)) found = reason;
+  }
+  return found;
 }

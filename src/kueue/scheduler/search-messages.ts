@@ -5,7 +5,7 @@ import { quote } from '../../support/wording';
 import type { Queue } from '../cluster/queue';
 import type { Issue } from '../issue';
 import type { Demand } from '../workload/demand';
-import type { Failure, Request } from './assignment';
+import { candidatesOf, type NoFit, type PodSetAssignment } from './assignment';
 
 /** Puts a failed flavor search into words. */
 
@@ -20,7 +20,7 @@ function requestField({ pod, podSet }: Demand, resource: string): Field {
   );
 }
 
-function describeDemand({ demand, perPod }: Request, count: number, resources: readonly string[]): string {
+function describeDemand({ demand, perPod }: PodSetAssignment, count: number, resources: readonly string[]): string {
   const each = resources.map((name) => `${formatQuantity(name, perPod.get(name) ?? 0n)} ${name}`).join(', ');
   const because = count === demand.size.count ? demand.size.because : 'its minimum parallelism';
   const notes = demand.pod.containers.flatMap(({ name, note }) =>
@@ -29,8 +29,8 @@ function describeDemand({ demand, perPod }: Request, count: number, resources: r
   return `it asks for ${count} ${count === 1 ? 'pod' : 'pods'} (${because}) of ${each}${notes.join('')}`;
 }
 
-export function uncoveredIssue(request: Request, queue: Queue): Issue {
-  const { demand, uncovered } = request;
+export function uncoveredIssue(assigned: PodSetAssignment, queue: Queue): Issue {
+  const { demand, uncovered } = assigned;
   const [first = ''] = uncovered;
   const covered = [...queue.groupOf.keys()];
   return {
@@ -41,29 +41,22 @@ export function uncoveredIssue(request: Request, queue: Queue): Issue {
       `pod set ${quote(demand.podSet.name)} requests ${uncovered.join(', ')}, for which ClusterQueue ` +
       `${quote(queue.spec.name)} has no quota${didYouMean(first, covered)}`,
     details: [
-      describeDemand(request, demand.size.count, uncovered),
+      describeDemand(assigned, demand.size.count, uncovered),
       `the queue covers ${covered.join(', ') || 'nothing'}`,
     ],
   };
 }
 
-export function failureIssue({ request, count, need, reasons }: Failure, queue: Queue): Issue {
-  const { demand } = request;
+export function noFitIssue(noFit: NoFit, queue: Queue): Issue {
+  if ('issue' in noFit) return noFit.issue;
+  const { podSet, count, resources, reasons } = noFit;
+  const { demand } = podSet;
   const subject = `pod set ${quote(demand.podSet.name)}`;
-  if (need === undefined) {
-    return {
-      code: 'no-matching-flavor',
-      effect: 'refuses',
-      at: demand.topology?.at ?? demand.podSet.at,
-      message: `${subject} is scheduled by topology, which takes exactly one flavor that has a topology`,
-      remedy: "Have it request resources from just one of the queue's resource groups.",
-    };
-  }
-  const short = reasons.flatMap(([, misfit]) => misfit.resource ?? []);
-  const bySelector = reasons.every(([, misfit]) => misfit.at?.parent?.key === 'nodeSelector');
+  const short = reasons.flatMap(([, reason]) => reason.resource ?? []);
+  const bySelector = reasons.every(([, reason]) => reason.at?.parent?.key === 'nodeSelector');
   const place =
     short[0] === undefined
-      ? reasons.find(([, misfit]) => misfit.at !== undefined)?.[1].at
+      ? reasons.find(([, reason]) => reason.at !== undefined)?.[1].at
       : requestField(demand, short[0]);
   return {
     code: short.length > 0 ? 'exceeds-quota' : bySelector ? 'node-selector-conflict' : 'no-matching-flavor',
@@ -74,26 +67,27 @@ export function failureIssue({ request, count, need, reasons }: Failure, queue: 
       ...(short.length > 0
         ? [
             describeDemand(
-              request,
+              podSet,
               count,
-              need.resources.filter((name) => short.includes(name)),
+              resources.filter((name) => short.includes(name)),
             ),
           ]
         : []),
-      ...reasons.map(([flavor, misfit]) => `flavor ${quote(flavor.name)}: ${misfit.reason}`),
+      ...reasons.map(([flavor, reason]) => `flavor ${quote(flavor.name)}: ${reason.message}`),
     ],
   };
 }
 
 /** A pod set that fits nowhere even by itself, so that nothing out of sight can help it. */
-export function certainFailure(requests: readonly Request[]): Failure | undefined {
-  for (const request of requests) {
-    const need = request.needs.find(({ options }) => !options.some((option) => option.possible));
-    if (need === undefined) continue;
-    const reasons = need.options.flatMap(({ flavor, misfit }) =>
-      misfit === undefined ? [] : [[flavor, misfit] as const],
+export function certainNoFit(podSets: readonly PodSetAssignment[]): NoFit | undefined {
+  for (const podSet of podSets) {
+    const group = podSet.resourceGroups.find((each) => candidatesOf(each).length === 0);
+    if (group === undefined) continue;
+    const reasons = group.attempts.flatMap(({ flavor, reason }) =>
+      reason === undefined ? [] : [[flavor, reason] as const],
     );
-    return { request, count: request.demand.size.minCount ?? request.demand.size.count, need, reasons };
+    const { count, minCount } = podSet.demand.size;
+    return { podSet, count: minCount ?? count, resources: group.resources, reasons };
   }
   return undefined;
 }

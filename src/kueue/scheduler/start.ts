@@ -12,9 +12,9 @@ import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
 import type { Configuration } from '../cluster/configuration';
-import type { Queue, QueueFlavor } from '../cluster/queue';
-import { doubt, type Issue } from '../issue';
-import type { Assignment, Request } from './assignment';
+import type { Queue } from '../cluster/queue';
+import type { Issue } from '../issue';
+import { flavorsOf, type PodSetAssignment } from './assignment';
 import { describeConflict, disagreementIssue, mergeLabels } from './pod-set-merge';
 
 /** What stands between a reserved quota and running pods. */
@@ -64,14 +64,12 @@ export function templateConflicts(
 }
 
 /** A selector that plays no part in choosing flavors, and is merged with them afterwards. */
-function lateSelectorConflicts(
-  { demand: { podSet, classSelector } }: Request,
-  chosen: readonly QueueFlavor[],
-): Issue[] {
+function lateSelectorConflicts(assigned: PodSetAssignment): Issue[] {
+  const { podSet, classSelector } = assigned.demand;
   const late = classSelector ?? (hasTemplate(podSet.placement) ? podSet.placement.sharedSelector : undefined);
   if (late === undefined) return [];
   const selector = late.strings();
-  return mergeLabels(chosen.flatMap(({ flavor }) => flavor ?? []))
+  return mergeLabels(flavorsOf(assigned).flatMap(({ flavor }) => flavor ?? []))
     .agreed.filter(({ key, value }) => ![value, undefined].includes(selector.get(key)))
     .filter(({ key, value }) => !isPlaceholder(value) && !isPlaceholder(selector.get(key) ?? ''))
     .map((label) => ({
@@ -85,52 +83,40 @@ function lateSelectorConflicts(
 }
 
 /** Kueue leaves such a pod set out of the admission, which the API server then refuses without end. */
-function unstorable(requests: readonly Request[]): Issue[] {
-  const request = requests.slice(0, -1).find(({ needs, perPod }) => needs.length === 0 && perPod.size > 0);
-  if (request === undefined) return [];
-  const { podSet } = request.demand;
+function unstorable(podSets: readonly PodSetAssignment[]): Issue[] {
+  const left = podSets
+    .slice(0, -1)
+    .find(({ resourceGroups, perPod }) => resourceGroups.length === 0 && perPod.size > 0);
+  if (left === undefined) return [];
+  const { podSet } = left.demand;
   const message = `pod set ${quote(podSet.name)} names only resources that the queue does not cover, so Kueue never stores the admission`;
-  const remedy = `Request a covered resource, or remove ${[...request.perPod.keys()].join(', ')}.`;
+  const remedy = `Request a covered resource, or remove ${[...left.perPod.keys()].join(', ')}.`;
   return [{ code: 'resource-not-covered', effect: 'refuses', at: podSet.at, message, remedy }];
 }
 
 /** Kueue admits the job, and which of the two values its pods get is left to Go's map order. */
 export function disagreements(
   { kind }: Workload,
-  requests: readonly Request[],
-  { chosen }: Assignment,
-  certain: (request: Request) => boolean,
+  podSets: readonly PodSetAssignment[],
+  certain: (podSet: PodSetAssignment) => boolean,
 ): Issue[] {
-  return requests.flatMap((request, index) => {
-    const flavors = chosen[index] ?? [];
+  return podSets.flatMap((assigned) => {
+    const flavors = flavorsOf(assigned);
     if (flavors.length < 2) return [];
-    const { podSet } = request.demand;
+    const { podSet } = assigned.demand;
     return mergeLabels(flavors.flatMap(({ flavor }) => flavor ?? [])).disagreements.map((disagreement): Issue => {
       const issue = disagreementIssue(disagreement, podSet, kind);
-      return certain(request) ? issue : { ...issue, severity: 'warning' };
+      return certain(assigned) ? issue : { ...issue, severity: 'warning' };
     });
   });
 }
 
-export function startIssues(
-  workload: Workload,
-  queue: Queue,
-  requests: readonly Request[],
-  { chosen }: Assignment,
-): Issue[] {
-  const issues = [
-    ...unstorable(requests),
-    ...requests.flatMap((request, index) => lateSelectorConflicts(request, chosen[index] ?? [])),
-  ];
-  const flavors = chosen.flat();
-  const withTopology = flavors.find(({ flavor }) => flavor?.topology !== undefined);
-  if (withTopology !== undefined) {
-    const message = `the quota suffices, but flavor ${quote(withTopology.name)} is topology-aware, so the pods must also fit real nodes`;
-    issues.push(doubt(workload.parent, message, 'Nothing needs to change: only the cluster can tell.'));
-  }
+export function startIssues(workload: Workload, queue: Queue, podSets: readonly PodSetAssignment[]): Issue[] {
+  const issues = [...unstorable(podSets), ...podSets.flatMap(lateSelectorConflicts)];
+  const flavors = podSets.flatMap(flavorsOf);
   if (flavors.length === 0 && issues.length === 0) {
     const message = `it requests nothing that ClusterQueue ${quote(queue.spec.name)} covers, so it uses no quota and gets no flavor`;
-    issues.push({ code: 'no-requests', effect: 'remarks', at: requests[0]?.demand.pod.at ?? workload.root, message });
+    issues.push({ code: 'no-requests', effect: 'remarks', at: podSets[0]?.demand.pod.at ?? workload.root, message });
   }
   for (const { name, onFlavors } of queue.spec.checks) {
     if (onFlavors.length > 0 && !flavors.some((flavor) => onFlavors.includes(flavor.name))) continue;

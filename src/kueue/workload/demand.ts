@@ -21,14 +21,14 @@ export interface Demand {
   readonly podSet: PodSet;
   readonly size: Size;
   /** Kueue sees a real pod, which the API server has completed, and not a template. */
-  readonly real: boolean;
+  readonly asPods: boolean;
   /** As the manifest has it. */
   readonly written: Pod;
   /** With the defaults of LimitRanges and its RuntimeClass. */
   readonly pod: Pod;
   readonly perPod: Amounts;
   readonly topology: TopologyRequest | undefined;
-  /** Why the pod may ask for more than this: its RuntimeClass is not in sight. */
+  /** Why the pod may ask for more than this: its RuntimeClass was not supplied. */
   readonly incomplete: Issue | undefined;
   /** Why the API server refuses a real pod over its RuntimeClass. */
   readonly refusal: Issue | undefined;
@@ -36,9 +36,9 @@ export interface Demand {
   readonly classSelector: Field | undefined;
 }
 
-/** A real pod also takes tolerations from its RuntimeClass, so one that is not in sight may let in any flavor. */
-export function mayTolerateMore({ real, incomplete }: Demand): boolean {
-  return real && incomplete !== undefined;
+/** A real pod also takes tolerations from its RuntimeClass, so one that was not supplied may let in any flavor. */
+export function mayTolerateMore({ asPods, incomplete }: Demand): boolean {
+  return asPods && incomplete !== undefined;
 }
 
 /** Kueue's `dropExcludedResources` and `applyResourceTransformations`. */
@@ -65,8 +65,8 @@ function transformed(requests: Amounts, { excludedPrefixes, transformations }: C
 }
 
 /** For real pods the API server turns limits into requests first; in a template a LimitRange's default comes first. */
-function defaulted(written: Pod, ranges: LimitRanges | undefined, real: boolean): Pod {
-  const pod = real ? withPodDefaults(written) : written;
+function defaulted(written: Pod, ranges: LimitRanges | undefined, asPods: boolean): Pod {
+  const pod = asPods ? withPodDefaults(written) : written;
   return withLimitsAsRequests(ranges === undefined ? pod : withLimitRangeDefaults(pod, ranges));
 }
 
@@ -103,7 +103,7 @@ export function findDemands({ kind, podSets, resource }: Workload, cluster: Clus
     const size = asPods && kind.queuedAsPods === 'if-unlabelled' ? EACH_POD_ALONE : podSet.size();
     return {
       podSet,
-      real: asPods,
+      asPods,
       size: partial ? size : { ...size, minCount: undefined },
       written,
       pod,

@@ -56,12 +56,12 @@ function unmetByRealPod(requests: Amounts, limits: Amounts, bounds: Bounds): str
 }
 
 /** Kueue's `ValidateLimitRange`. */
-function rangeIssues({ pod, podSet }: Demand, ranges: LimitRanges, real: boolean): Issue[] {
+function rangeIssues({ pod, podSet }: Demand, ranges: LimitRanges, asPods: boolean): Issue[] {
   const check = (at: Field, who: string, requests: Amounts, limits: Amounts, bounds: Bounds): Issue[] => {
     const faults = [
       ...outOfBounds(requests, bounds, 'requests'),
       ...outOfBounds(limits, bounds, 'is limited to'),
-      ...(real ? unmetByRealPod(requests, limits, bounds) : []),
+      ...(asPods ? unmetByRealPod(requests, limits, bounds) : []),
     ];
     const message = `${who} ${faults[0]} (LimitRange ${ranges.names.join(', ')})`;
     return faults.length === 0 ? [] : [{ code: 'limit-range-violated', effect: 'refuses', at, message }];
@@ -74,14 +74,14 @@ function rangeIssues({ pod, podSet }: Demand, ranges: LimitRanges, real: boolean
       pod.at,
       `each pod of "${podSet.name}"`,
       podRequests(pod),
-      real ? podTotal(pod, 'limits') : NO_AMOUNTS,
+      asPods ? podTotal(pod, 'limits') : NO_AMOUNTS,
       ranges.pod,
     ),
   ];
 }
 
 /** Requests above their limits, and figures outside the namespace's LimitRanges. */
-export function boundsIssues(demand: Demand, ranges: LimitRanges | undefined, real: boolean): Issue[] {
+export function boundsIssues(demand: Demand, ranges: LimitRanges | undefined, asPods: boolean): Issue[] {
   const { pod, written } = demand;
   const issues: Issue[] = [];
   for (const list of ['initContainers', 'containers'] as const) {
@@ -94,5 +94,5 @@ export function boundsIssues(demand: Demand, ranges: LimitRanges | undefined, re
   if (pod.resources !== undefined) issues.push(...overLimits(pod.resources, written.resources, 'the pod'));
   return ranges === undefined || demand.incomplete !== undefined
     ? issues
-    : [...issues, ...rangeIssues(demand, ranges, real)];
+    : [...issues, ...rangeIssues(demand, ranges, asPods)];
 }

@@ -34,24 +34,25 @@ function refusalOf(pod: Pod, name: string, overhead: Amounts, selector: Field): 
 }
 
 /** Kueue takes only a class's overhead, and passes over one that does not exist. A real pod gets its placement too. */
-export function applyRuntimeClass(pod: Pod, cluster: Cluster, real: boolean): Classed {
+export function applyRuntimeClass(pod: Pod, cluster: Cluster, asPods: boolean): Classed {
   if (pod.runtimeClass === undefined) return { pod };
   const { resource, issue } = cluster.resolve(TYPES.runtimeClass, pod.runtimeClass);
   if (resource === undefined) {
-    if (issue.effect === 'refuses') return { pod, refusal: real ? issue : undefined };
-    return { pod, incomplete: real || pod.overhead.size === 0 ? issue : undefined };
+    if (issue.effect === 'refuses') return { pod, refusal: asPods ? issue : undefined };
+    return { pod, incomplete: asPods || pod.overhead.size === 0 ? issue : undefined };
   }
-  const root = Field.of(resource);
-  const overhead = readAmounts(root.at('overhead', 'podFixed'));
-  const selector = root.at('scheduling', 'nodeSelector');
-  const classed = pod.overhead.size > 0 ? pod : { ...pod, overhead };
-  if (!real) return { pod: classed, incomplete: issuesOf(root.problems)[0], selector };
-  const nodeSelector = new Map([...selector.strings(), ...pod.nodeSelector]);
-  const tolerations = [...pod.tolerations, ...readTolerations(root.at('scheduling', 'tolerations'))];
-  const [incomplete] = issuesOf(root.problems);
-  return {
-    pod: { ...classed, nodeSelector, tolerations },
-    incomplete,
-    refusal: incomplete ? undefined : refusalOf(pod, resource.name, overhead, selector),
-  };
+  const { value, errors } = Field.of(resource).read((root) => {
+    const overhead = readAmounts(root.at('overhead', 'podFixed'));
+    const selector = root.at('scheduling', 'nodeSelector');
+    const classed = pod.overhead.size > 0 ? pod : { ...pod, overhead };
+    if (!asPods) return { pod: classed, selector };
+    const nodeSelector = new Map([...selector.strings(), ...pod.nodeSelector]);
+    const tolerations = [...pod.tolerations, ...readTolerations(root.at('scheduling', 'tolerations'))];
+    return {
+      pod: { ...classed, nodeSelector, tolerations },
+      refusal: refusalOf(pod, resource.name, overhead, selector),
+    };
+  });
+  const [incomplete] = issuesOf(errors);
+  return incomplete === undefined ? value : { ...value, incomplete, refusal: undefined };
 }

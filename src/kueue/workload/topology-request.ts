@@ -1,6 +1,6 @@
 import { KUEUE_PREFIX } from '../../k8s/kueue-keys';
-import type { PodSet, Refusal } from '../../kinds/kind';
-import type { Field } from '../../resource/field';
+import type { PodSet } from '../../kinds/kind';
+import type { Field, FieldError } from '../../resource/field';
 
 const PREFIX = `${KUEUE_PREFIX}podset-`;
 const EXCLUSIVE = ['required-topology', 'preferred-topology', 'unconstrained-topology'];
@@ -11,8 +11,8 @@ export interface TopologyRequest {
   readonly at: Field;
   /** The node labels that the flavor's Topology must have among its levels. */
   readonly levels: readonly string[];
-  /** It shares its flavors with the other pod sets of its group. */
-  readonly grouped: boolean;
+  /** It shares its flavors with the other pod sets of this group. */
+  readonly group: string | undefined;
 }
 
 /** A pod set's `podset-` annotations, by the rest of their keys. */
@@ -36,16 +36,16 @@ export function readTopologyRequest(podSet: PodSet): TopologyRequest | undefined
     at && {
       at,
       levels: NAMING_A_LEVEL.flatMap((key) => annotations.get(key)?.name() ?? []),
-      grouped: annotations.has('group-name'),
+      group: annotations.get('group-name')?.string(),
     }
   );
 }
 
 /** Kueue's `ValidateTASPodSetRequest`. */
-export function topologyRefusals(podSet: PodSet): Refusal[] {
+export function topologyRefusals(podSet: PodSet): FieldError[] {
   const annotations = annotationsOf(podSet);
   if (annotations.size === 0) return [];
-  const refusals: Refusal[] = [];
+  const refusals: FieldError[] = [];
   const refuse = (at: Field | undefined, message: string): void => {
     if (at !== undefined) {
       refusals.push({ at, message, remedy: 'Correct the topology annotations of this pod template.' });

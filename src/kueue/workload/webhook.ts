@@ -1,19 +1,19 @@
 import { ELASTIC_JOB, MAX_EXEC_TIME } from '../../k8s/kueue-keys';
 import { isDnsSubdomain } from '../../k8s/metadata';
 import { parseInteger } from '../../k8s/selector';
-import type { Refusal } from '../../kinds/kind';
 import type { Workload } from '../../kinds/workload';
+import type { FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
-import type { Issue } from '../issue';
+import { isIssueCode, type Issue } from '../issue';
 import type { Membership } from './membership';
 import { topologyRefusals } from './topology-request';
 
 const MAX_POD_SETS = 18;
 
 /** Kueue's `ValidateJobOnCreate`. */
-function metadataRefusals({ kind, resource }: Workload, membership: Membership): Refusal[] {
-  const refusals: Refusal[] = [];
+function metadataRefusals({ kind, resource }: Workload, membership: Membership): FieldError[] {
+  const refusals: FieldError[] = [];
   const { queueName, at } = membership;
   if (queueName !== undefined && !isDnsSubdomain(queueName) && !isPlaceholder(queueName)) {
     refusals.push({
@@ -43,7 +43,7 @@ function metadataRefusals({ kind, resource }: Workload, membership: Membership):
 }
 
 /** What the Workload's own schema refuses. */
-function podSetRefusals({ podSets, root }: Workload): Refusal[] {
+function podSetRefusals({ podSets, root }: Workload): FieldError[] {
   const at = root.at('spec');
   if (podSets.length === 0) {
     return [{ at, message: 'it has no pods to queue', remedy: 'Check the names of the fields under spec.' }];
@@ -63,8 +63,8 @@ function podSetRefusals({ podSets, root }: Workload): Refusal[] {
     : [{ at: twin.at, message: `two pod sets are named ${quote(twin.name)}`, remedy: 'Rename one.' }];
 }
 
-function refusalIssue({ code, at, message, remedy }: Refusal): Issue {
-  return { code: code ?? 'workload-refused', effect: 'refuses', at, message, remedy };
+function refusalIssue({ code, at, message, remedy }: FieldError): Issue {
+  return { code: isIssueCode(code) ? code : 'workload-refused', effect: 'refuses', at, message, remedy };
 }
 
 /** Why Kueue's webhook or the workload's operator will not have it queued. */

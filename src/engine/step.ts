@@ -1,0 +1,70 @@
+import { Inventory } from '../resource/inventory';
+import type { Origin, Resource } from '../resource/resource';
+import { groupBy } from '../support/collections';
+import { skips } from './annotations';
+import { applyEdit, canApply, type Edit } from './edit';
+import { type Finding, finding } from './finding';
+import { COMMON } from './findings/common';
+import type { FunctionInput, KrmFunction, Outcome } from './function';
+
+/** One function's run, and the resources as it leaves them. */
+export interface Step extends Omit<Outcome, 'edits'> {
+  /** In the order in which they came. */
+  readonly resources: readonly Resource[];
+  /** The edits that were made, by the resource as the function saw it. */
+  readonly applied: ReadonlyMap<Resource, readonly Edit[]>;
+  /** The resources that may not be edited. */
+  readonly frozen: ReadonlySet<Origin>;
+}
+
+interface Settings extends Pick<FunctionInput, 'options' | 'keepsEarlierWrites' | 'wantsVerdicts'> {
+  readonly isSubject: ((resource: Resource) => boolean) | undefined;
+}
+
+function isReportable(resource: Resource, fn: KrmFunction): boolean {
+  return !resource.isContext && !skips(resource, fn.name);
+}
+
+/** Runs a function, and makes none of its edits. */
+export function checkStep(fn: KrmFunction, resources: readonly Resource[], settings: Settings): Step & Outcome {
+  const subjects = resources.filter(
+    (resource) => isReportable(resource, fn) && (settings.isSubject?.(resource) ?? true),
+  );
+  const outcome = fn.run({ ...settings, subjects, inventory: new Inventory(resources) });
+  const findings = outcome.findings.filter(({ at }) => at === undefined || isReportable(at.resource, fn));
+  return { ...outcome, findings, resources, applied: new Map(), frozen: new Set() };
+}
+
+function skippedFinding({ at, op, because }: Edit, fn: KrmFunction): Finding {
+  const obstacle = at.obstacle ?? at;
+  const what = op === 'set' ? `${at.pathText} is not written` : `nothing is added to ${at.pathText}`;
+  return finding(fn.skippedEdit ?? COMMON['edit-skipped'], {
+    at: obstacle,
+    message: `${what} (${because}), since ${obstacle.pathText} holds ${obstacle.description}`,
+  });
+}
+
+/** Runs a function, and makes its edits on each resource that is not `frozen` and on which it finds no error. */
+export function editStep(
+  fn: KrmFunction,
+  resources: readonly Resource[],
+  settings: Settings,
+  frozenBefore: ReadonlySet<Origin>,
+): Step {
+  const { edits, findings, previews, prediction, workloads } = checkStep(fn, resources, settings);
+  const frozen = new Set(frozenBefore);
+  for (const { at, severity } of findings) if (severity === 'error' && at !== undefined) frozen.add(at.resource.origin);
+  const allowed = edits.filter(({ at }) => !frozen.has(at.resource.origin));
+  const applied = groupBy(allowed.filter(canApply), ({ at }) => at.resource);
+  const edited = (resource: Resource): Resource =>
+    resource.with(applied.get(resource)?.reduce(applyEdit, resource.root) ?? resource.root);
+  return {
+    resources: applied.size === 0 ? resources : resources.map(edited),
+    findings: findings.concat(allowed.filter((edit) => !canApply(edit)).map((edit) => skippedFinding(edit, fn))),
+    previews,
+    prediction,
+    workloads,
+    applied,
+    frozen,
+  };
+}

@@ -1,0 +1,89 @@
+import { Field } from '../../resource/field';
+import { Inventory } from '../../resource/inventory';
+import type { Origin, Resource } from '../../resource/resource';
+import type { Node } from '../../yaml/node';
+import { skips, WRITTEN } from '../annotations';
+import { type Finding, finding } from '../finding';
+import { COMMON } from '../findings/common';
+import type { KrmFunction } from '../function';
+import type { Options } from '../options';
+import type { Step } from '../step';
+import { EMPTY_RECORD, parseRecord, type WrittenRecord } from './record';
+import { isTracked, takeBack, type Tracked, withEdits, withRecord } from './tracking';
+
+type Run = (resources: readonly Resource[], keepsEarlierWrites: (resource: Resource) => boolean) => Step;
+
+/** Keeps the record of each tracked resource while the functions run. */
+export class Tracker {
+  /** About records that cannot be read. */
+  readonly findings: Finding[] = [];
+  private readonly records = new Map<Origin, WrittenRecord>();
+  private readonly options: Options;
+
+  constructor(resources: readonly Resource[], options: Options, inPlace: boolean) {
+    this.options = options;
+    for (const resource of resources) {
+      if (resource.isContext || skips(resource) || !isTracked(resource, options, inPlace)) continue;
+      const text = resource.annotation(WRITTEN);
+      const record = text === undefined ? EMPTY_RECORD : parseRecord(text);
+      if (record === undefined) {
+        const at = Field.of(resource).at('metadata', 'annotations', WRITTEN);
+        this.findings.push(
+          finding(COMMON['unreadable-record'], {
+            at,
+            message: 'this version cannot read the record of earlier writes',
+          }),
+        );
+      } else this.records.set(resource.origin, record);
+    }
+  }
+
+  /** A function starts from the resources without its own earlier writes, and writes again those that still hold. */
+  around(fn: KrmFunction, resources: readonly Resource[], run: Run): Step {
+    const takenBack = this.withoutEarlierWrites(fn, resources);
+    const start =
+      takenBack.size === 0
+        ? resources
+        : resources.map((each) => each.with(takenBack.get(each.origin)?.root ?? each.root));
+    const step = run(
+      start,
+      ({ origin }) => takenBack.get(origin)?.record.writes.some(({ by }) => by === fn.name) === true,
+    );
+    for (const [origin, { record }] of takenBack) if (!step.frozen.has(origin)) this.records.set(origin, record);
+    for (const [{ origin }, edits] of step.applied) {
+      const record = this.records.get(origin);
+      if (record !== undefined) this.records.set(origin, withEdits(record, fn.name, edits));
+    }
+    if (takenBack.size === 0) return step;
+    // Nothing is taken back from a resource that may not be edited.
+    return {
+      ...step,
+      resources: step.resources.map((each, index) =>
+        step.frozen.has(each.origin) ? (resources[index] ?? each) : each,
+      ),
+    };
+  }
+
+  /** The resource's data with its record; undefined if neither can have changed. */
+  finalRoot({ origin, root, isEdited }: Resource): Node | undefined {
+    const record = this.records.get(origin);
+    if (record === undefined) return isEdited ? root : undefined;
+    return isEdited || record !== EMPTY_RECORD ? withRecord({ root, record }) : undefined;
+  }
+
+  private withoutEarlierWrites(fn: KrmFunction, resources: readonly Resource[]): Map<Origin, Tracked> {
+    const takenBack = new Map<Origin, Tracked>();
+    let lacksSource: ReturnType<NonNullable<KrmFunction['lacksSource']>> | undefined;
+    for (const resource of resources) {
+      const record = this.records.get(resource.origin);
+      if (record?.writes.some(({ by }) => by === fn.name) !== true || skips(resource, fn.name)) continue;
+      lacksSource ??= fn.lacksSource?.({ inventory: new Inventory(resources), options: this.options });
+      const rest = takeBack(
+        { root: resource.root, record },
+        ({ by, from }) => by === fn.name && (from === undefined || lacksSource?.(resource, from) !== true),
+      );
+      takenBack.set(resource.origin, rest);
+    }
+    return takenBack;
+  }
+}

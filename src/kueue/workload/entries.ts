@@ -1,0 +1,26 @@
+import type { MetadataMap } from '../../k8s/metadata';
+import { inheritsLabels, podEntry, type Workload } from '../../kinds/workload';
+import type { Field } from '../../resource/field';
+
+/** Finds a label or annotation of the object that Kueue sees. */
+export type Entry = (map: MetadataMap, key: string) => Field | undefined;
+
+export function present(field: Field): Field | undefined {
+  return field.node === undefined ? undefined : field;
+}
+
+export function templateEntry({ podSets }: Workload, map: MetadataMap, key: string): Field | undefined {
+  for (const podSet of podSets) {
+    const entry = podEntry(podSet, map, key);
+    if (entry !== undefined) return entry;
+  }
+  return undefined;
+}
+
+export function parentEntry(workload: Workload): Entry {
+  const inherits = inheritsLabels(workload);
+  return (map, key) => {
+    if (inherits && map === 'labels') return templateEntry(workload, map, key);
+    return workload.kind.inheritsLabels === 'always' ? undefined : present(workload.parent.at(map).at(key));
+  };
+}
