@@ -1,0 +1,110 @@
+import { spawn } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { exec, need } from './programs';
+
+/** A real kube-apiserver and etcd on loopback, with no controllers. */
+
+const LOOPBACK = '127.0.0.1';
+const READY_ATTEMPTS = 400;
+
+export function needApiServer(context) {
+  for (const name of ['etcd', 'kube-apiserver', 'kubectl']) need(context, name);
+}
+
+async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, LOOPBACK));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+/** The context `admin` may do anything. `guest` may do what RBAC grants that user. */
+function kubeconfig(port, root) {
+  const users = ['admin', 'guest'];
+  const cluster = { server: `https://${LOOPBACK}:${port}`, 'certificate-authority': join(root, 'apiserver.crt') };
+  return JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    'current-context': 'admin',
+    clusters: [{ name: 'test', cluster }],
+    users: users.map((name) => ({ name, user: { token: `${name}-token` } })),
+    contexts: users.map((name) => ({ name, context: { cluster: 'test', user: name } })),
+  });
+}
+
+/** Returns `env`, in which kubectl reaches this server and no other; `kubectl(args, input)`; `apply(items)`; and `stop()`. */
+export async function startApiServer() {
+  const root = mkdtempSync(join(tmpdir(), 'krm-propagate-api-'));
+  const file = (name, text) => {
+    writeFileSync(join(root, name), text);
+    return join(root, name);
+  };
+  const [port, client, peer] = await freePorts(3);
+  const [clientUrl, peerUrl] = [client, peer].map((each) => `http://${LOOPBACK}:${each}`);
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  const key = file('accounts.key', privateKey.export({ type: 'pkcs1', format: 'pem' }));
+  const log = openSync(join(root, 'log'), 'w');
+  const start = (program, flags) =>
+    spawn(
+      program,
+      Object.entries(flags).map(([name, value]) => `--${name}=${String(value)}`),
+      { stdio: ['ignore', log, log] },
+    );
+  const servers = [
+    start('etcd', {
+      'data-dir': join(root, 'etcd'),
+      'listen-client-urls': clientUrl,
+      'advertise-client-urls': clientUrl,
+      'listen-peer-urls': peerUrl,
+      'unsafe-no-fsync': true,
+    }),
+    start('kube-apiserver', {
+      'etcd-servers': clientUrl,
+      'bind-address': LOOPBACK,
+      'advertise-address': LOOPBACK,
+      'endpoint-reconciler-type': 'none',
+      'secure-port': port,
+      'cert-dir': root,
+      'service-cluster-ip-range': '10.0.0.0/24',
+      'service-account-issuer': `https://${LOOPBACK}`,
+      'service-account-key-file': key,
+      'service-account-signing-key-file': key,
+      'token-auth-file': file('tokens.csv', 'admin-token,admin,1,system:masters\nguest-token,guest,2\n'),
+      'authorization-mode': 'RBAC',
+      'disable-admission-plugins': 'ServiceAccount,TaintNodesByCondition',
+    }),
+  ];
+  const exits = servers.map((server) => once(server, 'exit'));
+  const stop = async () => {
+    for (const server of servers) server.kill('SIGKILL');
+    await Promise.all(exits);
+    rmSync(root, { recursive: true, force: true });
+  };
+
+  const env = {
+    ...process.env,
+    KUBECONFIG: file('kubeconfig', kubeconfig(port, root)),
+    KUBECACHEDIR: join(root, 'cache'),
+    NO_PROXY: LOOPBACK,
+  };
+  const kubectl = (args, input) => exec('kubectl', args, { env, input });
+  const apply = (items) => {
+    const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+    const { status, stderr } = kubectl(['apply', '--server-side', '--filename=-'], list);
+    if (status !== 0) throw new Error(stderr);
+  };
+  for (let attempt = 0; attempt < READY_ATTEMPTS && servers.every(({ exitCode }) => exitCode === null); attempt++) {
+    await setTimeout(500);
+    if (kubectl(['get', '--raw=/readyz']).status === 0) return { env, kubectl, apply, stop };
+  }
+  const said = readFileSync(join(root, 'log'), 'utf8').slice(-2000);
+  await stop();
+  throw new Error(`the API server did not start: ${said}`);
+}
