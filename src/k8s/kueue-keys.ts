@@ -20,3 +20,9 @@ export const PARENT_KEYS = {
   labels: [QUEUE_NAME, PRIORITY_CLASS, MAX_EXEC_TIME],
   annotations: [ADMISSION_GATED_BY],
 } as const satisfies Record<string, readonly string[]>;
+
+/** Go's `strconv.ParseBool`, with which Kueue reads most of its flags. */
+export function parseBoolean(text = ''): boolean | undefined {
+  if (/^(?:1|t|T|true|True|TRUE)$/.test(text)) return true;
+  return /^(?:0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
+}

@@ -1,8 +1,12 @@
+import { REFUSAL_RULES } from './refusal-rules';
+
 /**
  * What changed in Kueue without a feature gate. Each rule lists the first patch that has it, for each minor that took
  * it; later minors have it from their start. So `['0.17.6', '0.18.2']` leaves out 0.18.1 and takes in 0.19.0.
  */
 export const RULES = {
+  ...REFUSAL_RULES,
+
   // Queue objects
   /** `MayStopSearch` and `flavorFungibility.preference`. */
   'fungibility-fields': ['0.15.0'],

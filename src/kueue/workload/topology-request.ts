@@ -1,65 +1,108 @@
-import { KUEUE_PREFIX } from '../../k8s/kueue-keys';
+import { KUEUE_PREFIX, parseBoolean } from '../../k8s/kueue-keys';
+import { parseInteger } from '../../k8s/selector';
 import type { PodSet } from '../../kinds/kind';
-import type { Field, FieldError } from '../../resource/field';
+import type { Field } from '../../resource/field';
+import { type KueueRelease, NEWEST_RELEASE } from '../release';
 
 const PREFIX = `${KUEUE_PREFIX}podset-`;
-const EXCLUSIVE = ['required-topology', 'preferred-topology', 'unconstrained-topology'];
-const REQUESTING = [...EXCLUSIVE, 'slice-required-topology', 'slice-size', 'slice-required-topology-constraints'];
-const NAMING_A_LEVEL = ['required-topology', 'preferred-topology', 'slice-required-topology'];
+export const TOPOLOGY_MODES = ['required', 'preferred', 'unconstrained'] as const;
+
+export interface Slice {
+  readonly level: string;
+  readonly size: number;
+  /** The annotation that gives the size. */
+  readonly at: Field;
+}
 
 export interface TopologyRequest {
+  /** The annotation of the mode, or else that of the slices. */
   readonly at: Field;
-  /** The node labels that the flavor's Topology must have among its levels. */
-  readonly levels: readonly string[];
+  /** Undefined where it asks for slices alone, or says `unconstrained-topology: "false"`. */
+  readonly mode: (typeof TOPOLOGY_MODES)[number] | undefined;
+  /** That of the modes `required` and `preferred`. */
+  readonly level: string | undefined;
+  /** Outermost first. */
+  readonly slices: readonly Slice[];
   /** It shares its flavors with the other pod sets of this group. */
   readonly group: string | undefined;
+  /** All the node labels that the flavor's Topology must have among its levels. */
+  readonly levels: readonly string[];
 }
 
-/** A pod set's `podset-` annotations, by the rest of their keys. */
-function annotationsOf(podSet: PodSet): Map<string, Field> {
-  const found = new Map<string, Field>();
-  for (const holder of podSet.sharedMetadata === undefined
-    ? podSet.metadata
-    : [podSet.sharedMetadata, ...podSet.metadata]) {
+/** The annotations about topology that a pod set has, and that the release reads. */
+export type TopologyAnnotations = Readonly<
+  Record<(typeof TOPOLOGY_MODES)[number] | 'sliceLevel' | 'sliceSize' | 'layers' | 'group', Field | undefined>
+>;
+
+export function topologyAnnotations(podSet: PodSet, release: KueueRelease): TopologyAnnotations | undefined {
+  let found: Map<string, Field> | undefined;
+  const { sharedMetadata, metadata } = podSet;
+  for (const holder of sharedMetadata === undefined ? metadata : [sharedMetadata, ...metadata]) {
     for (const at of holder.at('annotations').entries()) {
-      if (at.key.startsWith(PREFIX)) found.set(at.key.slice(PREFIX.length), at);
+      if (at.key.startsWith(PREFIX)) (found ??= new Map()).set(at.key.slice(PREFIX.length), at);
     }
   }
-  return found;
-}
-
-export function readTopologyRequest(podSet: PodSet): TopologyRequest | undefined {
-  const annotations = annotationsOf(podSet);
-  if (annotations.size === 0) return undefined;
-  const [at] = REQUESTING.flatMap((key) => annotations.get(key) ?? []);
-  return (
-    at && {
-      at,
-      levels: NAMING_A_LEVEL.flatMap((key) => annotations.get(key)?.name() ?? []),
-      group: annotations.get('group-name')?.string(),
-    }
-  );
-}
-
-/** Kueue's `ValidateTASPodSetRequest`. */
-export function topologyRefusals(podSet: PodSet): FieldError[] {
-  const annotations = annotationsOf(podSet);
-  if (annotations.size === 0) return [];
-  const refusals: FieldError[] = [];
-  const refuse = (at: Field | undefined, message: string): void => {
-    if (at !== undefined) {
-      refusals.push({ at, message, remedy: 'Correct the topology annotations of this pod template.' });
-    }
+  if (found === undefined) return undefined;
+  const slices = release.has('topology-slices');
+  return {
+    required: found.get('required-topology'),
+    preferred: found.get('preferred-topology'),
+    unconstrained: found.get('unconstrained-topology'),
+    sliceLevel: slices ? found.get('slice-required-topology') : undefined,
+    sliceSize: slices ? found.get('slice-size') : undefined,
+    layers: release.has('slice-layers') ? found.get('slice-required-topology-constraints') : undefined,
+    group: release.has('pod-set-groups') ? found.get('group-name') : undefined,
   };
-  refuse(
-    EXCLUSIVE.flatMap((key) => annotations.get(key) ?? [])[1],
-    'a pod template takes only one topology annotation',
+}
+
+/** As Go reads JSON: the case of a key does not count, and null is the zero value. */
+function layerOf(entry: unknown, at: Field): Slice | undefined {
+  if (typeof entry !== 'object' || Array.isArray(entry)) return undefined;
+  const values = new Map<string, unknown>(
+    Object.entries(entry ?? {}).map(([key, value]) => [key.toLowerCase(), value]),
   );
-  const [level, size] = [annotations.get('slice-required-topology'), annotations.get('slice-size')];
-  if (level === undefined || size === undefined) refuse(level ?? size, 'a slice needs both its topology and its size');
-  const placed = annotations.has('required-topology') || annotations.has('preferred-topology');
-  if (!placed || level !== undefined) {
-    refuse(annotations.get('group-name'), 'a pod set group needs a required or preferred topology, and no slices');
+  const [level, size] = [values.get('topology') ?? '', values.get('size') ?? 0];
+  return typeof level === 'string' && typeof size === 'number' && Number.isInteger(size)
+    ? { level, size, at }
+    : undefined;
+}
+
+/** Undefined unless the annotation is a JSON list of topologies and sizes. */
+export function readLayers(at: Field): Slice[] | undefined {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(at.name() ?? '');
+  } catch {
+    return undefined;
   }
-  return refusals;
+  const layers = Array.isArray(parsed) ? parsed.map((entry) => layerOf(entry, at)) : undefined;
+  return layers?.every((layer) => layer !== undefined) === true ? layers : undefined;
+}
+
+function readSlices({ layers, sliceLevel, sliceSize }: TopologyAnnotations, release: KueueRelease): Slice[] {
+  if (layers !== undefined && release.isOn('TASMultiLayerTopology')) return readLayers(layers) ?? [];
+  const [level, size] = [sliceLevel?.name(), parseInteger(sliceSize?.name())];
+  if (sliceSize === undefined || level === undefined || size === undefined) return [];
+  return [{ level, size: Number(size), at: sliceSize }];
+}
+
+/** Kueue's `podSetTopologyRequestBuilder.Build`. Undefined too while topology-aware scheduling is off. */
+export function readTopologyRequest(podSet: PodSet, release = NEWEST_RELEASE): TopologyRequest | undefined {
+  const annotations = topologyAnnotations(podSet, release);
+  if (annotations === undefined || !release.isOn('TopologyAwareScheduling')) return undefined;
+  const { required, preferred, unconstrained, sliceLevel, layers, group } = annotations;
+  const placed = required ?? preferred;
+  const at = placed ?? unconstrained ?? sliceLevel ?? layers;
+  if (at === undefined) return undefined;
+  const declined = at === unconstrained && parseBoolean(at.name()) === false;
+  const level = placed?.name();
+  const slices = readSlices(annotations, release);
+  return {
+    at,
+    mode: declined ? undefined : TOPOLOGY_MODES.find((mode) => annotations[mode] === at),
+    level,
+    slices,
+    group: placed && group?.string(),
+    levels: [...(level === undefined ? [] : [level]), ...slices.map((slice) => slice.level)],
+  };
 }

@@ -7,7 +7,9 @@ import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
 import { isIssueCode, type Issue } from '../issue';
 import type { Membership } from './membership';
-import { topologyRefusals } from './topology-request';
+import { NEWEST_RELEASE } from '../release';
+import { requestRefusals } from './topology-refusals';
+import { topologyAnnotations } from './topology-request';
 
 const MAX_POD_SETS = 18;
 
@@ -72,7 +74,9 @@ export function findRefusals(workload: Workload, membership: Membership): Issue[
   const own = workload.kind.refusals?.(workload.root) ?? [];
   const shape = own.length > 0 ? own : podSetRefusals(workload);
   if (workload.kind.integration === undefined) return shape.map(refusalIssue);
-  return [...metadataRefusals(workload, membership), ...shape, ...workload.podSets.flatMap(topologyRefusals)].map(
-    refusalIssue,
-  );
+  const topology = workload.podSets.flatMap((podSet) => {
+    const annotations = topologyAnnotations(podSet, NEWEST_RELEASE);
+    return annotations === undefined ? [] : requestRefusals({ podSet, annotations }, NEWEST_RELEASE);
+  });
+  return [...metadataRefusals(workload, membership), ...shape, ...topology].map(refusalIssue);
 }

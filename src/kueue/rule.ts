@@ -1,0 +1,24 @@
+import type { Field, FieldError } from '../resource/field';
+import { isPlaceholder } from '../resource/placeholder';
+
+/** The form in which the rules of Kueue's webhooks are written. A rule about no field is kept. */
+type Rule = readonly [isBroken: boolean, at: Field | undefined, message: string, remedy: string];
+
+export function broken(...rules: Rule[]): FieldError[] {
+  return rules.flatMap(([isBroken, at, message, remedy]) => (isBroken && at ? [{ at, message, remedy }] : []));
+}
+
+/** The text of a label or an annotation, in which null is empty. Undefined for a placeholder, which breaks no rule. */
+export function literal(at: Field | undefined): string | undefined {
+  const text = at?.node && (at.string() ?? '');
+  return text === undefined || isPlaceholder(text) ? undefined : text;
+}
+
+/** Those whose key an earlier one has. */
+export function repeats<T>(values: readonly T[], keyOf: (value: T) => string | undefined): T[] {
+  const seen = new Set<string>();
+  return values.filter((value) => {
+    const key = keyOf(value);
+    return key !== undefined && seen.size === seen.add(key).size;
+  });
+}

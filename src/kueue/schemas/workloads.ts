@@ -1,0 +1,107 @@
+import {
+  ANYTHING,
+  BOOLEAN,
+  type Dialect,
+  type Fields,
+  having,
+  INT32,
+  lacking,
+  listOf,
+  LOOSE_QUANTITY,
+  mapOf,
+  NAME,
+  object,
+  oneOf,
+  openObject,
+  refuse,
+  type Schema,
+  SHORT_NAME,
+  TEXT,
+  text,
+} from './shapes';
+
+/** Workload and WorkloadPriorityClass. */
+
+const POSITIVE: Schema = { ...INT32, minimum: 1 };
+const RESOURCES = object({ requests: mapOf(LOOSE_QUANTITY), limits: mapOf(LOOSE_QUANTITY), claims: ANYTHING });
+const CONTAINERS = listOf(openObject({ name: TEXT, resources: RESOURCES }));
+
+/** The rest of a pod is Kubernetes' schema, and differs with its version. */
+const TEMPLATE = object({
+  metadata: object({
+    name: TEXT,
+    namespace: TEXT,
+    labels: mapOf(TEXT),
+    annotations: mapOf(TEXT),
+    finalizers: listOf(TEXT),
+  }),
+  'spec!': openObject({ 'containers!': CONTAINERS, initContainers: CONTAINERS, resources: RESOURCES }),
+});
+
+function topologyRequest({ release, version }: Dialect): Schema {
+  const old = version === 'v1beta1';
+  const upTo = (length: number): Schema => (old ? TEXT : text(0, length));
+  const slices = release.has('topology-slices');
+  const layers = listOf(object({ 'topology!': text(1, 63), 'size!': POSITIVE }), { maxItems: 3 });
+  return object({
+    required: upTo(63),
+    preferred: upTo(63),
+    unconstrained: BOOLEAN,
+    podIndexLabel: upTo(317),
+    subGroupIndexLabel: upTo(317),
+    subGroupCount: INT32,
+    podSetGroupName: release.has('pod-set-groups') && upTo(256),
+    podSetSliceRequiredTopology: slices && upTo(63),
+    podSetSliceSize: slices && INT32,
+    podsetSliceRequiredTopologyConstraints: !old && release.has('slice-layers') && layers,
+  });
+}
+
+const PRIORITY_KINDS = { 'kueue.x-k8s.io': 'WorkloadPriorityClass', 'scheduling.k8s.io': 'PriorityClass' };
+
+const PRIORITY_CLASS_REF = object(
+  { 'group!': oneOf(...Object.keys(PRIORITY_KINDS)), 'kind!': oneOf(...Object.values(PRIORITY_KINDS)), 'name!': NAME },
+  ...Object.entries(PRIORITY_KINDS).map(([group, kind]) =>
+    refuse([having({ group: oneOf(group), kind: { not: oneOf(kind) } })], {
+      field: 'kind',
+      message: `the kind in group ${group} is ${kind}`,
+      remedy: `Set kind: ${kind}, or change the group.`,
+    }),
+  ),
+);
+
+export function workload(dialect: Dialect): Fields {
+  const { release } = dialect;
+  const old = dialect.version === 'v1beta1';
+  const podSet = object({
+    name: SHORT_NAME,
+    'template!': TEMPLATE,
+    count: { ...INT32, minimum: 0 },
+    minCount: POSITIVE,
+    topologyRequest: topologyRequest(dialect),
+  });
+  const gates = listOf(object({ 'name!': text(1, 63) }), { maxItems: 8, unique: 'name' });
+  const priorityClass = old ? 'priorityClassName' : 'priorityClassRef';
+  const spec = object(
+    {
+      [old ? 'podSets!' : 'podSets']: listOf(podSet, { minItems: 1, maxItems: release.limits.podSets }),
+      queueName: NAME,
+      active: BOOLEAN,
+      priority: INT32,
+      [priorityClass]: old ? NAME : PRIORITY_CLASS_REF,
+      priorityClassSource: old && oneOf('kueue.x-k8s.io/workloadpriorityclass', 'scheduling.k8s.io/priorityclass', ''),
+      maximumExecutionTimeSeconds: POSITIVE,
+      preemptionGates: !old && release.has('preemption-gates') && gates,
+    },
+    refuse([having({ [priorityClass]: ANYTHING }), lacking('priority')], {
+      field: priorityClass,
+      message: `${priorityClass} needs a priority beside it`,
+      remedy: 'Set spec.priority to the value of the class.',
+    }),
+  );
+  return { spec, status: ANYTHING };
+}
+
+export function workloadPriorityClass({ version }: Dialect): Fields {
+  return { 'value!': INT32, description: version === 'v1beta1' ? TEXT : text(0, 2048) };
+}
