@@ -2,6 +2,7 @@ import { type CommandSpec as Spec, type FlagSpec, GLOBAL_FLAGS, type PROJECT_FLA
 import { ARGOCD } from './specs/argocd';
 import { CHECK } from './specs/check';
 import { EXPLAIN } from './specs/explain';
+import { EXPORT } from './specs/export';
 import { ALL_FUNCTIONS, ONE_FUNCTION } from './specs/function';
 import { RENDER } from './specs/render';
 
@@ -10,6 +11,7 @@ export const COMMAND_SPECS = {
   check: CHECK,
   explain: EXPLAIN,
   render: RENDER,
+  export: EXPORT,
   argocd: ARGOCD,
   '': ALL_FUNCTIONS,
   fn: ONE_FUNCTION,

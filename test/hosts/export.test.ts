@@ -1,0 +1,202 @@
+import { readFileSync } from 'node:fs';
+import { afterAll, describe, expect, test } from 'vitest';
+import { check } from '../../src/api';
+import { needApiServer, startApiServer } from '../support/api-server';
+import { clusterQueue, flavor, job, localQueue, namespace, queued, resource } from '../support/build';
+import { cli, folder } from '../support/programs';
+import { parseAll, toStream, toYaml } from '../support/run';
+
+const SECRET = 'never-to-be-printed';
+const container = (name, rest = {}) => ({
+  name,
+  image: 'example.com/app:1',
+  env: [{ name: 'TOKEN', value: SECRET }],
+  args: [`--token=${SECRET}`],
+  ...rest,
+});
+const withPods = (kind, name, inNamespace, spec) =>
+  resource(
+    'apps/v1',
+    kind,
+    {
+      selector: { matchLabels: { name } },
+      template: { metadata: { labels: { name }, annotations: { note: SECRET } }, spec },
+    },
+    { name, namespace: inNamespace },
+  );
+
+/** A CRD that stores whatever it is given. */
+function crd(group, version, kind, scope = 'Cluster') {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' } },
+    spec: { group, scope, names: { kind, plural }, versions: [{ name: version, served: true, storage: true, schema }] },
+  };
+}
+
+const node = (name) => ({
+  apiVersion: 'v1',
+  kind: 'Node',
+  metadata: { name, labels: { pool: 'cheap', 'kubernetes.io/hostname': name }, annotations: { note: SECRET } },
+  status: {
+    allocatable: { cpu: '4', memory: '16Gi', pods: '110' },
+    conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime: '2026-01-01T00:00:00Z' }],
+    images: [{ names: [SECRET] }],
+  },
+});
+
+const OBJECTS = [
+  namespace({ team: 'ml' }),
+  { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'kueue-system' } },
+  flavor('cheap', { pool: 'cheap' }),
+  clusterQueue({ cheap: { cpu: '8', memory: '64Gi' } }, { namespaceSelector: { matchLabels: { team: 'ml' } } }),
+  localQueue(),
+  resource(
+    'v1',
+    'LimitRange',
+    { limits: [{ type: 'Container', defaultRequest: { memory: '1Gi' } }] },
+    { name: 'defaults' },
+  ),
+  { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'token', namespace: 'ml' }, stringData: { token: SECRET } },
+  {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'manager-config', namespace: 'kueue-system' },
+    data: {
+      'config.yaml': toYaml({
+        apiVersion: 'config.kueue.x-k8s.io/v1beta2',
+        kind: 'Configuration',
+        integrations: { frameworks: ['batch/job'] },
+      }),
+      other: SECRET,
+    },
+  },
+  withPods('Deployment', 'kueue-controller-manager', 'kueue-system', {
+    containers: [
+      container('manager', {
+        image: 'example.com/kueue/kueue:v0.16.4',
+        args: [`--token=${SECRET}`, '--feature-gates', 'PartialAdmission=false'],
+      }),
+    ],
+    volumes: [
+      { name: 'config', configMap: { name: 'manager-config' } },
+      { name: 'absent', configMap: { name: 'absent', optional: true } },
+    ],
+  }),
+  withPods('Deployment', 'web', 'ml', { containers: [container('web')] }),
+  withPods('DaemonSet', 'logs', 'ml', { containers: [container('logs', { resources: { requests: { cpu: '1' } } })] }),
+  {
+    apiVersion: 'trainer.kubeflow.org/v1alpha1',
+    kind: 'ClusterTrainingRuntime',
+    metadata: { name: 'torch' },
+    spec: {
+      template: {
+        spec: {
+          replicatedJobs: [
+            { name: 'node', template: { spec: { template: { spec: { containers: [container('node')] } } } } },
+          ],
+        },
+      },
+    },
+  },
+];
+
+/** What becomes of a job that fits the queue, and of one that does not. */
+function verdictsIn(context) {
+  const jobs = [job(), job({}, { name: 'big', labels: queued }, { parallelism: 9 })];
+  const { workloads, findings } = check(toStream(jobs), { context, complete: true });
+  return { workloads, codes: findings.map(({ code }) => code) };
+}
+
+const VERDICTS = {
+  workloads: [{ verdict: 'admissible', podSets: [{ usage: { memory: '1Gi' } }] }, { verdict: 'inadmissible' }],
+  codes: ['exceeds-quota'],
+};
+
+describe('against a real API server', () => {
+  let started;
+  async function server(context) {
+    needApiServer(context);
+    started ??= startApiServer().then((api) => {
+      api.apply([
+        crd('kueue.x-k8s.io', 'v1beta2', 'ClusterQueue'),
+        crd('kueue.x-k8s.io', 'v1beta2', 'ResourceFlavor'),
+        crd('kueue.x-k8s.io', 'v1beta2', 'LocalQueue', 'Namespaced'),
+        crd('trainer.kubeflow.org', 'v1alpha1', 'ClusterTrainingRuntime'),
+      ]);
+      api.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+      api.apply(OBJECTS);
+      api.kubectl(['create', '--filename=-'], toStream([node('b'), node('a')]));
+      return { ...api, exported: cli(['export'], { env: api.env }) };
+    });
+    return started;
+  }
+  afterAll(async () => (await started)?.stop());
+
+  test('the kinds that the cluster lacks are passed over, and the rest is enough for --complete', async (context) => {
+    const { exported } = await server(context);
+    expect(exported).toMatchObject({ status: 0, stderr: '' });
+    expect(verdictsIn(exported.stdout)).toMatchObject(VERDICTS);
+  });
+
+  test("it holds Kueue's version, gates and Configuration, and no secret", async (context) => {
+    const { stdout } = (await server(context)).exported;
+    expect(stdout).not.toContain(SECRET);
+    const [manager, configMap, ...others] = parseAll(stdout);
+    expect(manager.spec.template.spec.containers).toEqual([
+      {
+        name: 'manager',
+        image: 'example.com/kueue/kueue:v0.16.4',
+        args: ['--feature-gates', 'PartialAdmission=false'],
+      },
+    ]);
+    expect(Object.keys(configMap.data)).toEqual(['config.yaml']);
+    expect(others.map(({ kind }) => kind)).not.toContain('Deployment');
+    expect(others.slice(-3).map(({ metadata }) => metadata.name)).toEqual(['logs', 'a', 'b']);
+  });
+
+  test('what changes on a live cluster by itself does not change the export', async (context) => {
+    const { env, kubectl, exported } = await server(context);
+    const beat = [{ op: 'replace', path: '/status/conditions/0/lastHeartbeatTime', value: '2026-02-02T00:00:00Z' }];
+    expect(kubectl(['patch', 'node/a', '--subresource=status', '--type=json', '-p', JSON.stringify(beat)]).status).toBe(
+      0,
+    );
+    expect(cli(['export', '--kube-context', 'admin'], { env }).stdout).toBe(exported.stdout);
+  });
+
+  test('a kind that may not be read is exit 2, and nothing is printed', async (context) => {
+    const { env, kubectl } = await server(context);
+    kubectl(['create', 'clusterrole', 'some', '--verb=get,list', '--resource=namespaces,deployments.apps,configmaps']);
+    kubectl(['create', 'clusterrolebinding', 'some', '--clusterrole=some', '--user=guest']);
+    expect(cli(['export', '--kube-context', 'guest'], { env })).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/cannot export clusterqueues\.kueue\.x-k8s\.io: .*forbidden/),
+    });
+  });
+
+  test('so is a context that does not exist', async (context) => {
+    const { env } = await server(context);
+    expect(cli(['export', '--kube-context', 'nowhere'], { env })).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining('nowhere'),
+    });
+  });
+});
+
+test('a missing kubectl is named', () => {
+  expect(cli(['export'], { env: { PATH: folder() } })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('kubectl is not on PATH'),
+  });
+});
+
+test('an export of the first format still opens', () => {
+  expect(
+    verdictsIn(readFileSync(new URL('../fixtures/export-v1/cluster.yaml', import.meta.url), 'utf8')),
+  ).toMatchObject(VERDICTS);
+});
