@@ -1,4 +1,5 @@
 import type { Field } from '../resource/field';
+import type { Fix } from '../resource/fix';
 import type { Resource } from '../resource/resource';
 import type { FindingType, Severity } from '../support/finding-type';
 
@@ -9,7 +10,10 @@ export interface FilePlace {
   readonly column?: number | undefined;
 }
 
-export interface Detail {
+/** Something to tell the user. */
+export interface Finding {
+  readonly type: FindingType;
+  readonly severity: Severity;
   readonly at?: Field | undefined;
   /** Where `at` is not precise enough, or there is no resource. */
   readonly place?: FilePlace | undefined;
@@ -18,20 +22,25 @@ export interface Detail {
   readonly details?: readonly string[] | undefined;
   /** In place of the type's. */
   readonly remedy?: string | undefined;
-  /** In place of the type's, where this case is less certain. */
-  readonly severity?: Severity | undefined;
+  /** What `check --fix` does about it. */
+  readonly fix?: Fix | undefined;
   /** The workloads that one root cause affects. */
   readonly affects?: readonly Resource[] | undefined;
 }
 
-export interface Finding extends Detail {
-  readonly type: FindingType;
-  readonly severity: Severity;
-}
-
+/** `severity` takes the place of the type's, where this case is less certain. */
 export function finding(
   type: FindingType,
-  { at, place, message, details, remedy, severity, affects }: Detail,
+  {
+    at,
+    place,
+    message,
+    details,
+    remedy,
+    severity,
+    fix,
+    affects,
+  }: Omit<Finding, 'type' | 'severity'> & { readonly severity?: Severity | undefined },
 ): Finding {
-  return { type, at, place, message, details, remedy, severity: severity ?? type.severity, affects };
+  return { type, at, place, message, details, remedy, severity: severity ?? type.severity, fix, affects };
 }

@@ -1,6 +1,7 @@
 import { quote } from '../support/wording';
 import { isAbsent, type Node } from '../yaml/node';
 import { booleanValue, decimalText } from '../yaml/scalars';
+import type { Fix } from './fix';
 import { child, formatPath, type Path, type Step } from './path';
 import { isPlaceholder } from './placeholder';
 import { parseQuantity } from './quantity';
@@ -13,6 +14,7 @@ export interface FieldError {
   readonly remedy?: string | undefined;
   /** Where it is not plainly invalid: `placeholder`, `unquoted-value`, or the code of another finding. */
   readonly code?: string | undefined;
+  readonly fix?: Fix | undefined;
 }
 
 export interface Read<T> {
