@@ -1,5 +1,6 @@
 import { select } from '../config/config';
 import { readOptions } from '../config/parse-options';
+import { makeReport } from '../engine/make-report';
 import type { Options } from '../engine/options';
 import type { FindingReport, WorkloadReport } from '../engine/report-types';
 import { decode } from '../io/encoding';
@@ -7,6 +8,7 @@ import type { Input } from '../io/input';
 import { ByteBudget } from '../io/read-bytes';
 import type { LoadedInput } from '../manifests/load';
 import { renderStream } from '../manifests/render';
+import { publicFinding, publicWorkload } from '../reports/json';
 import { loadManifests, type RunResult, processResources } from '../run/run';
 import { InputError } from '../support/input-error';
 
@@ -78,6 +80,7 @@ export function render(manifests: Manifests, options: RunOptions = {}): RenderRe
 
 /** As `krm-propagate check --format json`. Throws an InputError where the command exits with 2. */
 export function check(manifests: Manifests, options: RunOptions = {}): CheckResult {
-  const { failed, workloads, reported } = run(manifests, options, 'check');
-  return { ok: !failed, workloads, findings: reported.map(({ finding }) => finding) };
+  const result = run(manifests, options, 'check');
+  const { workloads, findings } = makeReport(result, { options });
+  return { ok: !result.failed, workloads: workloads.map(publicWorkload), findings: findings.map(publicFinding) };
 }

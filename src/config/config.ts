@@ -46,17 +46,26 @@ function givenOptions(
   }));
 }
 
-/** Reads a typed function config, or a ConfigMap. */
-export function readConfig(node: Node | undefined, fragment: Fragment): Config {
-  if (node === undefined || isAbsent(node) || (node.kind === 'mapping' && node.keys.length === 0)) return NO_CONFIG;
-  const refuse = (message: string): InputError => new InputError(`${fragment.place(node.start)}: ${message}`);
-  if (node.kind !== 'mapping') throw refuse('the function config must be an object with a kind');
+/** A map of options, each in its own type. */
+export function readTypedOptions(node: Node | undefined, fragment: Fragment): Options {
+  return readOptions(givenOptions(node, 'options', fragment, typedValue));
+}
+
+export function refuseRepeatedKeys(node: Node, fragment: Fragment): void {
   const [repeated] = fragment.repeatedKeysIn(node);
   if (repeated !== undefined) {
     throw new InputError(
       `${fragment.place(repeated.second)}: ${quote(repeated.key)} is given twice, first at ${fragment.place(repeated.first)}`,
     );
   }
+}
+
+/** Reads a typed function config, or a ConfigMap. */
+export function readConfig(node: Node | undefined, fragment: Fragment): Config {
+  if (node === undefined || isAbsent(node) || (node.kind === 'mapping' && node.keys.length === 0)) return NO_CONFIG;
+  const refuse = (message: string): InputError => new InputError(`${fragment.place(node.start)}: ${message}`);
+  if (node.kind !== 'mapping') throw refuse('the function config must be an object with a kind');
+  refuseRepeatedKeys(node, fragment);
   const kind = textOf(get(node, 'kind')) ?? '';
   const typed = kind !== 'ConfigMap';
   if (typed && !CONFIG_KINDS.includes(kind)) {

@@ -2,7 +2,7 @@ import { CONFIG_API_VERSION, CONFIG_KINDS, FINDING_CODES } from '../../functions
 import { OPTION_SPECS, type OptionSpec } from '../engine/options';
 import type { Data } from '../yaml/node';
 
-type Schema = Record<string, Data>;
+export type Schema = Record<string, Data>;
 
 function optionSchema({ type, choices }: OptionSpec): Schema {
   const text: Schema = choices === undefined ? { type: 'string' } : { type: 'string', enum: choices };

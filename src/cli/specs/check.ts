@@ -1,9 +1,15 @@
-import { ABOUT_PATHS, type CommandSpec, formatFlag, INPUT_FLAGS } from '../flags';
+import { ABOUT_PATHS, ABOUT_PROJECTS, type CommandSpec, INPUT_FLAGS, PROJECT_FLAGS } from '../flags';
+import { REPORT_FLAGS } from './report-flags';
 
 export const CHECK = {
   usage: '[PATH...]',
-  about: 'Report findings, and a verdict for each workload as it is.',
-  details: [ABOUT_PATHS],
-  flags: { format: formatFlag(['text', 'json', 'sarif', 'github']), ...INPUT_FLAGS },
+  about: 'Report findings, and a verdict for each workload.',
+  details: [`${ABOUT_PATHS} ${ABOUT_PROJECTS}`],
+  flags: {
+    rendered: { about: 'Judge the workloads as they are after render, at the lines of your files.' },
+    ...REPORT_FLAGS,
+    ...PROJECT_FLAGS,
+    ...INPUT_FLAGS,
+  },
   takesOptions: true,
 } as const satisfies CommandSpec;

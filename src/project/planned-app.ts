@@ -1,0 +1,69 @@
+import type { App, UnbuiltApp } from '../apps/app';
+import { finding, type FilePlace, type Finding } from '../engine/finding';
+import { APP_FINDINGS } from '../engine/findings/apps';
+import { PROJECT_FINDINGS } from '../engine/findings/project';
+import type { Options } from '../engine/options';
+import { quote } from '../support/wording';
+
+/** An app that is to be built. An Application gives one for each of its sources, all of one name. */
+export interface PlannedApp extends App {
+  /** The absolute path that its paths start at. */
+  readonly root: string;
+  /** Its line in the project file, or its Application. */
+  readonly place: FilePlace | undefined;
+  readonly options: Options;
+  /** Our plugin's `context`, as paths from the root. */
+  readonly context: readonly string[];
+  readonly isApplication: boolean;
+}
+
+/** An app or a context whose objects are not known. */
+export interface MissingApp {
+  readonly name: string;
+  readonly finding: Finding;
+  /** All that hold for it, where they are not just its cluster's. */
+  readonly options?: Options;
+}
+
+export interface AppList {
+  readonly apps: readonly PlannedApp[];
+  readonly missing: readonly MissingApp[];
+}
+
+export function joinLists(lists: readonly AppList[]): AppList {
+  return { apps: lists.flatMap(({ apps }) => apps), missing: lists.flatMap(({ missing }) => missing) };
+}
+
+interface Subject {
+  readonly name: string;
+  readonly place: FilePlace | undefined;
+  /** What messages call it. By default it is an app. */
+  readonly noun?: string;
+}
+
+/** Something is wrong with it. */
+export function notBuilt({ name, place, noun = 'app' }: Subject, cause: string, remedy?: string): MissingApp {
+  const message = `${noun} ${quote(name)} could not be built: ${cause}`;
+  return { name, finding: finding(APP_FINDINGS['app-not-built'], { place, message, remedy }) };
+}
+
+/** It may be sound, but its objects cannot be known offline. */
+export function notChecked({ name, place, noun = 'app' }: Subject, cause: string, remedy?: string): MissingApp {
+  const message = `${noun} ${quote(name)} was not checked: ${cause}`;
+  return { name, finding: finding(PROJECT_FINDINGS['app-not-checked'], { place, message, remedy }) };
+}
+
+export function unbuilt(subject: Subject, { cause, message, remedy, place }: UnbuiltApp): MissingApp {
+  const report = cause === 'remote' || cause === 'unsupported' ? notChecked : notBuilt;
+  return report({ ...subject, place: place ?? subject.place }, message, remedy);
+}
+
+/** Gives a name that is taken a number, since reports tell apps apart by name. */
+export function uniqueNames(): (name: string) => string {
+  const counts = new Map<string, number>();
+  return (name) => {
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    return count === 1 ? name : `${name}#${count}`;
+  };
+}

@@ -1,0 +1,40 @@
+import { makeReport, mergeReports, type ReportScope } from '../engine/make-report';
+import type { Report } from '../engine/report-data';
+import { projectFileAt } from '../project/locate';
+import { InputError } from '../support/input-error';
+import { pathUnits } from './path-units';
+import type { CheckRequest } from './request';
+import type { RunResult } from './run';
+import { withSharedCausesOnce } from './shared-causes';
+import { runUnit, type Unit, type Units } from './unit';
+
+export type { CheckRequest };
+
+export interface Checked {
+  readonly report: Report;
+  readonly runs: readonly { readonly unit: Unit; readonly result: RunResult }[];
+}
+
+/** Reads and builds all that a request names, and stops before any function runs. */
+export async function loadUnits(request: CheckRequest): Promise<Units> {
+  const { paths, clusters = [], apps = [], cwd = process.cwd() } = request;
+  for (const name of paths.flatMap((path) => projectFileAt(path, cwd) ?? [])) {
+    const project = (await import('../project/project-file')).readProject(name, cwd);
+    if (project === undefined) continue;
+    if (paths.length > 1) throw new InputError(`${name}: a project is checked by itself, without other paths`);
+    return (await import('./project-units')).projectUnits(project, request, cwd);
+  }
+  if (clusters.length + apps.length > 0) {
+    throw new InputError('--cluster and --app need a project: name the folder that holds krm-propagate.yaml');
+  }
+  return { units: await pathUnits(request), unchecked: mergeReports([]) };
+}
+
+/** One report on a project, or on plain paths. Throws an InputError where the command exits with 2. */
+export async function check(request: CheckRequest, extras: Pick<ReportScope, 'fixOf'> = {}): Promise<Checked> {
+  const { units, unchecked } = await loadUnits(request);
+  const runs = units.map((unit) => ({ unit, result: runUnit(unit) }));
+  const reports = [...runs.map(({ unit, result }) => makeReport(result, { ...unit.scope, ...extras })), unchecked];
+  const findings = withSharedCausesOnce(reports.map((report) => report.findings));
+  return { report: { ...mergeReports(reports), findings }, runs };
+}

@@ -1,0 +1,36 @@
+import { finding, type Finding } from '../engine/finding';
+import { INPUT_FINDINGS } from '../engine/findings/input';
+import { Field } from '../resource/field';
+import { describeResource, type Resource } from '../resource/resource';
+import { groupBy } from '../support/collections';
+import { quote } from '../support/wording';
+import { sameData } from '../yaml/node';
+
+/** The resources of each identity, where there are several. */
+function twinsAmong(resources: readonly Resource[]): Resource[][] {
+  const named = resources.filter(({ hasName }) => hasName);
+  const groups = groupBy(named, ({ type, namespace, name }) => `${type}/${namespace}/${name}`);
+  return [...groups.values()].filter((twins) => twins.length > 1);
+}
+
+/** Whether two of these are one object, and say different things. */
+export function disagree(resources: readonly Resource[]): boolean {
+  return twinsAmong(resources).some((twins) => twins.some(({ root }) => !sameData(root, twins[0]?.root)));
+}
+
+/** A warning on each object that an earlier app of the cluster emits too. */
+export function sharedObjectFindings(appOf: ReadonlyMap<Resource, string>): Finding[] {
+  return twinsAmong([...appOf.keys()].filter(({ isContext }) => !isContext)).flatMap(([first, ...others]) => {
+    const owner = (first && appOf.get(first)) ?? '';
+    return others
+      .filter((twin) => appOf.get(twin) !== owner)
+      .map((twin) =>
+        finding(INPUT_FINDINGS['duplicate-resource'], {
+          at: Field.of(twin).at('metadata', 'name'),
+          severity: 'warning',
+          message: `${describeResource(twin)} comes from two apps, ${quote(owner)} and ${quote(appOf.get(twin) ?? '')}`,
+          remedy: 'Leave it to one app. If the two are never deployed together, list them under different clusters.',
+        }),
+      );
+  });
+}

@@ -1,0 +1,38 @@
+import type { Selection } from '../config/config';
+import type { Finding } from '../engine/finding';
+import type { ReportScope } from '../engine/make-report';
+import { runPipeline } from '../engine/pipeline';
+import { fails, reportFindings } from '../engine/report';
+import type { Report } from '../engine/report-data';
+import type { ResourceSet } from '../manifests/resource-set';
+import type { Resource } from '../resource/resource';
+import type { RunResult } from './run';
+
+/** One run of the functions: on the apps of one cluster whose options agree, or on plain paths. */
+export interface Unit {
+  readonly cluster: string | undefined;
+  /** All that its apps see, the other apps and the context too. */
+  readonly set: ResourceSet;
+  readonly selection: Selection;
+  /** Its apps are judged as they are after the functions. */
+  readonly rendered: boolean;
+  /** Whether a resource is of its own apps. */
+  readonly isSubject: (resource: Resource) => boolean;
+  /** What building and reading its own apps found. */
+  readonly findings: readonly Finding[];
+  readonly scope: ReportScope;
+}
+
+export interface Units {
+  readonly units: readonly Unit[];
+  /** The apps that could not be built, or cannot be known offline. */
+  readonly unchecked: Report;
+}
+
+export function runUnit(unit: Unit, { rendered = unit.rendered }: { readonly rendered?: boolean } = {}): RunResult {
+  const { set, selection, isSubject } = unit;
+  const plan = { ...selection, mode: rendered ? 'render' : 'check', isSubject, wantsVerdicts: true } as const;
+  const { findings, ...result } = runPipeline(set.read, plan, set.frozen);
+  const reported = reportFindings([...unit.findings, ...findings], selection.options);
+  return { ...result, reported, failed: fails(reported, selection.options) };
+}
