@@ -1,4 +1,5 @@
 import type { Reported } from '../engine/report';
+import type { ChangedInput } from '../io/input';
 
 /** What a command has to say. Nothing is printed before all of it is known. */
 export interface CommandOutcome {
@@ -6,6 +7,8 @@ export interface CommandOutcome {
   /** For stderr. */
   readonly findings?: readonly Reported[];
   readonly notes?: readonly string[];
+  /** Files to replace. That comes last, so that nothing is written if anything else fails. */
+  readonly writes?: readonly ChangedInput[];
   readonly failed?: boolean;
 }
 

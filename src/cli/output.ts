@@ -1,4 +1,4 @@
-import { fstatSync, writeFileSync, writeSync } from 'node:fs';
+import { fstatSync, writeSync } from 'node:fs';
 import { onPath, whenReady } from '../io/read-bytes';
 import { COLOUR, NO_COLOUR, type Paint } from '../reports/terminal';
 
@@ -18,10 +18,6 @@ export function writeStderr(text: string): void {
   } catch {
     // There is nowhere left to say so, and the exit status still tells the outcome.
   }
-}
-
-export function writeLogFile(path: string, text: string): void {
-  onPath(path, 'written', () => writeFileSync(path, text));
 }
 
 /** Node's streams are slow to load, so they are asked only about a device that could be a terminal. */

@@ -1,6 +1,5 @@
 import type { Request } from '../apps/files';
 import { select, type Selection } from '../config/config';
-import { writeAll } from '../io/write-files';
 import { renderInPlace, renderStream } from '../manifests/render';
 import { unifiedDiff } from '../reports/diff';
 import { processResources } from '../run/run';
@@ -20,9 +19,7 @@ export function renderRequest(request: Request, selection: Selection, asDiff: bo
   const changes = renderInPlace(inputs, processed);
   const paint = paintFor(1);
   const stdout = asDiff ? changes.map((change) => unifiedDiff(change, paint)).join('') : '';
-  if (request.inPlace !== true) return { ...outcome, stdout };
-  writeAll(changes);
-  return { ...outcome, stdout, notes: changes.map(({ input }) => `wrote ${input.name}`) };
+  return { ...outcome, stdout, writes: request.inPlace === true ? changes : [] };
 }
 
 export function render(invocation: Invocation): CommandOutcome {

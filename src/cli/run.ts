@@ -13,8 +13,9 @@ import { quote } from '../support/wording';
 import { findLogFile, type Invocation, parseArguments } from './arguments';
 import { FILE_COMMANDS } from './file-commands';
 import { commandHelp, functionHelp, generalHelp } from './help';
+import type { LogFile } from './log-file';
 import { type CommandOutcome, withoutNotes } from './outcome';
-import { isTerminal, paintFor, writeLogFile, writeStderr, writeStdout } from './output';
+import { isTerminal, paintFor, writeStderr, writeStdout } from './output';
 import { configsOf } from './settings';
 import { tuneFor } from './tuning';
 
@@ -59,27 +60,33 @@ function failure(error: unknown): string {
   return `krm-propagate: ${safe(message)}\n`;
 }
 
-function log(path: string | undefined, text: string): void {
-  try {
-    if (path !== undefined) writeLogFile(path, text);
-  } catch (error) {
-    writeStderr(failure(error));
-  }
+async function deliver(outcome: CommandOutcome, log: LogFile | undefined): Promise<void> {
+  const { writes = [] } = outcome;
+  log?.check();
+  const files = writes.length === 0 ? undefined : await import('../io/write-files');
+  for (const each of writes) files?.checkWritable(each);
+  const plain = messages(outcome, NO_COLOUR);
+  log?.write(plain);
+  if (plain !== '') writeStderr(paintFor(2) === NO_COLOUR ? plain : messages(outcome, paintFor(2)));
+  writeStdout(outcome.stdout);
+  if (files === undefined) return;
+  await files.writeAll(writes);
+  const wrote = writes.map(({ input }) => `wrote ${safe(input.name)}\n`).join('');
+  writeStderr(wrote);
+  log?.write(plain + wrote);
 }
 
 /** Returns the exit status. */
 export async function run(args: readonly string[]): Promise<number> {
-  const logFile = findLogFile(args);
+  const logPath = findLogFile(args);
+  const log = logPath === undefined ? undefined : new (await import('./log-file')).LogFile(logPath, args);
   try {
     const outcome = await dispatch(parseArguments(args));
-    const plain = messages(outcome, NO_COLOUR);
-    log(logFile, plain);
-    if (plain !== '') writeStderr(paintFor(2) === NO_COLOUR ? plain : messages(outcome, paintFor(2)));
-    writeStdout(outcome.stdout);
+    await deliver(outcome, log);
     return outcome.failed === true ? 1 : 0;
   } catch (error) {
-    log(logFile, failure(error));
     writeStderr(failure(error));
+    log?.write(failure(error));
     return 2;
   }
 }

@@ -1,5 +1,6 @@
 import { InputError } from '../support/input-error';
 import { Source } from '../yaml/source';
+import { errorCode } from './read-bytes';
 
 export interface Encoding {
   readonly charset: 'utf-8' | 'utf-16le' | 'utf-16be';
@@ -18,27 +19,25 @@ function refusal(name: string, text: string, offset: number, cause: string): Inp
   return new InputError(`${new Source(name, text).place(Math.max(0, offset))}: ${cause}`);
 }
 
-function withoutByteOrderMark(text: string): string {
-  return text.startsWith(BYTE_ORDER_MARK) ? text.slice(1) : text;
+function strictText(name: string, bytes: Buffer, charset: Encoding['charset']): string {
+  try {
+    return new TextDecoder(charset, { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch (error) {
+    if (errorCode(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    const marked = new TextDecoder(charset).decode(bytes);
+    const cause = `this is not valid ${charset === 'utf-8' ? 'UTF-8' : 'UTF-16'}: it is binary data, or must be saved as UTF-8`;
+    throw refusal(name, marked, marked.indexOf('\uFFFD'), cause);
+  }
 }
 
 /** UTF-8, or UTF-16 as PowerShell writes it. Bytes that are neither are refused, since they could not be written back. */
 export function decode(name: string, bytes: Buffer): { text: string; encoding: Encoding } {
   const charset = charsetOf(bytes);
-  const littleEndian = (): Buffer =>
-    charset === 'utf-16le' ? bytes : Buffer.from(bytes.subarray(0, bytes.length & ~1)).swap16();
-  const whole = charset === 'utf-8' ? bytes.toString() : littleEndian().toString('utf16le');
-  const text = withoutByteOrderMark(whole);
+  const whole = strictText(name, bytes, charset);
+  const byteOrderMark = whole.startsWith(BYTE_ORDER_MARK);
+  const text = byteOrderMark ? whole.slice(1) : whole;
   if (text.includes('\0')) throw refusal(name, text, text.indexOf('\0'), 'this is binary data, not text');
-  const damaged =
-    charset === 'utf-8'
-      ? text.includes('\uFFFD') && !Buffer.from(whole).equals(bytes)
-      : bytes.length % 2 === 1 || /\p{Surrogate}/u.test(text);
-  if (damaged) {
-    const cause = `this is not valid ${charset === 'utf-8' ? 'UTF-8' : 'UTF-16'}: it is binary data, or must be saved as UTF-8`;
-    throw refusal(name, text, text.search(/[\uFFFD\p{Surrogate}]/u), cause);
-  }
-  return { text, encoding: { charset, byteOrderMark: text !== whole } };
+  return { text, encoding: { charset, byteOrderMark } };
 }
 
 export function encode(text: string, { charset, byteOrderMark }: Encoding): Buffer {

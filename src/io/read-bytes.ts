@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { InputError } from '../support/input-error';
 import { MAX_INPUT_BYTES } from '../yaml/limits';
 
@@ -36,6 +36,17 @@ export function whenReady(operation: () => number): number {
   }
 }
 
+export function fileIdentity({ dev, ino }: Stats): string {
+  return `${dev}:${ino}`;
+}
+
+const filesRead = new Set<string>();
+
+/** Whether this process has read the file as input, under any of its names. */
+export function wasRead(stats: Stats): boolean {
+  return filesRead.has(fileIdentity(stats));
+}
+
 /** Reads files and pipes, and holds all of them together to the limit on input. */
 export class ByteBudget {
   private spent = 0;
@@ -53,7 +64,9 @@ export class ByteBudget {
 
   readDescriptor(name: string, descriptor: number): Buffer {
     return onPath(name, 'read', () => {
-      const { size } = fstatSync(descriptor);
+      const stats = fstatSync(descriptor);
+      const { size } = stats;
+      filesRead.add(fileIdentity(stats));
       if (size > this.remaining) this.spend(name, size);
       const chunks: Buffer[] = [];
       for (let wanted = size > 0 ? size : CHUNK; ; wanted = size > 0 ? 1024 : CHUNK) {

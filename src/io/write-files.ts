@@ -1,9 +1,12 @@
 import {
+  accessSync,
   closeSync,
+  constants,
   fchmodSync,
   fchownSync,
   fsyncSync,
   openSync,
+  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -13,14 +16,34 @@ import {
 import { dirname, join } from 'node:path';
 import { InputError } from '../support/input-error';
 import { encode } from './encoding';
-import type { ChangedInput } from './input';
+import type { ChangedInput, Input } from './input';
+import { holdInterrupts } from './interrupts';
 import { errorCode, onPath } from './read-bytes';
 
-interface Staged {
-  readonly change: ChangedInput;
+interface Staged extends ChangedInput {
   /** The file itself, not a link to it. */
   readonly target: string;
   readonly temporary: string;
+}
+
+const ANY_WRITE_BIT = 0o222;
+
+function whyNotWritable({ name, text, encoding }: Input): string | undefined {
+  const stats = statSync(name);
+  if (!stats.isFile()) return 'it is not a regular file';
+  // Renaming over a file heeds neither its permissions nor its other names.
+  if ((stats.mode & ANY_WRITE_BIT) === 0) return 'it is read-only. Make it writable, or leave it out';
+  accessSync(name, constants.W_OK);
+  if (stats.nlink > 1) return 'it has other hard links, which would keep the old text. Replace it with a copy';
+  return readFileSync(name).equals(encode(text, encoding))
+    ? undefined
+    : 'it changed since it was read. Run the command again';
+}
+
+/** Throws an InputError unless the file still holds the text that was read, and may be replaced. */
+export function checkWritable({ input }: ChangedInput): void {
+  const reason = onPath(input.name, 'written', () => whyNotWritable(input));
+  if (reason !== undefined) throw new InputError(`${input.name}: cannot be written: ${reason}`);
 }
 
 function keepOwner(descriptor: number, uid: number, gid: number): void {
@@ -32,9 +55,8 @@ function keepOwner(descriptor: number, uid: number, gid: number): void {
   }
 }
 
-function stage({ change: { input }, target, temporary }: Staged, text: string): void {
+function stage({ input, target, temporary }: Staged, text: string): void {
   const stats = statSync(target);
-  if (!stats.isFile()) throw new InputError(`${input.name}: cannot be written: it is not a regular file`);
   const descriptor = openSync(temporary, 'wx', 0o600);
   try {
     writeFileSync(descriptor, encode(text, input.encoding));
@@ -46,27 +68,42 @@ function stage({ change: { input }, target, temporary }: Staged, text: string): 
   }
 }
 
-/** Writes every file beside its original first, and renames only then. If a rename fails, the earlier ones are undone. */
-export function writeAll(changes: readonly ChangedInput[]): void {
+function restore(file: Staged): void {
+  onPath(file.input.name, 'restored', () => {
+    // What was saved over our text in the meantime is the user's.
+    if (!readFileSync(file.target).equals(encode(file.text, file.input.encoding))) return;
+    stage(file, file.input.text);
+    renameSync(file.temporary, file.target);
+  });
+}
+
+/** Writes every file beside its original first, and renames only then. A failure or an interrupt undoes it all. */
+export async function writeAll(changes: readonly ChangedInput[]): Promise<void> {
   const files = changes.map((change, index): Staged => {
     const target = onPath(change.input.name, 'written', () => realpathSync.native(change.input.name));
-    return { change, target, temporary: join(dirname(target), `.krm-propagate-${process.pid}-${index}.tmp`) };
+    return { ...change, target, temporary: join(dirname(target), `.krm-propagate-${process.pid}-${index}.tmp`) };
   });
   const replaced: Staged[] = [];
-  try {
-    for (const file of files) onPath(file.change.input.name, 'written', () => stage(file, file.change.text));
-    for (const file of files) {
-      onPath(file.change.input.name, 'written', () => renameSync(file.temporary, file.target));
-      replaced.push(file);
+  await holdInterrupts(async (stopIfInterrupted) => {
+    try {
+      for (const file of files) {
+        onPath(file.input.name, 'written', () => stage(file, file.text));
+        await stopIfInterrupted();
+      }
+      for (const file of files) {
+        checkWritable(file);
+        onPath(file.input.name, 'written', () => renameSync(file.temporary, file.target));
+        replaced.push(file);
+      }
+      await stopIfInterrupted();
+    } catch (error) {
+      for (const { temporary } of files) rmSync(temporary, { force: true });
+      try {
+        replaced.forEach(restore);
+      } finally {
+        for (const { temporary } of replaced) rmSync(temporary, { force: true });
+      }
+      throw error;
     }
-  } catch (error) {
-    for (const file of replaced) {
-      onPath(file.change.input.name, 'restored', () => {
-        stage(file, file.change.input.text);
-        renameSync(file.temporary, file.target);
-      });
-    }
-    for (const { temporary } of files) rmSync(temporary, { force: true });
-    throw error;
-  }
+  });
 }

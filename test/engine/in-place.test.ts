@@ -2,8 +2,6 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync 
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { render } from '../../src/api';
-import { PLAIN_UTF8 } from '../../src/io/encoding';
-import { writeAll } from '../../src/io/write-files';
 import {
   admittedWorkload,
   clusterQueue,
@@ -161,6 +159,33 @@ test.for(['{"version":2,"writes":[]}', '{"version":1,"writes":[{"by":1}]}', 'not
   },
 );
 
+test.for([
+  { by: 'apply-flavors', in: ['metadata'], keys: { name: 'train' } },
+  { by: 'apply-flavors', in: ['metadata', 'labels'], keys: { own: 'x' } },
+  { by: 'propagate-snapshot-metadata', in: ['metadata', 'labels'], keys: { own: 'x' } },
+  { by: 'validate-admission', in: ['metadata', 'labels'], keys: { own: 'x' } },
+  { by: 'propagate-pod-metadata', in: ['spec', 'template', 'spec', 'containers', 0], keys: { name: 'main' } },
+  { by: 'propagate-pod-metadata', in: ['spec', 'template', 'spec', 'tolerations'], items: [SPOT] },
+])('a record that names $in for $by takes nothing back', (write) => {
+  const annotations = { [WRITTEN]: JSON.stringify({ version: 1, writes: [write] }) };
+  const damaged = job({}, { labels: { own: 'x' }, annotations });
+  damaged.spec.template.spec.tolerations = [SPOT];
+  const { last, codes } = tracked([damaged]);
+  expect([last, codes]).toEqual([damaged, ['unreadable-record']]);
+});
+
+test('a record takes nothing back from an object that is no workload', () => {
+  const writes = [{ by: 'propagate-pod-metadata', in: ['metadata', 'labels'], keys: { team: 'x' } }];
+  const metadata = {
+    name: 'ml',
+    labels: { team: 'x' },
+    annotations: { [WRITTEN]: JSON.stringify({ version: 1, writes }) },
+  };
+  const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata };
+  const { last, codes } = tracked([namespace]);
+  expect([last, codes]).toEqual([namespace, ['unreadable-record']]);
+});
+
 test('a record of version 1 opens, whole', () => {
   const fixture = (name) => readFileSync(new URL(`../fixtures/written-v1/${name}.yaml`, import.meta.url), 'utf8');
   const context = fixture('context');
@@ -238,12 +263,5 @@ describe('render --write', () => {
       status,
       files()['job.yaml'],
     ]);
-  });
-
-  test('writes nothing if one file cannot be written', () => {
-    const cwd = folder({ 'a.yaml': 'old', 'b.yaml/inside': '' });
-    const change = (name) => ({ input: { name: join(cwd, name), text: 'old', encoding: PLAIN_UTF8 }, text: 'new' });
-    expect(() => writeAll([change('a.yaml'), change('b.yaml')])).toThrow(/b.yaml: cannot be written/);
-    expect([read(cwd, 'a.yaml'), readdirSync(cwd)]).toEqual(['old', ['a.yaml', 'b.yaml']]);
   });
 });

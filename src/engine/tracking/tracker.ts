@@ -1,5 +1,6 @@
 import { Field } from '../../resource/field';
 import { Inventory } from '../../resource/inventory';
+import { formatPath } from '../../resource/path';
 import type { Origin, Resource } from '../../resource/resource';
 import type { Node } from '../../yaml/node';
 import { skips, WRITTEN } from '../annotations';
@@ -10,6 +11,7 @@ import type { Options } from '../options';
 import type { Step } from '../step';
 import { EMPTY_RECORD, parseRecord, type WrittenRecord } from './record';
 import { isTracked, takeBack, type Tracked, withEdits, withRecord } from './tracking';
+import { isPossibleWrite } from './written-places';
 
 type Run = (resources: readonly Resource[], keepsEarlierWrites: (resource: Resource) => boolean) => Step;
 
@@ -26,12 +28,16 @@ export class Tracker {
       if (resource.isContext || skips(resource) || !isTracked(resource, options, inPlace)) continue;
       const text = resource.annotation(WRITTEN);
       const record = text === undefined ? EMPTY_RECORD : parseRecord(text);
-      if (record === undefined) {
+      const stray = record?.writes.find((write) => !isPossibleWrite(write, resource));
+      if (record === undefined || stray !== undefined) {
         const at = Field.of(resource).at('metadata', 'annotations', WRITTEN);
         this.findings.push(
           finding(COMMON['unreadable-record'], {
             at,
-            message: 'this version cannot read the record of earlier writes',
+            message:
+              stray === undefined
+                ? 'this version cannot read the record of earlier writes'
+                : `the record of earlier writes names ${formatPath(stray.in)}, where ${stray.by} never writes`,
           }),
         );
       } else this.records.set(resource.origin, record);

@@ -1,0 +1,71 @@
+import { fstatSync, readFileSync, realpathSync, type Stats, statSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { IGNORE_FILE, isManifestFile, KUSTOMIZATION_FILES } from '../apps/folder-kinds';
+import { causeOf, errorCode, fileIdentity, onPath, wasRead } from '../io/read-bytes';
+import { safe } from '../reports/terminal';
+import { InputError } from '../support/input-error';
+import { writeStderr } from './output';
+
+/** How every log of ours begins. */
+const OUR_LOG = /^(?:(?:error|warning|note)\[|krm-propagate: |wrote |\d+ [a-z]|$)/;
+
+function unlessMissing(look: () => Stats): Stats | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    return undefined;
+  }
+}
+
+/** A run may fail before it reads its input, and kustomize and Helm read files that we never see. */
+function mayBeInput(path: string): boolean {
+  const names = [path, realpathSync.native(path)].map((each) => basename(each));
+  const byName = names.some(
+    (name) => isManifestFile(name) || name === IGNORE_FILE || KUSTOMIZATION_FILES.includes(name),
+  );
+  return byName && !OUR_LOG.test(readFileSync(path, 'latin1'));
+}
+
+/** The file that `--log-file` names. It never takes the place of an input. */
+export class LogFile {
+  private readonly path: string;
+  /** What the other arguments name, if they are paths. */
+  private readonly named: readonly string[];
+
+  constructor(path: string, args: readonly string[]) {
+    this.path = path;
+    this.named = args
+      .filter((arg, index) => !arg.startsWith('--log-file=') && args[index - 1] !== '--log-file')
+      .map((arg) => arg.replace(/^--[\w-]+=/, ''));
+  }
+
+  private isInput(): boolean {
+    const log = unlessMissing(() => statSync(this.path));
+    if (log?.isFile() !== true) return false;
+    const others = [
+      unlessMissing(() => fstatSync(0)),
+      ...this.named.map((path) => unlessMissing(() => statSync(path))),
+    ];
+    const isNamed = others.some((stats) => stats !== undefined && fileIdentity(stats) === fileIdentity(log));
+    return isNamed || wasRead(log) || mayBeInput(this.path);
+  }
+
+  /** Throws an InputError if writing the log would lose an input. */
+  check(): void {
+    if (onPath(this.path, 'read', () => this.isInput())) {
+      throw new InputError(
+        `--log-file ${this.path}: this is an input or a manifest, and would be lost. Name another file`,
+      );
+    }
+  }
+
+  /** A log that cannot be written does not change the outcome. */
+  write(text: string): void {
+    try {
+      if (!this.isInput()) writeFileSync(this.path, text);
+    } catch (error) {
+      writeStderr(`krm-propagate: ${safe(this.path)}: cannot be written: ${causeOf(error)}\n`);
+    }
+  }
+}

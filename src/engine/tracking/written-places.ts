@@ -1,0 +1,49 @@
+import { TYPES } from '../../resource/known-types';
+import type { Path } from '../../resource/path';
+import type { Resource } from '../../resource/resource';
+import type { Write } from './record';
+
+/** Where each function can have written. A record that names any other place is damaged, and is not acted on. */
+
+/** Kubeflow's SparkApplication has no pod templates: a role holds its labels and placement itself. */
+function isSparkRole([first, role, ...rest]: Path): boolean {
+  return first === 'spec' && (role === 'driver' || role === 'executor') && rest.length === 0;
+}
+
+/** These hold metadata too, but no pod's. */
+const NOT_PODS: readonly unknown[] = ['status', 'volumes', 'volumeClaimTemplates'];
+
+function isMetadataWrite({ in: path, items }: Write): boolean {
+  const [holder, map] = [path.slice(0, -1), path.at(-1)];
+  if (items !== undefined || (map !== 'labels' && map !== 'annotations')) return false;
+  return isSparkRole(holder) || (holder.at(-1) === 'metadata' && !holder.some((step) => NOT_PODS.includes(step)));
+}
+
+function isPlacementWrite({ in: path, keys, items }: Write): boolean {
+  const holder = path.slice(0, -1);
+  if (!isSparkRole(holder) && (holder.at(-1) !== 'spec' || holder[0] === 'status')) return false;
+  return path.at(-1) === 'nodeSelector' ? items === undefined : path.at(-1) === 'tolerations' && keys === undefined;
+}
+
+const OTHER_TYPES = Object.values(TYPES).filter((type) => type !== TYPES.deployment);
+
+/** What the functions are given is either a workload or of one of the other known types. */
+function isWorkload(resource: Resource): boolean {
+  return !OTHER_TYPES.some((type) => resource.is(type));
+}
+
+export function isPossibleWrite(write: Write, resource: Resource): boolean {
+  switch (write.by) {
+    case 'propagate-pod-metadata':
+      return isWorkload(resource) && isMetadataWrite(write);
+    case 'propagate-snapshot-metadata':
+      return (resource.kind === 'SnapshotJob' || resource.kind === 'PodSnapshot') && isMetadataWrite(write);
+    case 'apply-flavors':
+      return isWorkload(resource) && isPlacementWrite(write);
+    case 'validate-admission':
+      return false;
+    default:
+      // Another version's function, whose writes are never taken back.
+      return true;
+  }
+}
