@@ -68,6 +68,8 @@ export interface AppSource {
   readonly helm?: HelmSettings | undefined;
   readonly kustomize?: KustomizeSettings | undefined;
   readonly directory?: DirectorySettings | undefined;
+  /** Paths from `path` to what is read and never applied. Their inputs are marked `external`. */
+  readonly context?: readonly string[] | undefined;
 }
 
 export interface App {
@@ -94,6 +96,8 @@ export interface BuildSettings {
   /** The cluster's, for charts whose settings name none. */
   readonly kubeVersion?: string | undefined;
   readonly apiVersions?: readonly string[] | undefined;
+  /** Without `apiVersions`, a chart is told that the cluster serves the API of this Kueue, by default the newest. */
+  readonly kueueVersion?: string | undefined;
   /** For each run of kustomize or Helm. */
   readonly timeLimitSeconds?: number | undefined;
   /** Absolute paths of files that a folder may hold and that are no input, such as the project file. */
@@ -107,7 +111,7 @@ export interface BuiltApp {
   /** Where the app names our transformer or kpt function: the options given there, with the `functions` it runs. */
   readonly ownOptions: Options | undefined;
   /**
-   * Paths from the root. The build is the same for as long as nothing at or under them is changed, added or removed.
+   * Paths from the root, which is `.`. The build is the same for as long as nothing at or under them is changed, added or removed.
    * Undefined where that cannot be known.
    */
   readonly dependsOn: readonly string[] | undefined;

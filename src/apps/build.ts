@@ -1,28 +1,33 @@
-import { join, relative } from 'node:path';
-import { confinedTo } from '../io/boundary';
+import { realpathSync } from 'node:fs';
+import { onPath } from '../io/read-bytes';
 import { InputError } from '../support/input-error';
-import type { App, Build, BuildSettings } from './app';
-import { collectInputs } from './files';
+import type { App, Build, BuildSettings, BuiltApp } from './app';
+import { unbuilt } from './failure';
+import { combinedOptions } from './own-functions';
+import { Repository } from './repository';
+import { SourceBuilder } from './source';
+
+/** As `buildApp`, but what is wrong with the app is thrown as an InputError. */
+export async function buildOrThrow(app: App, settings: BuildSettings): Promise<BuiltApp> {
+  const real = (path: string): string => onPath(path, 'read', () => realpathSync.native(path));
+  const repository = new Repository(real(settings.root), real(settings.namesFrom ?? settings.root));
+  const sources = app.sources.map((source) => new SourceBuilder(app, source, settings, repository));
+  for (const source of sources) await source.build();
+  return {
+    built: true,
+    inputs: sources.flatMap(({ inputs }) => inputs),
+    findings: sources.flatMap(({ findings }) => findings),
+    ownOptions: combinedOptions(sources.flatMap(({ own }) => own)),
+    dependsOn: repository.dependencies,
+  };
+}
 
 /** Builds one app. What is wrong with the app is a result, never an exception. */
-export function buildApp(app: App, { root, namesFrom = root, others }: BuildSettings): Promise<Build> {
+export async function buildApp(app: App, settings: BuildSettings): Promise<Build> {
   try {
-    const paths = app.sources.map(({ path }) => join(root, path));
-    const inputs = collectInputs({ paths, context: [], others: others ?? [], boundary: confinedTo(root) }).map(
-      (input) => ({
-        ...input,
-        name: relative(namesFrom, input.name),
-      }),
-    );
-    return Promise.resolve({ built: true, inputs, findings: [], ownOptions: undefined, dependsOn: undefined });
+    return await buildOrThrow(app, settings);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return Promise.resolve({
-      built: false,
-      cause: 'failed',
-      message: error.message,
-      remedy: undefined,
-      place: undefined,
-    });
+    if (error instanceof InputError) return unbuilt(error);
+    throw error;
   }
 }

@@ -1,28 +1,43 @@
-import type { Request } from '../apps/files';
-import { select, type Selection } from '../config/config';
+import { readPaths } from '../apps/paths';
+import { select } from '../config/config';
+import type { Finding } from '../engine/finding';
+import type { Input } from '../io/input';
+import { STDIN, STDIN_NAME } from '../io/stdin';
 import { renderInPlace, renderStream } from '../manifests/render';
 import { unifiedDiff } from '../reports/diff';
-import { processResources } from '../run/run';
+import { loadManifests, processResources, type RunPlan } from '../run/run';
 import type { Invocation } from './arguments';
+import { requestOf } from './inputs';
 import type { CommandOutcome } from './outcome';
 import { paintFor } from './output';
 import { configsOf } from './settings';
 
-import { read, requestOf } from './inputs';
+interface Collected {
+  readonly inputs: readonly Input[];
+  /** From collecting them. */
+  readonly findings: readonly Finding[];
+  /** Names them all in a message. */
+  readonly where: string;
+}
 
-export function renderRequest(request: Request, selection: Selection, asDiff: boolean): CommandOutcome {
-  const { set, inputs } = read(request, selection);
-  const processed = processResources(set, { ...selection, mode: request.inPlace === true ? 'in-place' : 'render' });
+export function renderInputs(collected: Collected, plan: RunPlan, asDiff: boolean): CommandOutcome {
+  const { set, inputs } = loadManifests(collected.inputs, plan.options.namespace, collected.where);
+  const processed = processResources({ ...set, findings: [...collected.findings, ...set.findings] }, plan);
   const outcome = { stdout: '', findings: processed.reported, failed: processed.failed };
   if (processed.failed) return outcome;
-  if (request.inPlace !== true && !asDiff) return { ...outcome, stdout: renderStream(inputs, processed) };
+  if (plan.mode !== 'in-place' && !asDiff) return { ...outcome, stdout: renderStream(inputs, processed) };
   const changes = renderInPlace(inputs, processed);
   const paint = paintFor(1);
   const stdout = asDiff ? changes.map((change) => unifiedDiff(change, paint)).join('') : '';
-  return { ...outcome, stdout, writes: request.inPlace === true ? changes : [] };
+  return { ...outcome, stdout, writes: plan.mode === 'in-place' ? changes : [] };
 }
 
-export function render(invocation: Invocation): CommandOutcome {
-  const selection = select(...configsOf(invocation));
-  return renderRequest(requestOf(invocation, invocation.operands), selection, invocation.flags.has('diff'));
+export async function render(invocation: Invocation): Promise<CommandOutcome> {
+  const configs = configsOf(invocation);
+  const request = requestOf(invocation, invocation.operands);
+  const { inputs, findings, ownOptions = {} } = await readPaths(request);
+  const selection = select({ picks: undefined, options: ownOptions }, ...configs);
+  const where = request.paths.map((path) => (path === STDIN ? STDIN_NAME : path)).join(', ');
+  const mode = request.inPlace === true ? 'in-place' : 'render';
+  return renderInputs({ inputs, findings, where }, { ...selection, mode }, invocation.flags.has('diff'));
 }

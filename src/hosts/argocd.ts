@@ -1,35 +1,37 @@
 import { realpathSync } from 'node:fs';
-import { posix, resolve } from 'node:path';
-import type { Request } from '../apps/files';
-import { fromText, type GivenOption, readOptions } from '../config/parse-options';
+import { basename, dirname, posix, relative } from 'node:path';
+import type { App, AppSource, BuildSettings } from '../apps/app';
+import { type PluginParameter, readPluginParameters } from '../apps/plugin-parameters';
+import { fromText, readOptions } from '../config/parse-options';
 import { splitList } from '../engine/annotations';
 import type { Options } from '../engine/options';
-import { confinedTo } from '../io/boundary';
-import { STDIN } from '../io/stdin';
 import { InputError } from '../support/input-error';
+import { quote } from '../support/wording';
+import { booleanValue } from '../yaml/scalars';
 
 const PARAMETERS = 'ARGOCD_APP_PARAMETERS';
-const PLACE = "the Application's plugin parameters";
-export const CONTEXT_PARAMETER = 'context';
 
-interface Parameter {
-  readonly name: string;
-  readonly string?: string;
-  readonly array?: readonly string[];
-  readonly map?: object;
+/** What Argo CD and the sidecar's admin ask of one run of the plugin. */
+export interface PluginRun {
+  readonly app: App;
+  readonly settings: BuildSettings;
+  readonly options: Options;
+  /** The admin's, which may lie outside the repository. */
+  readonly mountedContext: readonly string[];
 }
 
-function isParameter(value: unknown): value is Parameter {
+function isParameter(value: unknown): value is PluginParameter {
   if (typeof value !== 'object' || value === null || !('name' in value) || typeof value.name !== 'string') return false;
   const isText = (text: unknown): boolean => typeof text === 'string';
   return (
     (!('string' in value) || isText(value.string)) &&
-    (!('array' in value) || (Array.isArray(value.array) && value.array.every(isText)))
+    (!('array' in value) || (Array.isArray(value.array) && value.array.every(isText))) &&
+    (!('map' in value) || (typeof value.map === 'object' && Object.values(value.map ?? {}).every(isText)))
   );
 }
 
 /** The JSON is read, not the `PARAM_` variables, whose names mangle label keys. */
-function readParameters(text: string | undefined): Parameter[] {
+function readParameters(text: string | undefined): PluginParameter[] {
   let parsed: unknown;
   try {
     parsed =
@@ -43,49 +45,73 @@ function readParameters(text: string | undefined): Parameter[] {
   return parsed;
 }
 
-/** An empty list, as the UI leaves behind, means the default. */
-function listOf({ array = [] }: Parameter): string[] | undefined {
-  const list = array.filter((item) => item !== '');
-  return list.length === 0 ? undefined : list;
-}
-
-function asOption(parameter: Parameter): GivenOption {
-  const { name, string = '', map } = parameter;
-  return { name, value: listOf(parameter) ?? map ?? fromText(name, string), place: PLACE };
-}
-
-function contextPaths(parameter: Parameter): string[] {
-  if (parameter.map !== undefined) {
-    throw new InputError(`${PLACE}: ${CONTEXT_PARAMETER} takes a list of paths, not a map`);
-  }
-  // Normalised, or `link/..` would be one folder when it is checked and another when a name is joined to it.
-  return (listOf(parameter) ?? splitList(parameter.string))
-    .map((path) => posix.normalize(path))
-    .map((path) => (path === STDIN ? `./${path}` : path));
-}
-
-/** Argo CD starts the plugin in the app's folder of a copy of the repository. */
-function repositoryRoot(sourcePath: string): string {
+/**
+ * Argo CD starts the plugin in the app's folder of a copy of the repository. With `manifest-generate-paths` the copy
+ * lacks the `outer` folders, so its root lies as far up as the folders' names agree with the source's path.
+ */
+function findRoot(here: string, sourcePath: string): { readonly root: string; readonly outer: string } {
   const steps = posix
     .normalize(sourcePath)
     .split('/')
     .filter((step) => step !== '' && step !== '.');
-  const here = realpathSync.native('.');
-  const root = resolve(here, ...steps.map(() => '..'));
-  // If the two do not match, where the repository ends is not known, and only the app's folder is safe.
-  return resolve(root, ...steps) === here ? root : here;
+  let root = here;
+  while (steps.at(-1) === basename(root)) {
+    steps.pop();
+    root = dirname(root);
+  }
+  return { root, outer: `/${steps.join('/')}` };
 }
 
-export function readArgoEnvironment(env: NodeJS.ProcessEnv): { readonly options: Options; readonly request: Request } {
-  const parameters = readParameters(env[PARAMETERS]);
-  const destination = {
-    name: 'namespace',
-    value: fromText('namespace', env['ARGOCD_APP_NAMESPACE'] ?? ''),
-    place: 'ARGOCD_APP_NAMESPACE',
-  };
-  const context = parameters.filter(({ name }) => name === CONTEXT_PARAMETER).flatMap(contextPaths);
+/** A value file's leading slash means the root of the whole repository. */
+function withinCopy(source: Omit<AppSource, 'path'>, outer: string): Omit<AppSource, 'path'> {
+  const valueFiles = source.helm?.valueFiles?.map((path) =>
+    path.startsWith('/') ? `/${posix.relative(outer, path)}` : path,
+  );
+  return valueFiles === undefined ? source : { ...source, helm: { ...source.helm, valueFiles } };
+}
+
+function adminSwitch(env: NodeJS.ProcessEnv, name: string): boolean | undefined {
+  const text = env[name]?.trim() ?? '';
+  const value = booleanValue(text);
+  if (text !== '' && value === undefined) throw new InputError(`${name} takes true or false, not ${quote(text)}`);
+  return value;
+}
+
+export function readArgoEnvironment(env: NodeJS.ProcessEnv, cwd: string): PluginRun {
+  const { options, context, source } = readPluginParameters(
+    readParameters(env[PARAMETERS]),
+    "the Application's plugin parameters",
+  );
+  const here = realpathSync.native(cwd);
+  const { root, outer } = findRoot(here, env['ARGOCD_APP_SOURCE_PATH'] ?? '.');
+  const [name = '', destination = ''] = [env['ARGOCD_APP_NAME'], env['ARGOCD_APP_NAMESPACE']];
+  const variables = Object.entries(env).flatMap(([key, value = '']) =>
+    key.startsWith('ARGOCD_APP_') && key !== PARAMETERS ? [[key, value] as const] : [],
+  );
+  const ofDestination = readOptions([
+    { name: 'namespace', value: fromText('namespace', destination), place: 'ARGOCD_APP_NAMESPACE' },
+  ]);
   return {
-    options: readOptions([destination, ...parameters.filter(({ name }) => name !== CONTEXT_PARAMETER).map(asOption)]),
-    request: { paths: ['.'], context, boundary: confinedTo(repositoryRoot(env['ARGOCD_APP_SOURCE_PATH'] ?? '.')) },
+    app: {
+      // An Application outside Argo CD's own namespace is called NAMESPACE_NAME.
+      name: name.slice(name.indexOf('_') + 1),
+      sources: [{ ...withinCopy(source, outer), path: relative(root, here), context }],
+      namespace: options.namespace ?? ofDestination.namespace,
+      variables: Object.fromEntries(variables),
+    },
+    settings: {
+      root,
+      namesFrom: here,
+      enableHelm: adminSwitch(env, 'KRM_PROPAGATE_ENABLE_HELM'),
+      restrictLoad: adminSwitch(env, 'KRM_PROPAGATE_RESTRICT_LOAD'),
+      kubeVersion: env['KUBE_VERSION'],
+      apiVersions: splitList(env['KUBE_API_VERSIONS']),
+      kueueVersion: options.kueueVersion,
+    },
+    options: { ...ofDestination, ...options },
+    mountedContext: splitList(env['KRM_PROPAGATE_CONTEXT']?.replaceAll(':', ',')),
   };
 }
+
+/** Until the generator of plugin.yaml reads PLUGIN_PARAMETERS. */
+export const CONTEXT_PARAMETER = 'context';

@@ -142,8 +142,8 @@ describe('a failure leaves stdout empty', () => {
     },
     { name: 'no resources', files: { 'notes.md': '' }, status: 2, says: 'no Kubernetes resources' },
     {
-      name: 'a chart',
-      files: { 'Chart.yaml': 'apiVersion: v2\nname: app\n', 'templates/train.yaml': train },
+      name: 'a chart in a subfolder',
+      files: { 'chart/Chart.yaml': 'apiVersion: v2\nname: app\n', 'chart/templates/train.yaml': train },
       status: 2,
       says: 'helm template',
     },
@@ -152,12 +152,12 @@ describe('a failure leaves stdout empty', () => {
     expect(app(files, { parameters: [CONTEXT] })).toMatchObject(failure(status, says));
   });
 
-  test('a kustomization that lists a function', (context) => {
+  test("a kustomization that lists another's function", (context) => {
     need(context, 'kustomize');
     const files = {
       'kustomization.yaml': 'resources: [train.yaml]\ntransformers: [propagate.yaml]\n',
       'train.yaml': train,
-      'propagate.yaml': block('images.md', 'config.kubernetes.io/function'),
+      'propagate.yaml': toYaml({ apiVersion: 'example.com/v1', kind: 'Other', metadata: { name: 'other' } }),
     };
     expect(app(files)).toMatchObject(failure(2, 'plugins disabled'));
   });
@@ -242,7 +242,7 @@ describe('parameters', () => {
     { text: '[{"name":"failOn","array":["never"]}]', says: 'option failOn' },
     { text: '[{"name":"context","map":{"path":"../platform"}}]', says: 'context takes a list' },
     { text: '[{"name":"context","array":["../gone"]}]', says: '../gone' },
-    { text: '[{"name":"context","array":["-"]}]', says: './-' },
+    { text: '[{"name":"context","array":["-"]}]', says: '-: cannot be read' },
     { text: '{"name":"context"}', says: 'ARGOCD_APP_PARAMETERS' },
     { text: '[', says: 'ARGOCD_APP_PARAMETERS' },
   ])('$text is refused', ({ text, says }) => {
@@ -371,7 +371,7 @@ describe('nothing outside the repository is read', () => {
     );
   });
 
-  test.for([undefined, 'another/app', '../..'])("only the app's folder, if its path is given as %j", (path) => {
+  test.for([undefined, 'another/folder', '../..'])("only the app's folder, if its path is given as %j", (path) => {
     const options = { parameters: [CONTEXT], env: { ARGOCD_APP_SOURCE_PATH: path } };
     expect(confined(repository({ 'train.yaml': train }), options)).toMatchObject(refusal('../platform'));
   });

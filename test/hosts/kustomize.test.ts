@@ -245,8 +245,29 @@ describe.for(['kustomize', 'kubectl'])('render on a kustomization, with only %s 
     expect(stderr).toMatch(new RegExp(`"${builder} \\w+" failed .*absent\\.yaml`));
   });
 
-  test('a kustomization that lists a function is refused, not built without it', () => {
+  test('our own transformer is run in process', () => {
     const { status, stdout, stderr } = render(kustomization());
+    expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+    expectPropagated(jobSetIn(stdout));
+  });
+
+  test('our own transformer keeps its options, its context and its local-config queues', () => {
+    const unplaced = render(kustomization({ 'function.yaml': config({ spec: { resolve: 'none' } }) }));
+    expect(podOf(jobSetIn(unplaced.stdout)).spec.nodeSelector).toBeUndefined();
+    const withContext = config({}, { path: 'krm-propagate', args: ['--context', 'queues.yaml'] });
+    for (const root of [
+      kustomization({ 'function.yaml': withContext }, { resources: ['train.yaml'] }),
+      kustomization({ 'queues.yaml': LOCAL_QUEUES }),
+    ]) {
+      const { stdout, stderr } = render(root);
+      expect({ kinds: kindsIn(stdout), stderr }).toEqual({ kinds: ['JobSet'], stderr: '' });
+      expectPropagated(jobSetIn(stdout));
+    }
+  });
+
+  test("a kustomization that lists another's function is refused, not built without it", () => {
+    const other = config({ apiVersion: 'example.com/v1' }, { path: 'other' });
+    const { status, stdout, stderr } = render(kustomization({ 'function.yaml': other }));
     expect({ status, stdout }).toEqual({ status: 2, stdout: '' });
     expect(stderr).toContain('external plugins disabled');
   });

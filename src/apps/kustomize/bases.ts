@@ -1,0 +1,41 @@
+import { resolve } from 'node:path';
+import { remembered } from '../../support/collections';
+import { get, textOf } from '../../yaml/node';
+import { unlessUnreadable } from '../documents';
+import { isFolder, Repository } from '../repository';
+import { valuesAt } from './fields';
+import { REACHING_FIELDS, readKustomization } from './kustomization';
+
+export function isComponent(folder: string, repository = new Repository(undefined, undefined)): boolean {
+  return textOf(get(unlessUnreadable(() => readKustomization(folder, repository))?.node, 'kind')) === 'Component';
+}
+
+/** The real folders that a kustomization names. One that cannot be read names none: building it tells why. */
+function namedBy(folder: string, repository: Repository): string[] {
+  const node = unlessUnreadable(() => readKustomization(folder, repository))?.node;
+  return REACHING_FIELDS.flatMap((field) => valuesAt(node, field))
+    .map((entry) => resolve(folder, textOf(entry) ?? ''))
+    .flatMap((path) => (isFolder(path) ? (unlessUnreadable(() => repository.realPath(path)) ?? []) : []));
+}
+
+/** Those of the kustomizations' real folders that another of them uses, by any number of steps. */
+export function usedByOthers(
+  folders: readonly string[],
+  repository = new Repository(undefined, undefined),
+): Set<string> {
+  if (folders.length < 2) return new Set();
+  const named = new Map<string, string[]>();
+  const reaches = new Map(
+    folders.map((folder) => {
+      const reached = new Set([folder]);
+      for (const each of reached) {
+        for (const next of remembered(named, each, () => namedBy(each, repository))) reached.add(next);
+      }
+      return [folder, reached];
+    }),
+  );
+  // Those of a cycle are kept, or none of them would be built, and the cycle never named.
+  return new Set(
+    [...reaches].flatMap(([user, reached]) => [...reached].filter((used) => reaches.get(used)?.has(user) === false)),
+  );
+}

@@ -1,0 +1,50 @@
+import { PLAIN_UTF8 } from '../../io/encoding';
+import type { Input } from '../../io/input';
+import { InputError } from '../../support/input-error';
+import { type OwnFunction, OwnFunctionError } from '../own-functions';
+import type { Repository } from '../repository';
+import { type Kustomization, readKustomization } from './kustomization';
+import type { Layer } from './layer';
+import { locatorFor } from './places';
+import { runKustomize } from './run';
+import { type KustomizeOptions, Stage } from './stage';
+
+export interface BuiltKustomization {
+  readonly input: Input;
+  readonly own: readonly OwnFunction[];
+}
+
+function built(name: string, text: string, layer: Layer | undefined, own: readonly OwnFunction[]): BuiltKustomization {
+  const locate = layer && locatorFor(layer);
+  return { input: { name, text, encoding: PLAIN_UTF8, form: 'built', external: false, locate }, own };
+}
+
+export async function buildKustomization(
+  kustomization: Kustomization,
+  repository: Repository,
+  options: KustomizeOptions,
+): Promise<BuiltKustomization> {
+  const stage = new Stage(repository, options);
+  const layer = await stage.setOut(kustomization);
+  return built(repository.name(kustomization.path), await stage.build(layer), layer, stage.own);
+}
+
+/**
+ * For a path of the command line, which is not confined. It is built where it lies, and kustomize alone judges it,
+ * unless our own transformer has to be taken out.
+ */
+export async function buildUnconfined(
+  real: string,
+  names: { readonly folder: string; readonly file: string },
+  repository: Repository,
+): Promise<BuiltKustomization> {
+  const stage = new Stage(repository, {});
+  let layer: Layer | undefined;
+  try {
+    layer = await stage.setOut(readKustomization(real, repository));
+  } catch (error) {
+    if (!(error instanceof InputError) || error instanceof OwnFunctionError || stage.own.length > 0) throw error;
+  }
+  const text = layer !== undefined && stage.own.length > 0 ? await stage.build(layer) : await runKustomize(real, names);
+  return built(names.file, text, layer, stage.own);
+}

@@ -1,0 +1,76 @@
+import { childrenOf, entriesOf, mapping, type Node, scalar, sequence, textOf } from '../../yaml/node';
+import { emitFlow } from '../../yaml/write/emit';
+
+/** Reads and edits the fields of a kustomization, whose names kustomize matches in any case. */
+
+/** Down and then up, which also folds the Kelvin sign and the long s, as Go does. */
+function folded(key: string): string {
+  return key.toLowerCase().toUpperCase();
+}
+
+/** Every value at a dotted path, with each list on the way, and at its end, spread out. */
+export function valuesAt(node: Node | undefined, path: string): Node[] {
+  const found: Node[] = [];
+  if (node === undefined) return found;
+  editAt(node, path, (value) => {
+    found.push(value);
+    return value;
+  });
+  return found;
+}
+
+export function textAt(node: Node | undefined, path: string): string | undefined {
+  const text = textOf(valuesAt(node, path).at(-1));
+  return text === '' ? undefined : text;
+}
+
+type Replace = (value: Node) => Node | readonly Node[];
+
+function edited(node: Node, steps: readonly string[], replace: Replace): Node {
+  if (node.kind === 'sequence') {
+    const items = node.items.flatMap((item) =>
+      steps.length === 0 && item.kind !== 'sequence' ? replace(item) : edited(item, steps, replace),
+    );
+    return sequence(items, node);
+  }
+  const [step, ...rest] = steps;
+  if (step === undefined) {
+    const value = replace(node);
+    return 'kind' in value ? value : sequence(value);
+  }
+  if (node.kind !== 'mapping' || !node.keys.some((key) => folded(key) === step)) return node;
+  const values = entriesOf(node).map(([key, value]) => (folded(key) === step ? edited(value, rest, replace) : value));
+  return mapping(node.keys, values, node);
+}
+
+/** Replaces what `valuesAt` finds. */
+export function editAt(node: Node, path: string, replace: Replace): Node {
+  return edited(node, folded(path).split('.'), replace);
+}
+
+/** Sets or removes a field, under whatever spellings it had. */
+export function withField(node: Node, name: string, value: Node | undefined): Node {
+  const others = node.kind === 'mapping' ? entriesOf(node).filter(([key]) => folded(key) !== folded(name)) : [];
+  const entries = value === undefined ? others : [...others, [name, value] as const];
+  return mapping(
+    entries.map(([key]) => key),
+    entries.map(([, each]) => each),
+    node.kind === 'mapping' ? { ...node, marks: [] } : undefined,
+  );
+}
+
+function withoutTags(node: Node): Node {
+  if (node.kind === 'scalar') return scalar(node.text, node.type);
+  const children = childrenOf(node).map(withoutTags);
+  return node.kind === 'mapping' ? mapping(node.keys, children) : sequence(children);
+}
+
+/** kustomize writes a plugin's config out and reads it again, and then a key `<<` merges, even one that was quoted. */
+export function hasMergeKey(node: Node): boolean {
+  return (node.kind === 'mapping' && node.keys.includes('<<')) || childrenOf(node).some(hasMergeKey);
+}
+
+/** With every string quoted and escaped, and no tag, alias or comment, there is only one way to read this text. */
+export function unambiguousText(node: Node): string {
+  return `---\n${emitFlow(withoutTags(node), { json: true })}\n`;
+}

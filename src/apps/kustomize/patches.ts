@@ -1,0 +1,81 @@
+import { remembered } from '../../support/collections';
+import { globMatcher } from '../../support/glob';
+import { get, type Node, textOf } from '../../yaml/node';
+import { inlineObjects, metadataText, unlessUnreadable, type Written } from '../documents';
+import { textAt, valuesAt } from './fields';
+import type { Layer } from './layer';
+import { objectsOfFile, type SourceObject } from './origins';
+
+/** A strategic merge patch, or the list of a JSON patch's operations. */
+interface Patch extends Written {
+  readonly target: Node | undefined;
+}
+
+const known = new WeakMap<Layer, Patch[]>();
+
+/** `entry` is a file's name, or the patch itself. */
+function documentsOf(entry: Node, { fragment }: Written, layer: Layer): Written[] {
+  const file = layer.files.get(textOf(entry) ?? '');
+  return file === undefined ? (unlessUnreadable(() => inlineObjects(entry, fragment)) ?? []) : objectsOfFile(file);
+}
+
+function patchesOf(layer: Layer): Patch[] {
+  const { kustomization, plugins } = layer;
+  const at = (holder: Written, fields: readonly string[]): Patch[] =>
+    fields
+      .flatMap((field) => valuesAt(holder.node, field))
+      .flatMap((entry) => documentsOf(entry, holder, layer))
+      .map((patch) => ({ ...patch, target: valuesAt(holder.node, 'target').at(-1) }));
+  const entries = ['patches', 'patchesJson6902'].flatMap((field) => valuesAt(kustomization.node, field));
+  return [
+    ...at(kustomization, ['patchesStrategicMerge']),
+    ...entries.flatMap((node) => at({ node, fragment: kustomization.fragment }, ['path', 'patch'])),
+    ...plugins.flatMap((config) => at(config, ['path', 'patch', 'paths', 'patches', 'jsonOp'])),
+  ];
+}
+
+/** A target's values are regular expressions. Only `.*` and `|` are understood, so that none can take long. */
+function matches(pattern: string | undefined, texts: readonly string[]): boolean {
+  if (pattern === undefined) return true;
+  return texts.some(
+    globMatcher(
+      pattern
+        .replace(/^\^?\(?|\)?\$?$|\\/g, '')
+        .replace(/\.[*+]/g, '*')
+        .split('|'),
+    ),
+  );
+}
+
+/** Only terms of the form KEY=VALUE are tested. */
+function selects(selector: string | undefined, pairs: Node | undefined): boolean {
+  return (selector ?? '').split(',').every((term) => {
+    const [, key, value] = /^\s*([\w./-]+)\s*==?\s*([\w.-]*)\s*$/.exec(term) ?? [];
+    return key === undefined || textOf(get(pairs, key)) === value;
+  });
+}
+
+function isFor({ node, target }: Patch, object: Node, origin: SourceObject): boolean {
+  const kind = textOf(get(object, 'kind')) ?? '';
+  const namespaces = [
+    metadataText(origin.node, 'namespace') ?? 'default',
+    ...origin.layers.flatMap(({ kustomization }) => textAt(kustomization.node, 'namespace') ?? []),
+  ];
+  if (target === undefined) {
+    const isNamed = origin.names.includes(metadataText(node, 'name') ?? '');
+    return textOf(get(node, 'kind')) === kind && isNamed && matches(metadataText(node, 'namespace'), namespaces);
+  }
+  const metadata = get(object, 'metadata');
+  return (
+    matches(textAt(target, 'kind'), [kind]) &&
+    matches(textAt(target, 'name'), origin.names) &&
+    matches(textAt(target, 'namespace'), namespaces) &&
+    selects(textAt(target, 'labelSelector'), get(metadata, 'labels')) &&
+    selects(textAt(target, 'annotationSelector'), get(metadata, 'annotations'))
+  );
+}
+
+/** The patches of one kustomization that were applied to `object`, in their order. */
+export function patchesFor(layer: Layer, object: Node, origin: SourceObject): Written[] {
+  return remembered(known, layer, () => patchesOf(layer)).filter((patch) => isFor(patch, object, origin));
+}

@@ -1,0 +1,39 @@
+import { decode } from '../../io/encoding';
+import type { BuildSettings } from '../app';
+import { BuildError } from '../failure';
+import { helmEnvironment, missingHelm } from '../helm/program';
+import { type Command, HOW_TO_GET, outputOf } from '../programs';
+
+const BUILDERS = [
+  ['kustomize', 'build'],
+  ['kubectl', 'kustomize'],
+] as const;
+
+type Run = Omit<BuildSettings, 'root'> & Pick<Command, 'folder' | 'file' | 'translate'>;
+
+function flagsFor({ restrictLoad, enableHelm, kubeVersion, apiVersions = [] }: Run): string[] {
+  const load = restrictLoad === false ? ['--load-restrictor=LoadRestrictionsNone'] : [];
+  if (enableHelm !== true) return load;
+  const version = kubeVersion === undefined ? [] : [`--helm-kube-version=${kubeVersion}`];
+  return [...load, '--enable-helm', ...version, ...apiVersions.map((each) => `--helm-api-versions=${each}`)];
+}
+
+/** The output of `kustomize build`, or of `kubectl kustomize` where only that is installed. `path` is absolute. */
+export async function runKustomize(path: string, run: Run): Promise<string> {
+  const { folder, file } = run;
+  const withHelm = run.enableHelm === true ? { env: helmEnvironment(path), hasChildren: true } : {};
+  for (const [program, subcommand] of BUILDERS) {
+    const args = [subcommand, path, ...flagsFor(run)];
+    const command = { ...run, ...withHelm, timeLimitSeconds: run.timeLimitSeconds, program, args };
+    const output = await outputOf(command).catch((error: unknown) => {
+      const lacksHelm = error instanceof BuildError && error.message.includes('"helm": executable file not found');
+      throw lacksHelm ? missingHelm(folder, file) : error;
+    });
+    if (output !== undefined) return decode(file, output).text;
+  }
+  throw new BuildError(`${folder}: this is a kustomization, and neither kustomize nor kubectl is on PATH`, {
+    cause: 'missing-program',
+    remedy: HOW_TO_GET.kustomize,
+    place: { file },
+  });
+}

@@ -1,0 +1,193 @@
+import { join } from 'node:path';
+import { get, type Node, scalar, sequence, textOf } from '../../yaml/node';
+import type { BuildSettings } from '../app';
+import { ThrowawayCopy } from '../copy';
+import { inlineObjects, itemsOf, objectsIn, placeIn, type Written } from '../documents';
+import { BuildError, placed } from '../failure';
+import { type OwnFunction, ownTransformer } from '../own-functions';
+import { isFolder, type Repository } from '../repository';
+import { CHART_GENERATOR, withCharts, withGeneratorChart } from './charts';
+import { Entries } from './entries';
+import { editAt, hasMergeKey, unambiguousText, valuesAt, withField } from './fields';
+import { type Kustomization, looksRemote, PLUGIN_FIELDS, REACHING_FIELDS, readKustomization } from './kustomization';
+import { emptyLayer, type Layer } from './layer';
+import { DISGUISING_TRANSFORMER, withoutDisguise } from './local-config';
+import { runKustomize } from './run';
+
+export type KustomizeOptions = Omit<BuildSettings, 'root'>;
+
+/** kustomize takes the items of any kind that ends in List, at any depth. */
+function flattened({ node, fragment }: Written): Written[] {
+  const items = textOf(get(node, 'kind'))?.endsWith('List') === true ? get(node, 'items') : undefined;
+  if (items === undefined) return [{ node, fragment }];
+  return itemsOf(items).flatMap((item) => flattened({ node: item, fragment }));
+}
+
+function checkedText({ node, fragment }: Written): string {
+  if (!hasMergeKey(node)) return unambiguousText(node);
+  throw new BuildError(`${fragment.source.name}: kustomize would read the quoted key "<<" as a merge`, {
+    remedy: 'Rename the key, or remove its quotes.',
+    place: placeIn(fragment, node.start),
+  });
+}
+
+/**
+ * One kustomization and all that it reaches, set out in a throwaway copy. kustomize follows bases anywhere and fetches
+ * any URL, so it never reads a kustomization or a plugin's config as it was written. It gets the data that was checked
+ * here, with each path replaced by that of the file which was copied for it.
+ */
+export class Stage {
+  readonly own: OwnFunction[] = [];
+  private readonly repository: Repository;
+  private readonly options: KustomizeOptions;
+  private readonly copy: ThrowawayCopy;
+  private readonly layers = new Map<string, Layer>();
+  /** The folders that are being set out, here and in the stages that wait for this one. */
+  private readonly open: Set<string>;
+  private keepsLocalConfig: boolean;
+
+  /** With `waiting`, the kustomization gives the configs of another's plugins. */
+  constructor(repository: Repository, options: KustomizeOptions, waiting?: Stage) {
+    this.repository = repository;
+    this.options = options;
+    this.copy = new ThrowawayCopy(repository);
+    this.open = waiting?.open ?? new Set();
+    this.keepsLocalConfig = waiting !== undefined;
+  }
+
+  async setOut(kustomization: Kustomization, isTop = true): Promise<Layer> {
+    const { folder, path, fragment } = kustomization;
+    const layer = emptyLayer(kustomization);
+    const entries = new Entries(this.repository, this.copy, layer);
+    this.open.add(folder);
+    let { node } = kustomization;
+    for (const field of REACHING_FIELDS) node = await this.withReached(node, field, entries);
+    this.open.delete(folder);
+    node = withCharts(entries.withFiles(node), entries, this.options.enableHelm === true);
+    this.keepsLocalConfig ||= this.own.length > 0;
+    if (isTop && this.keepsLocalConfig) {
+      const last = scalar(entries.inline(unambiguousText(DISGUISING_TRANSFORMER)));
+      node = withField(node, 'transformers', sequence([...valuesAt(node, 'transformers').filter(textOf), last]));
+    }
+    this.copy.set(path, checkedText({ node, fragment }));
+    this.layers.set(folder, layer);
+    return layer;
+  }
+
+  /** Runs kustomize on the copy. */
+  async build({ kustomization }: Layer): Promise<string> {
+    const usesHelm = [...this.layers.values()].some(({ charts }) => charts.length > 0);
+    const output = await this.copy.use(kustomization.folder, ({ at, translate }) =>
+      runKustomize(at(kustomization.folder), {
+        ...this.options,
+        enableHelm: usesHelm,
+        folder: this.repository.name(kustomization.folder),
+        file: this.repository.name(kustomization.path),
+        translate,
+      }),
+    );
+    return this.keepsLocalConfig ? withoutDisguise(output) : output;
+  }
+
+  private async withReached(node: Node, field: string, entries: Entries): Promise<Node> {
+    const copied = new Map<Node, Node | Node[]>();
+    for (const entry of valuesAt(node, field)) {
+      const text = textOf(entry) ?? '';
+      if (text === '') continue;
+      const path = PLUGIN_FIELDS.includes(field)
+        ? await this.plugins(entry, text, entries)
+        : await this.resource(entry, text, field === 'components', entries);
+      copied.set(entry, path === undefined ? [] : scalar(path));
+    }
+    return editAt(node, field, (entry) => copied.get(entry) ?? entry);
+  }
+
+  private base(folder: string, entry: Node, text: string, entries: Entries): Kustomization {
+    const named = entries.named(text);
+    if (this.open.has(folder)) {
+      throw new BuildError(`${named}, which leads back to it`, {
+        remedy: 'Remove one entry of the cycle.',
+        place: entries.place(entry),
+      });
+    }
+    return placed(
+      () => entries.place(entry),
+      () => readKustomization(folder, this.repository, named),
+    );
+  }
+
+  private async resource(entry: Node, text: string, isComponent: boolean, entries: Entries): Promise<string> {
+    const real = entries.follow(entry, text);
+    if (real === undefined) return text;
+    if (!isFolder(real)) {
+      const { path, bytes } = this.copy.addFile(real);
+      entries.layer.resources.push({ name: this.repository.name(real), bytes });
+      return entries.spell(path);
+    }
+    const layer = this.layers.get(real) ?? (await this.setOut(this.base(real, entry, text, entries), false));
+    (isComponent ? entries.layer.components : entries.layer.resources).push(layer);
+    return entries.spell(real);
+  }
+
+  /** The configs in a file or a folder. A kustomization that edits its configs is built first, as only its output counts. */
+  private async configsAt(real: string, entry: Node, text: string, entries: Entries): Promise<Written[]> {
+    const { repository } = this;
+    if (!isFolder(real)) return objectsIn(repository.name(real), repository.read(real, this.copy.budget));
+    const kustomization = this.base(real, entry, text, entries);
+    const { node } = kustomization;
+    const onlyLists = node.kind === 'mapping' && node.keys.every((key) => /^(?:apiVersion|kind|resources)$/.test(key));
+    if (!onlyLists || valuesAt(node, 'resources').some((each) => looksRemote(textOf(each) ?? ''))) {
+      const stage = new Stage(repository, this.options, this);
+      return objectsIn(repository.name(kustomization.path), await stage.build(await stage.setOut(kustomization)));
+    }
+    const inner = new Entries(repository, this.copy, emptyLayer(kustomization));
+    const configs: Written[] = [];
+    this.open.add(real);
+    for (const each of valuesAt(node, 'resources')) {
+      const named = textOf(each) ?? '';
+      configs.push(...(await this.configsAt(inner.follow(each, named) ?? named, each, named, inner)));
+    }
+    this.open.delete(real);
+    return configs;
+  }
+
+  /** What stands in the copy for an entry that gives plugins. Ours are taken out, to be run in this process. */
+  private async plugins(entry: Node, text: string, entries: Entries): Promise<string | undefined> {
+    const { layer, folder } = entries;
+    const isInline = entries.isInline(text);
+    const real = isInline ? undefined : entries.follow(entry, text);
+    if (!isInline && real === undefined) return text;
+    const configs =
+      real === undefined
+        ? inlineObjects(entry, layer.kustomization.fragment)
+        : await this.configsAt(real, entry, text, entries);
+    const texts = configs.flatMap(flattened).flatMap((config) => this.plugin(config, layer) ?? []);
+    const wanted = real === undefined || isFolder(real) ? join(folder, 'plugins.yaml') : real;
+    return texts.length === 0 ? undefined : entries.spell(this.copy.add(wanted, texts.join('')));
+  }
+
+  private plugin(config: Written, layer: Layer): string | undefined {
+    const { node, fragment } = config;
+    const own = ownTransformer(config, layer.kustomization.folder, this.repository);
+    if (own !== undefined) {
+      this.own.push(own);
+      return undefined;
+    }
+    const kind = textOf(get(node, 'kind')) ?? 'without a kind';
+    if (textOf(get(node, 'apiVersion')) !== 'builtin') {
+      throw new BuildError(
+        `${fragment.source.name}: the plugin ${kind} is not built in, and kustomize is run with plugins disabled`,
+        {
+          cause: 'unsupported',
+          remedy: 'Build the app yourself, and pipe the output to krm-propagate.',
+          place: placeIn(fragment, node.start),
+        },
+      );
+    }
+    layer.plugins.push(config);
+    const entries = new Entries(this.repository, this.copy, layer, fragment);
+    const enableHelm = this.options.enableHelm === true;
+    const checked = kind === CHART_GENERATOR ? withGeneratorChart(node, entries, enableHelm) : entries.withFiles(node);
+    return checkedText({ node: checked, fragment });
+  }
+}
