@@ -1,35 +1,48 @@
 import { placeOf } from '../../src/engine/places';
-import type { CohortEntry, QueueTree, QuotaEntry, SourceLine } from '../../src/engine/report-data';
+import type {
+  CohortEntry,
+  LocalQueueEntry,
+  QueueEntry,
+  QueueTree,
+  QuotaEntry,
+  SourceLine,
+} from '../../src/engine/report-data';
 import type { Kueue } from '../../src/kueue/admission';
 import { checkedLocalQueue } from '../../src/kueue/cluster/cluster';
 import { quotaKey, type QuotaNode } from '../../src/kueue/cluster/cohorts';
 import type { Quota } from '../../src/kueue/cluster/objects';
+import type { Queue } from '../../src/kueue/cluster/queue';
 import type { Field } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { formatQuantity } from '../../src/resource/quantity';
+import type { Resource } from '../../src/resource/resource';
 import { groupBy } from '../../src/support/collections';
+
+/** Whether objects that were not supplied could raise a ceiling. */
+type IsOpen = (flavor: string, resource: string) => boolean;
 
 function lineOf(at: Field | undefined): SourceLine {
   const place = at && placeOf(at.resource, at.offset);
   return { file: place?.file, line: place?.line };
 }
 
-function quotaEntry(node: QuotaNode, flavor: string, quota: Quota): QuotaEntry {
+function quotaEntry(node: QuotaNode, flavor: string, quota: Quota, isOpen: IsOpen): QuotaEntry {
   const key = quotaKey(flavor, quota.resource);
   const text = (amount: bigint): string => formatQuantity(quota.resource, amount);
   const ceiling = node.root === undefined ? quota.nominal : node.capacity(key);
   return {
-    ...lineOf(quota.at),
+    ...lineOf(quota.at.at('nominalQuota')),
     nominal: text(quota.nominal),
     ceiling: text(ceiling),
     borrows: text(ceiling - quota.nominal),
     lends: text(node.parent === undefined ? 0n : (node.subtree.get(key) ?? 0n) - node.kept(key)),
     borrowingLimit: quota.borrowingLimit === undefined ? undefined : text(quota.borrowingLimit),
     lendingLimit: quota.lendingLimit === undefined ? undefined : text(quota.lendingLimit),
+    mayBeHigher: isOpen(flavor, quota.resource) || undefined,
   };
 }
 
-function nodeEntry(node: QuotaNode): CohortEntry {
+function nodeEntry(node: QuotaNode, isOpen: IsOpen): CohortEntry {
   const flavors = (node.holder?.groups ?? []).flatMap((group) => group.flavors);
   return {
     name: node.name,
@@ -37,21 +50,58 @@ function nodeEntry(node: QuotaNode): CohortEntry {
     ...lineOf(node.holder?.root),
     flavors: flavors.map(({ name, quotas }) => ({
       name,
-      resources: Object.fromEntries(quotas.map((quota) => [quota.resource, quotaEntry(node, name, quota)])),
+      resources: Object.fromEntries(quotas.map((quota) => [quota.resource, quotaEntry(node, name, quota, isOpen)])),
     })),
   };
 }
 
-export function queueTreeOf({ cluster }: Kueue): QueueTree {
-  const localQueues = groupBy(
-    cluster.inventory.all(TYPES.localQueue),
-    (resource) => checkedLocalQueue(resource).object.clusterQueue?.name,
-  );
+function problemsOf({ issues }: Queue): string[] {
+  return [...new Set(issues.filter(({ effect }) => effect !== 'remarks').map(({ message }) => message))];
+}
+
+function queueEntry(node: QuotaNode, { queues }: Kueue, localQueues: readonly LocalQueueEntry[]): QueueEntry {
+  const queue = node.holder && queues.of(node.holder.root.resource);
+  const flavors = new Map(queue?.groups.flatMap((group) => group.flavors).map((flavor) => [flavor.name, flavor]));
   return {
-    queues: [...cluster.forest.queues.values()].map((node) => ({
-      ...nodeEntry(node),
-      localQueues: (localQueues.get(node.name) ?? []).map(({ namespace = '', name }) => `${namespace}/${name}`),
-    })),
-    cohorts: [...cluster.forest.cohorts.values()].map(nodeEntry),
+    ...nodeEntry(node, (flavor, resource) => flavors.get(flavor)?.ceilings.get(resource)?.open !== undefined),
+    localQueues: localQueues.map(({ namespace, name }) => (namespace === undefined ? name : `${namespace}/${name}`)),
+    problems: queue === undefined ? [] : problemsOf(queue),
+  };
+}
+
+/** A ClusterQueue that the cluster refuses is no part of the tree, and has no quota. */
+function refusedEntry(resource: Resource, { queues }: Kueue): QueueEntry {
+  const queue = queues.of(resource);
+  return { name: resource.name, ...lineOf(queue.spec.root), flavors: [], localQueues: [], problems: problemsOf(queue) };
+}
+
+function localQueueEntry(resource: Resource, { queues }: Kueue): LocalQueueEntry {
+  const { clusterQueue } = checkedLocalQueue(resource).object;
+  const { issues } = queues.behind(resource);
+  const all = issues;
+  const obstacle = all.find(({ effect }) => effect === 'refuses' || effect === 'holds');
+  const doubt = all.find(({ effect }) => effect === 'doubts');
+  const openness = doubt === undefined ? 'open' : 'unknown';
+  return {
+    namespace: resource.namespace,
+    name: resource.name,
+    clusterQueue: clusterQueue?.name,
+    state: obstacle === undefined ? openness : 'closed',
+    reason: (obstacle ?? doubt)?.message,
+  };
+}
+
+export function queueTreeOf(kueue: Kueue): QueueTree {
+  const { inventory, forest } = kueue.cluster;
+  const localQueues = inventory.all(TYPES.localQueue).map((resource) => localQueueEntry(resource, kueue));
+  const behind = groupBy(localQueues, ({ clusterQueue }) => clusterQueue);
+  const refused = inventory.all(TYPES.clusterQueue).filter(({ name }) => !forest.queues.has(name));
+  return {
+    queues: [
+      ...[...forest.queues.values()].map((node) => queueEntry(node, kueue, behind.get(node.name) ?? [])),
+      ...refused.map((resource) => refusedEntry(resource, kueue)),
+    ],
+    cohorts: [...forest.cohorts.values()].map((node) => nodeEntry(node, () => false)),
+    localQueues,
   };
 }

@@ -1,13 +1,30 @@
-import type { Prediction } from '../../src/engine/report-data';
+import type { FlavorAttempt, PredictedWorkload, Prediction } from '../../src/engine/report-data';
 import type { PodSetReport, WorkloadReport } from '../../src/engine/report-types';
 import type { Admission, Kueue } from '../../src/kueue/admission';
-import { candidatesOf, type PodSetAssignment, usageAt } from '../../src/kueue/scheduler/assignment';
+import type { Ceiling } from '../../src/kueue/cluster/queue';
+import {
+  candidatesOf,
+  type PodSetAssignment,
+  type ResourceGroupAssignment,
+  usageAt,
+} from '../../src/kueue/scheduler/assignment';
+import { describeCeiling } from '../../src/kueue/scheduler/flavor-fit';
 import { formatQuantity } from '../../src/resource/quantity';
+import { remembered } from '../../src/support/collections';
+import { explanationOf } from './explanation';
 import { queueTreeOf } from './queue-tree';
 
-function podSetReport({ assignment, verdict, queue }: Admission, podSet: PodSetAssignment): PodSetReport {
+const CEILING_TEXTS = new WeakMap<Ceiling, string>();
+
+/** Whether the flavors and counts of its pod sets are those that it gets. */
+function isDecided({ verdict, assignment }: Admission): boolean {
+  return verdict !== 'inadmissible' && assignment !== undefined && assignment.noFit === undefined;
+}
+
+function podSetReport(admission: Admission, podSet: PodSetAssignment): PodSetReport {
+  const { queue } = admission;
   const { demand, perPod, resourceGroups } = podSet;
-  const decided = verdict !== 'inadmissible' && assignment !== undefined && assignment.noFit === undefined;
+  const decided = isDecided(admission);
   const count = decided ? podSet.count : demand.size.count;
   // Kueue records only what it has charged to a flavor.
   const isCharged = (name: string): boolean => !decided || queue?.groupOf.has(name) === true;
@@ -36,22 +53,62 @@ export function workloadReport(admission: Admission): WorkloadReport {
   return { ...admission.workload.resource.ref, verdict: admission.verdict, podSets };
 }
 
+function attemptsOf(
+  { resources, attempts, flavor: chosen }: ResourceGroupAssignment,
+  decided: boolean,
+): FlavorAttempt[] {
+  return attempts.map(({ flavor, reason, possible }) => {
+    if (reason !== undefined) {
+      return { flavor: flavor.name, resources, outcome: possible ? 'unsure' : 'out', reason: reason.message };
+    }
+    const ceilings = resources.flatMap((name) => {
+      const ceiling = flavor.ceilings.get(name);
+      return ceiling === undefined
+        ? []
+        : [remembered(CEILING_TEXTS, ceiling, () => `${name} ${describeCeiling(ceiling)}`)];
+    });
+    const outcome = decided && flavor === chosen ? 'chosen' : 'possible';
+    return { flavor: flavor.name, resources, outcome, reason: `gives at most ${ceilings.join(', ')}` };
+  });
+}
+
+/** Whether the pod sets together need more of a resource than the queue has of its own. */
+function borrows({ podSets }: Admission): boolean {
+  const totals = new Map<Ceiling, bigint>();
+  for (const { perPod, count, resourceGroups } of podSets) {
+    for (const [name, amount] of usageAt(perPod, count)) {
+      const ceiling = resourceGroups.find(({ resources }) => resources.includes(name))?.flavor?.ceilings.get(name);
+      if (ceiling !== undefined) totals.set(ceiling, (totals.get(ceiling) ?? 0n) + amount);
+    }
+  }
+  return [...totals].some(([{ quota }, total]) => total > quota.nominal);
+}
+
+function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
+  const { workload, verdict, membership, queue } = admission;
+  const decided = isDecided(admission);
+  return {
+    ...workload.resource.ref,
+    verdict,
+    localQueue: membership?.queueName,
+    clusterQueue: queue?.spec.name,
+    borrows: decided && borrows(admission),
+    podSets: admission.podSets.map((podSet) => ({
+      ...podSetReport(admission, podSet),
+      attempts: podSet.resourceGroups.flatMap((group) => attemptsOf(group, decided)),
+    })),
+  };
+}
+
 export function predictionOf(admissions: readonly Admission[], kueue: Kueue, kueueVersion: string): Prediction {
   return {
     kueueVersion,
-    workloads: admissions.map((admission) => {
-      const { podSets, ...report } = workloadReport(admission);
-      return {
-        resource: admission.workload.resource,
-        entry: {
-          ...report,
-          localQueue: admission.membership?.queueName,
-          clusterQueue: admission.queue?.spec.name,
-          borrows: false,
-          podSets: podSets.map((podSet) => ({ ...podSet, attempts: [] })),
-        },
-      };
-    }),
+    workloads: admissions.map((admission) => ({
+      resource: admission.workload.resource,
+      entry: workloadEntry(admission),
+      codes: admission.issues.map(({ code }) => code),
+      explain: () => explanationOf(admission),
+    })),
     queueTree: () => queueTreeOf(kueue),
   };
 }

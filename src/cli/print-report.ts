@@ -1,35 +1,58 @@
+import { appendFileSync } from 'node:fs';
 import { hasFailed } from '../engine/make-report';
 import type { DiffReport, Report } from '../engine/report-data';
-import { FORMATTERS, type Look, shown } from '../reports/formats';
-import { formatSummary } from '../reports/text';
+import { onPath } from '../io/read-bytes';
+import { diffSummary } from '../reports/changes';
+import { CHECK_FORMATTERS, DIFF_FORMATTERS, type Formatters, QUEUES_FORMATTERS } from '../reports/formats';
+import { isSerious } from '../reports/groups';
+import type { QueuesReport } from '../reports/queue-view';
+import { checkSummary, coverageLines } from '../reports/summary';
+import { NO_COLOUR } from '../reports/terminal';
 import type { Invocation } from './arguments';
-import { type CommandOutcome, withoutNotes } from './outcome';
+import type { CommandOutcome } from './outcome';
 import { paintFor } from './output';
 
-type Printer<T> = (data: T) => Promise<CommandOutcome>;
+function formatOf({ flags }: Invocation): string {
+  return flags.get('format')?.at(-1) ?? 'text';
+}
 
-function printer<T extends Pick<Report, 'findings'>>(
-  { flags }: Invocation,
-  formatters: Readonly<Record<string, (data: T, look: Look) => string | Promise<string>>>,
-  reportOf: (data: T) => Report,
-): Printer<T> {
-  const format = flags.get('format')?.at(-1) ?? 'text';
-  const formatter = formatters[format];
-  if (formatter === undefined) throw new Error(`there is no formatter for ${format}`);
-  return async (data) => {
-    const outcome = { stdout: await formatter(data, { paint: paintFor(1), quiet: false }), failed: hasFailed(data) };
-    if (format === 'text') return outcome;
-    if (format === 'github') {
-      return { ...outcome, notes: [formatSummary(shown(data.findings), reportOf(data).workloads).trim()] };
-    }
-    return { ...outcome, findings: withoutNotes(shown(data.findings)) };
-  };
+async function formatted<T>(invocation: Invocation, formatters: Formatters<T>, data: T): Promise<string> {
+  const formatter = formatters[formatOf(invocation)];
+  if (formatter === undefined) throw new Error(`there is no formatter for ${formatOf(invocation)}`);
+  return formatter(data, { paint: paintFor(1), quiet: invocation.flags.has('quiet') });
+}
+
+/** A format that goes to a file leaves nothing in a CI log to say why the step failed, so stderr says it. */
+async function print<T extends Pick<Report, 'findings'>>(
+  invocation: Invocation,
+  formatters: Formatters<T> & Record<'markdown', Formatters<T>[string]>,
+  data: T,
+  summary: () => string[],
+): Promise<CommandOutcome> {
+  const { flags } = invocation;
+  const quiet = flags.has('quiet');
+  const outcome = { stdout: await formatted(invocation, formatters, data), failed: hasFailed(data) };
+  const path = flags.get('summary')?.at(-1);
+  if (path !== undefined) {
+    const markdown = await formatters.markdown(data, { paint: NO_COLOUR, quiet });
+    onPath(path, 'written', () => appendFileSync(path, `${markdown}\n`));
+  }
+  const format = formatOf(invocation);
+  if (format === 'text') return outcome;
+  if (format === 'github') return { ...outcome, notes: quiet ? [] : summary() };
+  const brief = quiet || format === 'markdown' || format === 'html';
+  const findings = data.findings.filter((finding) => (brief ? isSerious(finding) : finding.severity !== 'info'));
+  return { ...outcome, findings: findings.map((finding) => ({ finding, lines: finding.lines, resource: undefined })) };
 }
 
 export function printCheck(invocation: Invocation, report: Report): Promise<CommandOutcome> {
-  return printer(invocation, FORMATTERS.check, () => report)(report);
+  return print(invocation, CHECK_FORMATTERS, report, () => [checkSummary(report), ...coverageLines(report)]);
 }
 
 export function printDiff(invocation: Invocation, diff: DiffReport): Promise<CommandOutcome> {
-  return printer(invocation, FORMATTERS.diff, () => diff.after)(diff);
+  return print(invocation, DIFF_FORMATTERS, diff, () => [diffSummary(diff), ...coverageLines(diff.after)]);
+}
+
+export async function printQueues(invocation: Invocation, report: QueuesReport): Promise<CommandOutcome> {
+  return { stdout: await formatted(invocation, QUEUES_FORMATTERS, report) };
 }

@@ -50,13 +50,14 @@ export function makeReport(
     fails: isFailure(finding, options),
     fix: raw && fixOf?.(raw),
   }));
-  const { queues = [], cohorts = [] } = prediction?.queueTree() ?? {};
+  const { queues = [], cohorts = [], localQueues = [] } = prediction?.queueTree() ?? {};
   const inCluster = <T>(entry: T): T & { cluster: string | undefined } => ({ ...entry, cluster });
   return {
     workloads: withKeys(workloads),
     findings,
     queues: queues.map(inCluster),
     cohorts: cohorts.map(inCluster),
+    localQueues: localQueues.map(inCluster),
     clusters: [{ name: cluster, kueueVersion: prediction?.kueueVersion, apps, files }],
     skipped: skipped.map(inCluster),
   };
@@ -91,6 +92,10 @@ export function mergeReports(reports: readonly Report[]): Report {
     cohorts: firstOfEach(
       all((report) => report.cohorts),
       ({ cluster, name }) => [cluster, name],
+    ),
+    localQueues: firstOfEach(
+      all((report) => report.localQueues),
+      ({ cluster, namespace, name }) => [cluster, namespace, name],
     ),
     clusters,
     skipped: firstOfEach(

@@ -11,6 +11,7 @@ export interface Report {
   readonly findings: readonly FindingEntry[];
   readonly queues: readonly QueueEntry[];
   readonly cohorts: readonly CohortEntry[];
+  readonly localQueues: readonly LocalQueueEntry[];
   /** What was read. Outside a project there is one, with no name. */
   readonly clusters: readonly ClusterEntry[];
   readonly skipped: readonly SkippedEntry[];
@@ -48,6 +49,14 @@ export interface FlavorAttempt {
 
 export interface PodSetEntry extends PodSetReport {
   readonly attempts: readonly FlavorAttempt[];
+  /** The node labels whose values `domains` holds. */
+  readonly levels?: readonly string[] | undefined;
+}
+
+export interface ReplicasEntry {
+  readonly wanted: number;
+  readonly admitted: number;
+  readonly byFlavors: readonly { readonly flavors: readonly string[]; readonly count: number }[];
 }
 
 export interface WorkloadEntry extends WorkloadReport {
@@ -57,6 +66,8 @@ export interface WorkloadEntry extends WorkloadReport {
   readonly clusterQueue?: string | undefined;
   /** It needs more than its ClusterQueue's own quota. */
   readonly borrows: boolean;
+  /** Where each replica is a Workload of its own. `podSets` is then that of the first. */
+  readonly replicas?: ReplicasEntry | undefined;
   readonly podSets: readonly PodSetEntry[];
 }
 
@@ -106,6 +117,9 @@ export interface QuotaEntry extends SourceLine {
 export interface FlavorEntry {
   readonly name: string;
   readonly resources: Readonly<Record<string, QuotaEntry>>;
+  /** What one empty node has free, for each size of node. Undefined if no nodes were supplied. */
+  readonly largestPods?:
+    readonly { readonly nodes: number; readonly free: Readonly<Record<string, string>> }[] | undefined;
 }
 
 export interface CohortEntry extends SourceLine {
@@ -119,14 +133,45 @@ export interface CohortEntry extends SourceLine {
 export interface QueueEntry extends CohortEntry {
   /** As `NAMESPACE/NAME`. */
   readonly localQueues: readonly string[];
+  /** What keeps it, or may keep it, from admitting anything. */
+  readonly problems: readonly string[];
 }
 
-export type QueueTree = Pick<Report, 'queues' | 'cohorts'>;
+export interface LocalQueueEntry {
+  readonly cluster?: string | undefined;
+  readonly namespace?: string | undefined;
+  readonly name: string;
+  readonly clusterQueue?: string | undefined;
+  /** Whether workloads can be admitted through it. */
+  readonly state: 'open' | 'closed' | 'unknown';
+  /** Why it is not open. */
+  readonly reason?: string | undefined;
+}
+
+export type QueueTree = Pick<Report, 'queues' | 'cohorts' | 'localQueues'>;
+
+/** What only `explain` shows of a workload, as lines of plain text. */
+export interface Explanation {
+  readonly isManaged: boolean;
+  readonly queue: readonly string[];
+  /** For each pod set: how many pods, and where their requests come from. */
+  readonly demands: readonly (readonly string[])[];
+  /** What a live export says of it. */
+  readonly live: readonly string[];
+}
+
+export interface PredictedWorkload {
+  readonly resource: Resource;
+  readonly entry: Omit<WorkloadEntry, 'key'>;
+  /** Those of all that bears on its admission, ignored or not. */
+  readonly codes: readonly string[];
+  readonly explain: () => Explanation;
+}
 
 /** What validate-admission knows, before a report gives it keys and places. */
 export interface Prediction {
   readonly kueueVersion: string;
-  readonly workloads: readonly { readonly resource: Resource; readonly entry: Omit<WorkloadEntry, 'key'> }[];
+  readonly workloads: readonly PredictedWorkload[];
   readonly queueTree: () => QueueTree;
 }
 

@@ -1,38 +1,41 @@
-import type { Reported } from '../engine/report';
-import type { DiffReport, FindingEntry, Report } from '../engine/report-data';
-import { githubAnnotation, sarifLog } from './ci';
-import { checkJson, diffJson } from './json';
-import { type Paint, safeJson } from './terminal';
-import { formatText } from './text';
+import type { DiffReport, Report } from '../engine/report-data';
+import { checkText, diffText } from './check-text';
+import { diffCommands, findingCommands } from './github';
+import { isSerious } from './groups';
+import { checkJson, diffJson, queuesJson } from './json';
+import type { QueuesReport } from './queue-view';
+import { queuesText } from './queues-text';
+import { type Look, safeJson } from './terminal';
 
-export interface Look {
-  readonly paint: Paint;
-  /** Print only the findings that fail the run. */
-  readonly quiet: boolean;
+export type Formatter<T> = (data: T, look: Look) => string | Promise<string>;
+export type Formatters<T> = Readonly<Record<string, Formatter<T>>>;
+
+/** Under `--quiet`, for the formats that only list findings. */
+function serious<T extends Pick<Report, 'findings'>>(data: T, { quiet }: Look): T {
+  return quiet ? { ...data, findings: data.findings.filter(isSerious) } : data;
 }
 
-type Formatter<T> = (data: T, look: Look) => string | Promise<string>;
+export const CHECK_FORMATTERS = {
+  text: checkText,
+  json: (report, look) => safeJson(checkJson(serious(report, look))),
+  markdown: async (report, look) => (await import('./markdown')).checkMarkdown(serious(report, look)),
+  html: async (report, look) => (await import('./html/page')).checkHtml(serious(report, look)),
+  sarif: async (report, look) => safeJson((await import('./sarif')).checkSarif(serious(report, look))),
+  github: (report, look) => findingCommands(serious(report, look).findings),
+} satisfies Formatters<Report>;
 
-export const shown = (findings: readonly FindingEntry[]): Reported[] =>
-  findings.map((finding) => ({ finding, lines: finding.lines, resource: undefined }));
+export const DIFF_FORMATTERS = {
+  text: diffText,
+  json: (diff, look) => safeJson(diffJson(serious(diff, look))),
+  markdown: async (diff, look) => (await import('./markdown')).diffMarkdown(serious(diff, look)),
+  html: async (diff, look) => (await import('./html/page')).diffHtml(serious(diff, look)),
+  sarif: async (diff, look) => safeJson((await import('./sarif')).diffSarif(serious(diff, look))),
+  github: (diff, look) => diffCommands(serious(diff, look)),
+} satisfies Formatters<DiffReport>;
 
-/** For each command that reports, its formats. */
-export const FORMATTERS = {
-  check: {
-    text: (report, { paint }) => formatText(shown(report.findings), report.workloads, paint),
-    json: (report) => safeJson(checkJson(report)),
-    sarif: ({ findings }) => safeJson(sarifLog(findings)),
-    github: ({ findings }) => findings.map(githubAnnotation).join(''),
-  } as Readonly<Record<string, Formatter<Report>>>,
-  diff: {
-    text: (diff, { paint }) =>
-      formatText(
-        shown(diff.findings),
-        diff.changes.flatMap(({ after }) => after ?? []),
-        paint,
-      ),
-    json: (diff) => safeJson(diffJson(diff)),
-    sarif: ({ findings }) => safeJson(sarifLog(findings)),
-    github: ({ findings }) => findings.map(githubAnnotation).join(''),
-  } as Readonly<Record<string, Formatter<DiffReport>>>,
-};
+export const QUEUES_FORMATTERS = {
+  text: (report, { paint }) => queuesText(report, paint),
+  json: (report) => safeJson(queuesJson(report)),
+  markdown: async (report) => (await import('./markdown')).queuesMarkdown(report),
+  html: async (report) => (await import('./html/page')).queuesHtml(report),
+} satisfies Formatters<QueuesReport>;

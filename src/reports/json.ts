@@ -1,5 +1,6 @@
-import type { DiffReport, FindingEntry, Report, WorkloadEntry } from '../engine/report-data';
+import type { DiffReport, FindingEntry, FlavorEntry, Report, WorkloadEntry } from '../engine/report-data';
 import type { FindingReport, WorkloadReport } from '../engine/report-types';
+import { hasOpenCeiling, type QueuesReport, treeOf } from './queue-view';
 
 /** The public keys, picked from a report. */
 
@@ -16,7 +17,7 @@ export function publicFinding({ lines: _lines, fails: _fails, fix, ...finding }:
 }
 
 /** Undefined where the clusters differ. */
-export function kueueVersionOf({ clusters }: Report): string | undefined {
+function kueueVersionOf({ clusters }: Report): string | undefined {
   const [version, another] = new Set(clusters.flatMap(({ kueueVersion }) => kueueVersion ?? []));
   return another === undefined ? version : undefined;
 }
@@ -58,4 +59,44 @@ export function diffJson(diff: DiffReport): object {
     resolved: diff.resolved.map(publicFinding),
     ...coverageJson(diff.after),
   };
+}
+
+function publicFlavor({ name, resources, largestPods }: FlavorEntry): object {
+  const quotas = Object.entries(resources).map(
+    ([resource, { nominal, ceiling }]) => [resource, { nominal, ceiling }] as const,
+  );
+  return { name, resources: Object.fromEntries(quotas), largestPods };
+}
+
+export function queuesJson(report: QueuesReport): object {
+  const nodes = report.clusters.flatMap(({ name }) => treeOf(report, name));
+  const queues = nodes.flatMap(({ queue, workloads }) => {
+    if (queue === undefined) return [];
+    const { cluster, name, cohort = null, localQueues, flavors, problems } = queue;
+    return [
+      {
+        cluster,
+        name,
+        cohort,
+        localQueues,
+        flavors: flavors.map(publicFlavor),
+        ceilingsMayBeHigher: hasOpenCeiling({ queues: [queue] }),
+        problems,
+        workloads: workloads.map(({ apiVersion, kind, namespace, name, verdict }) => ({
+          apiVersion,
+          kind,
+          namespace,
+          name,
+          verdict,
+        })),
+      },
+    ];
+  });
+  const cohorts = report.cohorts.map(({ cluster, name, cohort = null, flavors }) => ({
+    cluster,
+    name,
+    cohort,
+    flavors: flavors.map(publicFlavor),
+  }));
+  return { queues, cohorts, localQueues: report.localQueues, ...coverageJson(report) };
 }

@@ -22,3 +22,10 @@ export function safe(text: string): string {
 export function safeJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2).replace(UNSAFE, (character) => (character === '\n' ? character : escaped(character)))}\n`;
 }
+
+/** How a report is to be printed. */
+export interface Look {
+  readonly paint: Paint;
+  /** Only errors, and what else fails the run. */
+  readonly quiet: boolean;
+}

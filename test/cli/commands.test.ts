@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
 import { expect, test } from 'vitest';
-import { FINDING_TYPES } from '../../functions';
 import { flagOf, OPTIONS } from '../../src/engine/options';
 import { job, platform, queued } from '../support/build';
 import { cli, exec, folder, need, PROGRAM, ROOT } from '../support/programs';
@@ -10,25 +9,6 @@ import { toStream, toYaml } from '../support/run';
 
 const cwd = join(ROOT, 'test/cases/users');
 const TWO_TEAMS = '17-two-teams.yaml';
-
-test.for([
-  { file: 'check.txt', args: ['check', '--complete', TWO_TEAMS], status: 1 },
-  {
-    file: 'check.json',
-    args: ['check', '--complete', '--format', 'json', '12-apply-flavor-only-when-certain.yaml'],
-    status: 0,
-  },
-  { file: 'explain-jobset.txt', args: ['explain', 'jobset/train', '--complete', TWO_TEAMS], status: 0 },
-  {
-    file: 'explain-rayjob.txt',
-    args: ['explain', 'RayJob/rl-09/submitter-tips-it', '09-rayjob-hidden-demand.yaml'],
-    status: 1,
-  },
-])('$args', async ({ file, args, status }) => {
-  const result = cli(args, { cwd });
-  expect(result.status).toBe(status);
-  await expect(result.stdout).toMatchFileSnapshot(`../fixtures/reports/${file}`);
-});
 
 test('the diff applies, and gives what render prints', () => {
   const args = ['render', '--complete', '--fail-on', 'never', TWO_TEAMS];
@@ -43,16 +23,6 @@ test('context is read, and neither emitted nor reported on', () => {
   });
   const { stdout, stderr } = cli(['render', 'job.yaml', '--context', 'platform.yaml'], { cwd: files });
   expect([stdout.match(/^kind: .*/gm), stdout.includes('pool: cheap'), stderr]).toEqual([['kind: Job'], true, '']);
-});
-
-test('explain describes a finding, and suggests a name', () => {
-  expect(cli(['explain', 'suspend-set']).stdout).toContain(
-    FINDING_TYPES.find(({ code }) => code === 'suspend-set').remedy,
-  );
-  expect(cli(['explain', 'Job/to-big', TWO_TEAMS], { cwd })).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('"Job/too-big"?'),
-  });
 });
 
 test("the help names every option, and the version is the package's", () => {
@@ -78,13 +48,4 @@ test('a terminal gets the help, and colour', (context) => {
       .stdout;
   expect(onTerminal('')).toContain('Usage:');
   expect(onTerminal(`check --complete ${TWO_TEAMS}`)).toContain('\u001B[31merror');
-});
-
-test('every finding has a code of its own, and a test that names it', () => {
-  const codes = FINDING_TYPES.map(({ code }) => code);
-  const sources = Object.values(
-    import.meta.glob('../**/*.test.ts', { query: '?raw', import: 'default', eager: true }),
-  ).join('\n');
-  expect(new Set(codes).size).toBe(codes.length);
-  expect(codes.filter((code) => !sources.includes(code))).toEqual([]);
 });

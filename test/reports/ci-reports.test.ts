@@ -90,20 +90,20 @@ describe('SARIF', () => {
     ]);
   });
 
-  test('gives no file for stdin', () => {
+  test('gives a location even for stdin, since GitHub refuses a log without', () => {
     expect(validRun(report('sarif', repository({}), ['-'], job({ suspend: true }))).results.map(placeOf)).toEqual([
-      undefined,
+      { artifactLocation: { uri: 'stdin' }, region: { startLine: 9, startColumn: 3 } },
     ]);
   });
 
-  test('gives the kustomization, and no line, for what kustomize built', (context) => {
+  test('gives the first line of the kustomization for what kustomize built', (context) => {
     need(context, 'kustomize');
     const root = repository({
       'app/kustomization.yaml': 'resources: [job.yaml]',
       'app/job.yaml': job({ suspend: true }),
     });
     expect(validRun(report('sarif', root)).results.map(placeOf)).toEqual([
-      { artifactLocation: { uri: 'app/kustomization.yaml' } },
+      { artifactLocation: { uri: 'app/kustomization.yaml' }, region: { startLine: 1 } },
     ]);
   });
 });

@@ -1,9 +1,13 @@
-import { ABOUT_PATHS, type CommandSpec, INPUT_FLAGS } from '../flags';
+import { ABOUT_PATHS, ABOUT_PROJECTS, type CommandSpec, INPUT_FLAGS, PROJECT_FLAGS } from '../flags';
 
 export const EXPLAIN = {
   usage: 'KIND/NAME [PATH...] | CODE',
-  about: "Show one workload's queue, demand, flavors and edits, or describe a finding.",
-  details: [ABOUT_PATHS],
-  flags: INPUT_FLAGS,
+  about: 'Show how one workload is admitted, what one ClusterQueue gives, or what a finding means.',
+  details: [
+    'Name a workload as Job/train or Job/NAMESPACE/train, a queue as ClusterQueue/NAME, and a finding by its code.',
+    ABOUT_PATHS,
+    ABOUT_PROJECTS,
+  ],
+  flags: { ...INPUT_FLAGS, ...PROJECT_FLAGS },
   takesOptions: true,
 } as const satisfies CommandSpec;

@@ -1,30 +1,21 @@
-import type { Edit } from '../engine/edit';
-import { describePlace, placeOf } from '../engine/places';
-import type { Container } from '../k8s/pod';
-import type { Admission } from '../kueue/admission';
-import type { QueueFlavor } from '../kueue/cluster/queue';
-import {
-  type FlavorAttempt,
-  type PodSetAssignment,
-  type ResourceGroupAssignment,
-  usageAt,
-} from '../kueue/scheduler/assignment';
-import { describeCeiling } from '../kueue/scheduler/flavor-fit';
-import type { Demand } from '../kueue/workload/demand';
-import type { Field } from '../resource/field';
-import { formatAmounts, formatQuantity } from '../resource/quantity';
-import { describeResource } from '../resource/resource';
-import { fromData } from '../yaml/data';
-import { emitFlow } from '../yaml/write/emit';
+import { describePlace, placeOf } from '../../src/engine/places';
+import type { Explanation } from '../../src/engine/report-data';
+import type { Container } from '../../src/k8s/pod';
+import type { Admission } from '../../src/kueue/admission';
+import { type PodSetAssignment, usageAt } from '../../src/kueue/scheduler/assignment';
+import type { Demand } from '../../src/kueue/workload/demand';
+import type { Field } from '../../src/resource/field';
+import { formatAmounts, formatQuantity } from '../../src/resource/quantity';
+import { describeResource } from '../../src/resource/resource';
 
-/** The lines of `explain`, as plain text. */
+/** Where a workload's queue and demand come from, in words. */
 
-export function placeText(at: Field): string {
+function placeText(at: Field): string {
   const place = placeOf(at.resource, at.offset);
   return place === undefined ? '' : ` (${describePlace(place)})`;
 }
 
-export function queueLines({ membership, queue, workload }: Admission): string[] {
+function queueLines({ membership, queue, workload }: Admission): string[] {
   if (membership === undefined) return [`none: Kueue is not known to manage this ${workload.resource.kind}`];
   const { queueName, by, at } = membership;
   const how = by === 'default' ? "the namespace's default" : `named by its ${by}`;
@@ -65,21 +56,8 @@ function sourceLines({ pod, written }: Demand): string[] {
   ];
 }
 
-function flavorLine(
-  { flavor, reason, possible }: FlavorAttempt,
-  { resources }: ResourceGroupAssignment,
-  chosen: QueueFlavor | undefined,
-): string {
-  const ceilings = resources.flatMap((name) => {
-    const ceiling = flavor.ceilings.get(name);
-    return ceiling === undefined ? [] : [`${name} ${describeCeiling(ceiling)}`];
-  });
-  if (reason !== undefined) return `${possible ? 'unsure  ' : 'out     '} ${flavor.name}: ${reason.message}`;
-  return `${flavor === chosen ? 'chosen  ' : 'possible'} ${flavor.name}: gives at most ${ceilings.join(', ')}`;
-}
-
-export function podSetLines({ verdict }: Admission, podSet: PodSetAssignment): string[] {
-  const { demand, perPod, uncovered, resourceGroups } = podSet;
+function demandLines({ verdict }: Admission, podSet: PodSetAssignment): string[] {
+  const { demand, perPod, uncovered } = podSet;
   const { count, because, minCount } = demand.size;
   const admitted = verdict === 'inadmissible' ? count : podSet.count;
   return [
@@ -88,16 +66,14 @@ export function podSetLines({ verdict }: Admission, podSet: PodSetAssignment): s
     ...sourceLines(demand).map((line) => `  ${line}`),
     `total: ${formatAmounts(usageAt(perPod, admitted)) || 'nothing'}`,
     ...uncovered.map((name) => `no flavor covers ${name}`),
-    ...resourceGroups.flatMap((group) => [
-      `flavors for ${group.resources.join(', ')}:`,
-      ...group.attempts.map(
-        (attempt) => `  ${flavorLine(attempt, group, verdict === 'inadmissible' ? undefined : group.flavor)}`,
-      ),
-    ]),
   ];
 }
 
-export function editLine(edit: Edit): string {
-  const value = emitFlow(fromData(edit.value), { json: false });
-  return `${edit.op === 'set' ? `set ${edit.at.pathText} to ${value}` : `add ${value} to ${edit.at.pathText}`} (${edit.because})`;
+export function explanationOf(admission: Admission): Explanation {
+  return {
+    isManaged: admission.membership !== undefined,
+    queue: queueLines(admission),
+    demands: admission.podSets.map((podSet) => demandLines(admission, podSet)),
+    live: [],
+  };
 }

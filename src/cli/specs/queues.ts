@@ -1,0 +1,19 @@
+import { ABOUT_PATHS, ABOUT_PROJECTS, type CommandSpec, formatFlag, INPUT_FLAGS, PROJECT_FLAGS } from '../flags';
+
+export const QUEUES = {
+  usage: '[PATH...]',
+  about: "Show the cohort tree: each queue's quota and ceiling by flavor, and who uses it.",
+  details: [
+    'The ceiling is the most that one workload can get from a flavor on an idle cluster, with all that can be borrowed.',
+    ABOUT_PATHS,
+    ABOUT_PROJECTS,
+  ],
+  flags: {
+    for: { value: 'NAMESPACE', about: 'Show only what can be submitted from this namespace, and with which label.' },
+    format: formatFlag(['text', 'json', 'markdown', 'html']),
+    rendered: { about: 'Place each workload in the queue that it has after render.' },
+    ...INPUT_FLAGS,
+    ...PROJECT_FLAGS,
+  },
+  takesOptions: true,
+} as const satisfies CommandSpec;

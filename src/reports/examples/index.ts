@@ -1,0 +1,13 @@
+import { ADMISSION_EXAMPLES } from './admission';
+import type { Examples } from './example';
+import { INPUT_EXAMPLES } from './input';
+import { PROPAGATION_EXAMPLES } from './propagation';
+import { WORKLOAD_EXAMPLES } from './workloads';
+
+/** By finding code. */
+export const EXAMPLES: Examples = {
+  ...INPUT_EXAMPLES,
+  ...PROPAGATION_EXAMPLES,
+  ...WORKLOAD_EXAMPLES,
+  ...ADMISSION_EXAMPLES,
+};
