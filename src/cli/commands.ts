@@ -4,12 +4,14 @@ import { CHECK } from './specs/check';
 import { EXPLAIN } from './specs/explain';
 import { EXPORT } from './specs/export';
 import { ALL_FUNCTIONS, ONE_FUNCTION } from './specs/function';
+import { QUEUES } from './specs/queues';
 import { RENDER } from './specs/render';
 
 /** In the order of the help. */
 export const COMMAND_SPECS = {
   check: CHECK,
   explain: EXPLAIN,
+  queues: QUEUES,
   render: RENDER,
   export: EXPORT,
   argocd: ARGOCD,

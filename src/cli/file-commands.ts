@@ -9,6 +9,7 @@ export const FILE_COMMANDS: Readonly<Record<Exclude<CommandName, '' | 'fn'>, () 
   render: async () => (await import('./render-command')).render,
   check: async () => (await import('./check-command')).check,
   explain: async () => (await import('./explain-command')).explain,
+  queues: async () => (await import('./queues-command')).queues,
   export: async () => (await import('./export-command')).exportCommand,
   argocd: async () => (await import('./argocd-command')).argocd,
 };
