@@ -4,7 +4,7 @@ export const FINDINGS = defineFindings({
   'flavor-not-certain': {
     severity: 'info',
     about:
-      'Which flavor a pod set gets is not certain, so none was written. With `resolve: first`, one was written by what is in sight.',
+      'Which flavor a pod set gets is not certain, so none was written. With `resolve: first`, one was written by the objects supplied.',
     remedy:
       'Nothing needs to change: Kueue writes the placement when it admits the job. To fix it beforehand, pin a flavor.',
   },

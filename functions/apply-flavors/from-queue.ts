@@ -134,7 +134,7 @@ export function firstAdditions(pending: Pending, findings: Finding[]): Addition[
   const all = additionsFor(pending, choices);
   const [doubt] = pending.assignment.doubts;
   for (const { podSet } of doubt === undefined ? [] : all) {
-    findings.push(notCertain(podSet, `gets the first flavor by what is in sight, but ${doubt?.message}`));
+    findings.push(notCertain(podSet, `gets the first flavor by the objects supplied, but ${doubt?.message}`));
   }
   if (leavesUnchanged(pending, all, false)) return all;
   const selectors = all.map((addition) => ({ ...addition, tolerations: [] }));

@@ -114,7 +114,7 @@ function place(
   const additions = [...requested].map(([podSet, request]): Sourced => {
     const from = request.admittedBy === undefined ? undefined : workloadSource(request.admittedBy);
     return {
-      ...additionFor(workload, podSet, findFlavors(request, input.inventory, findings), from !== undefined),
+      ...additionFor(workload, podSet, findFlavors(request, kueue.cluster, findings), from !== undefined),
       from,
     };
   });
@@ -127,7 +127,7 @@ function place(
 
 function run(input: FunctionInput): Outcome {
   const outcome: Outcome = { edits: [], findings: [] };
-  const kueue = new Kueue(input.inventory, input.options);
+  const kueue = new Kueue(input.inventory, { ...input.options, ignoresNodes: true });
   const admitted = new AdmittedWorkloads(input.inventory);
   for (const resource of input.subjects) {
     const workload = readWorkload(resource, kueue.cluster);

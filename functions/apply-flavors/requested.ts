@@ -3,7 +3,7 @@ import { type Finding, finding } from '../../src/engine/finding';
 import { COMMON } from '../../src/engine/findings/common';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
-import { checkedFlavor } from '../../src/kueue/cluster/cluster';
+import type { Cluster } from '../../src/kueue/cluster/cluster';
 import type { Flavor } from '../../src/kueue/cluster/objects';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { Field } from '../../src/resource/field';
@@ -101,20 +101,21 @@ export function readPins({ root, podSets }: Workload, findings: Finding[]): Map<
   return pins;
 }
 
-function usable(resource: Resource): Flavor | string {
-  const { object, issues } = checkedFlavor(resource);
+function usable(resource: Resource, cluster: Cluster): Flavor | string {
+  const { object, issues } = cluster.checked.flavor(resource);
   return issues.find((issue) => issue.effect === 'refuses')?.message ?? object;
 }
 
 /** A flavor that is asked for and missing is never taken for an empty one. */
-export function findFlavors({ names, at, admittedBy }: Requested, inventory: Inventory, findings: Finding[]): Flavor[] {
+export function findFlavors({ names, at, admittedBy }: Requested, cluster: Cluster, findings: Finding[]): Flavor[] {
+  const { inventory } = cluster;
   return names.flatMap((name) => {
     if (isPlaceholder(name)) {
       findings.push(finding(FINDINGS['placement-skipped'], { at, message: `${quote(name)} is a placeholder` }));
       return [];
     }
     const { resource, match } = inventory.find(TYPES.flavor, name);
-    const flavor = resource === undefined || match === 'ambiguous' ? undefined : usable(resource);
+    const flavor = resource === undefined || match === 'ambiguous' ? undefined : usable(resource, cluster);
     if (typeof flavor === 'object') return [flavor];
     const named = `ResourceFlavor ${quote(name)}, which ${admittedBy === undefined ? 'this pin' : `Workload "${admittedBy}"`} names,`;
     const fault =

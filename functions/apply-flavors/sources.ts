@@ -17,7 +17,7 @@ export function queueSource(name: string | undefined): string {
   return `${TYPES.localQueue.kind}/${name}`;
 }
 
-/** A flavor that the workload could never get does not count, whether or not it is in sight. */
+/** A flavor that the workload could never get does not count, whether or not it was supplied. */
 function lacksQueueObjects({ queue, podSets }: Admission): boolean {
   const candidates = podSets.flatMap(({ resourceGroups }) => resourceGroups.flatMap(candidatesOf));
   const lacksFlavor = candidates.some(({ missing }) => missing !== undefined);
@@ -27,7 +27,7 @@ function lacksQueueObjects({ queue, podSets }: Admission): boolean {
 }
 
 export function lacksSource({ inventory, options }: Surroundings): (resource: Resource, from: string) => boolean {
-  const kueue = new Kueue(inventory, options);
+  const kueue = new Kueue(inventory, { ...options, ignoresNodes: true });
   const admitted = new AdmittedWorkloads(inventory);
   return (resource, from) => {
     const workload = readWorkload(resource, kueue.cluster);

@@ -1,5 +1,6 @@
 import { type Field, type FieldError, isPlaceholderError, isUnquoted } from '../resource/field';
 import { FIELD_FINDINGS } from '../resource/findings';
+import type { Fix } from '../resource/fix';
 import { describeResource } from '../resource/resource';
 import { KUEUE_FINDINGS } from './findings';
 
@@ -16,6 +17,7 @@ export interface Issue {
   readonly message: string;
   readonly details?: readonly string[] | undefined;
   readonly remedy?: string | undefined;
+  readonly fix?: Fix | undefined;
   /** Issues with one cause are reported once, with the workloads that they affect. */
   readonly cause?: string | undefined;
   /** Where it weighs less than its code does otherwise. */
@@ -40,7 +42,7 @@ export function placeholderDoubt(at: Field, text: string): Issue {
 export function issuesOf(errors: readonly FieldError[]): Issue[] {
   return errors.flatMap((error): Issue[] => {
     const { at, message } = error;
-    if (isPlaceholderError(error)) return [doubt(at, message, FILL_IN)];
+    if (isPlaceholderError(error)) return [doubt(at, message, error.remedy ?? FILL_IN)];
     return isUnquoted(error) ? [] : [{ code: 'invalid-field', effect: 'refuses', at, message, cause: causeAt(at) }];
   });
 }

@@ -38,5 +38,7 @@ export const TYPES = {
   runtimeClass: { group: 'node.k8s.io', kind: 'RuntimeClass' },
   trainingRuntime: { group: 'trainer.kubeflow.org', kind: 'TrainingRuntime' },
   clusterTrainingRuntime: { group: 'trainer.kubeflow.org', kind: 'ClusterTrainingRuntime' },
+  servingRuntime: { group: 'serving.kserve.io', kind: 'ServingRuntime' },
+  clusterServingRuntime: { group: 'serving.kserve.io', kind: 'ClusterServingRuntime' },
   podSnapshot: { group: 'nvidia.com', kind: 'PodSnapshot' },
 } as const satisfies Record<string, ResourceType>;

@@ -51,7 +51,7 @@ test('a flavor that an unseen cohort member could lend is still possible', () =>
   expect(placement(apply(items))[0]).toBeUndefined();
   expect(placement(apply(items, { complete: true }))[0]).toEqual({ pool: 'b' });
   expect(apply(items, { resolve: 'first' }).findings).toMatchObject([
-    { message: expect.stringContaining('by what is in sight') },
+    { message: expect.stringContaining('by the objects supplied') },
   ]);
 });
 

@@ -142,9 +142,9 @@ test.for([
     expected: 'inadmissible invalid-queue',
   },
   {
-    name: 'a cohort with a bare decimal',
+    name: 'a refused Cohort, without which the queue has its own quota',
     items: [...platform(8, { cohortName: 'org' }), cohort('org', undefined, { cheap: { cpu: 0.5 } }), job()],
-    expected: 'inadmissible invalid-queue',
+    expected: 'admissible invalid-queue',
   },
   {
     name: 'a cycle of cohorts',
@@ -229,12 +229,16 @@ test.for([
     items: [...platform(), job({ nodeSelector: { pool: '${pool}' } })],
     expected: UNKNOWN,
   },
-  { name: 'resource claims', items: [...platform(), job({ resourceClaims: [{ name: 'gpu' }] })], expected: UNKNOWN },
+  {
+    name: 'resource claims',
+    items: [...platform(), job({ resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }] })],
+    expected: UNKNOWN,
+  },
 ])('$name: $expected', ({ items, expected }) => {
   expect(outcome(items)).toBe(expected);
 });
 
-describe('with everything in sight', () => {
+describe('with everything supplied', () => {
   const runtimeClass = (fields) => ({
     apiVersion: 'node.k8s.io/v1',
     kind: 'RuntimeClass',

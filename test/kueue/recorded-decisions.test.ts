@@ -29,7 +29,12 @@ function comparable(podSets) {
   }));
 }
 
-const everything = (scenario) => [...scenario.configuration, ...scenario.items];
+/** The recordings ran with every integration on, which their `config` does not repeat. */
+const frameworks = ['batch/job', 'jobset.x-k8s.io/jobset', 'pod'];
+const everything = ({ configuration, items }) => [
+  ...configuration.map((each) => ({ integrations: { frameworks }, ...each })),
+  ...items,
+];
 
 test('the recordings are all there', () => {
   expect([DECISIONS.length, BAKED.length]).toEqual([654, 308]);

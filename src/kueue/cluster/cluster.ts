@@ -1,34 +1,21 @@
 import { type LimitRanges, readLimitRanges } from '../../k8s/limit-range';
 import type { Reference } from '../../k8s/pod';
 import type { KindTable, Supplied } from '../../kinds/table';
-import { Field, type FieldError, isUnquoted } from '../../resource/field';
+import { Field } from '../../resource/field';
 import type { Inventory, Lookup } from '../../resource/inventory';
 import { TYPES } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
 import { describeResource, isClusterScoped, type Resource, type ResourceType } from '../../resource/resource';
 import { remembered } from '../../support/collections';
 import { quote } from '../../support/wording';
-import { causeAt, doubt, type Issue, type IssueCode, issuesOf, refuses } from '../issue';
+import type { Configuration } from '../installation/configuration';
+import { findInstallation, type Installation } from '../installation/installation';
+import { doubt, type Issue, type IssueCode, issuesOf, refuses } from '../issue';
+import type { KueueRelease } from '../release';
+import { type Checked, type CheckedObjects, checkedObjects } from './checked';
 import { buildForest, type CohortForest } from './cohorts';
-import { type Configuration, findConfiguration } from './configuration';
-import { clusterQueueFaults, flavorFaults, localQueueFaults, quotaHolderFaults } from './object-rules';
-import {
-  type ClusterQueue,
-  type Flavor,
-  type LocalQueue,
-  type QuotaHolder,
-  readClusterQueue,
-  readCohort,
-  readFlavor,
-  readLocalQueue,
-} from './objects';
 
-/** An object as read, with what is wrong in the object itself. */
-export interface Checked<T> {
-  readonly object: T;
-  readonly errors: readonly FieldError[];
-  readonly issues: readonly Issue[];
-}
+export { type Checked, checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from './checked';
 
 /** The object that a reference names, or why there is none to go by. */
 export type Resolved =
@@ -41,38 +28,6 @@ const NOT_FOUND_CODES = new Map<ResourceType, IssueCode>([
   [TYPES.flavor, 'flavor-not-found'],
 ]);
 
-function checker<T>(
-  read: (root: Field) => T,
-  faultsOf: (object: T) => FieldError[],
-): (resource: Resource) => Checked<T> {
-  const cache = new WeakMap<Resource, Checked<T>>();
-  return (resource) =>
-    remembered(cache, resource, () => {
-      const root = Field.of(resource);
-      const { value: object, errors: inObject } = root.read(read);
-      const { value: faults, errors: inRules } = root.read(() => faultsOf(object));
-      const errors = [...inObject, ...inRules];
-      // A field that could not be read looks absent, and would break rules that the object keeps.
-      const unread = !errors.every(isUnquoted);
-      const issues = (unread ? [] : faults).map(({ at, message }): Issue => {
-        const cause = `${causeAt(at)} ${message}`;
-        return {
-          code: 'invalid-queue',
-          effect: 'refuses',
-          at,
-          message: `the cluster refuses this ${resource.kind}: ${message}`,
-          cause,
-        };
-      });
-      return { object, errors, issues: [...issuesOf(errors), ...issues] };
-    });
-}
-
-export const checkedFlavor = checker<Flavor>(readFlavor, flavorFaults);
-export const checkedCohort = checker<QuotaHolder>(readCohort, quotaHolderFaults);
-export const checkedClusterQueue = checker<ClusterQueue>(readClusterQueue, clusterQueueFaults);
-export const checkedLocalQueue = checker<LocalQueue>(readLocalQueue, localQueueFaults);
-
 function accepted<T>(checked: readonly Checked<T>[]): T[] {
   return checked.filter(({ issues }) => !refuses(issues)).map(({ object }) => object);
 }
@@ -81,6 +36,8 @@ function accepted<T>(checked: readonly Checked<T>[]): T[] {
 export interface ClusterOptions {
   readonly complete?: boolean | undefined;
   readonly fixedNodes?: boolean | undefined;
+  /** Quota alone decides, as if no node had been supplied. */
+  readonly ignoresNodes?: boolean | undefined;
   readonly kueueVersion?: string | undefined;
   readonly requireQueue?: readonly string[] | undefined;
 }
@@ -92,7 +49,11 @@ export class Cluster implements Supplied {
   readonly options: ClusterOptions;
   /** Whether an object that was not supplied does not exist. */
   readonly complete: boolean;
+  readonly installation: Installation;
+  /** The user's release, with their feature gates. */
+  readonly release: KueueRelease;
   readonly configuration: Configuration;
+  readonly checked: CheckedObjects;
   private builtForest: CohortForest | undefined;
   private readonly limitRanges = new Map<string | undefined, Checked<LimitRanges> | undefined>();
   private readonly placeholderNames = new Map<ResourceType, boolean>();
@@ -103,13 +64,20 @@ export class Cluster implements Supplied {
     this.kinds = supplied.kinds;
     this.options = options;
     this.complete = options.complete === true;
-    this.configuration = findConfiguration(supplied);
+    this.installation = findInstallation(supplied, options.kueueVersion);
+    this.release = this.installation.release;
+    this.configuration = this.installation.configuration;
+    this.checked = checkedObjects(this.installation);
   }
 
   get forest(): CohortForest {
+    const { inventory, checked, release } = this;
     return (this.builtForest ??= buildForest(
-      accepted(this.inventory.all(TYPES.clusterQueue).map(checkedClusterQueue)),
-      accepted(this.inventory.all(TYPES.cohort).map(checkedCohort)),
+      accepted(inventory.all(TYPES.clusterQueue).map((resource) => checked.clusterQueue(resource))),
+      release.isOn('HierarchicalCohorts')
+        ? accepted(inventory.all(TYPES.cohort).map((resource) => checked.cohort(resource)))
+        : [],
+      release.isOn('LendingLimit'),
     ));
   }
 
@@ -118,7 +86,7 @@ export class Cluster implements Supplied {
   }
 
   isOn(integration: string): boolean {
-    return this.configuration.integrations?.has(integration) ?? true;
+    return this.configuration.integrations.has(integration);
   }
 
   limitRangesOf(namespace: string | undefined): Checked<LimitRanges> | undefined {

@@ -23,13 +23,13 @@ export class QuotaNode {
   height = 1;
   private readonly capacities = new Map<string, bigint>();
 
-  constructor(name: string, holder: QuotaHolder | undefined) {
+  constructor(name: string, holder: QuotaHolder | undefined, limitsLending = true) {
     this.name = name;
     this.holder = holder;
     for (const flavor of holder?.groups.flatMap((group) => group.flavors) ?? []) {
       for (const quota of flavor.quotas) {
         const key = quotaKey(flavor.name, quota.resource);
-        this.quotas.set(key, quota);
+        this.quotas.set(key, limitsLending ? quota : { ...quota, lendingLimit: undefined });
         this.subtree.set(key, quota.nominal);
         if (quota.placeholder !== undefined) this.placeholders.set(key, quota.placeholder);
       }
@@ -91,9 +91,14 @@ export interface CohortForest {
 export function buildForest(
   clusterQueues: readonly QuotaHolder[],
   cohortObjects: readonly QuotaHolder[],
+  limitsLending: boolean,
 ): CohortForest {
-  const cohorts = new Map(cohortObjects.map((cohort) => [cohort.name, new QuotaNode(cohort.name, cohort)]));
-  const queues = new Map(clusterQueues.map((queue) => [queue.name, new QuotaNode(queue.name, queue)]));
+  const entry = (holder: QuotaHolder): [string, QuotaNode] => [
+    holder.name,
+    new QuotaNode(holder.name, holder, limitsLending),
+  ];
+  const cohorts = new Map(cohortObjects.map(entry));
+  const queues = new Map(clusterQueues.map(entry));
   const children = new Map<QuotaNode, QuotaNode[]>();
   for (const node of [...cohorts.values(), ...queues.values()]) {
     const name = node.holder?.parent?.name;

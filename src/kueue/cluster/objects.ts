@@ -108,12 +108,14 @@ function readStop(spec: Field): Field | undefined {
   return (at.oneOf(['None', 'Hold', 'HoldAndDrain']) ?? 'None') === 'None' ? undefined : at;
 }
 
+/** In v1beta1 a plain list of names takes the place of the strategy. */
 function readChecks(spec: Field): CheckRule[] {
-  const rules = spec.at('admissionChecksStrategy', 'admissionChecks').items();
-  return [
-    ...rules.map((rule) => ({ at: rule.at('name'), onFlavors: rule.at('onFlavors').names() })),
-    ...(isV1beta1(spec) ? spec.at('admissionChecks').items() : []).map((at) => ({ at, onFlavors: [] })),
-  ].flatMap((rule) => {
+  const names = isV1beta1(spec) ? spec.at('admissionChecks').items() : [];
+  const rules = spec
+    .at('admissionChecksStrategy', 'admissionChecks')
+    .items()
+    .map((rule) => ({ at: rule.at('name'), onFlavors: rule.at('onFlavors').names() }));
+  return (names.length > 0 ? names.map((at) => ({ at, onFlavors: [] })) : rules).flatMap((rule) => {
     const name = rule.at.name();
     return name === undefined ? [] : [{ ...rule, name }];
   });
@@ -133,7 +135,8 @@ export function readFlavor(root: Field): Flavor {
 
 export function readCohort(root: Field): QuotaHolder {
   const spec = root.at('spec');
-  return { root, name: root.resource.name, parent: readReference(spec.at('parentName')), groups: readGroups(spec) };
+  const parent = spec.at(root.resource.apiVersion.endsWith('/v1alpha1') ? 'parent' : 'parentName');
+  return { root, name: root.resource.name, parent: readReference(parent), groups: readGroups(spec) };
 }
 
 export function readClusterQueue(root: Field): ClusterQueue {

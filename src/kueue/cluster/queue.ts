@@ -1,20 +1,22 @@
+import type { Reference } from '../../k8s/pod';
 import { Field } from '../../resource/field';
-import { KUEUE_GROUP, TYPES } from '../../resource/known-types';
+import { TYPES } from '../../resource/known-types';
 import type { Resource } from '../../resource/resource';
 import { remembered } from '../../support/collections';
 import { quote } from '../../support/wording';
 import { causeAt, doubt, type Issue, placeholderDoubt, refuses } from '../issue';
-import { checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue, type Cluster } from './cluster';
+import { appliesTo, type CheckController, inactive, makesInactive, type QueueCheck, readQueueChecks } from './checks';
+import type { Cluster } from './cluster';
 import { cycleAbove, quotaKey, type QuotaNode } from './cohorts';
-import type { CheckRule, ClusterQueue, Flavor, FlavorQuotas, Quota, ResourceGroup } from './objects';
+import type { ClusterQueue, Flavor, FlavorQuotas, Quota, ResourceGroup } from './objects';
 
 /** The most of one resource that a queue can ever get from a flavor. */
 export interface Ceiling {
   readonly key: string;
   readonly quota: Quota;
-  /** By the objects in sight. */
+  /** By the objects supplied. */
   readonly known: bigint;
-  /** Where more may be had than is in sight: why, and the most that it can be, if there is a most. */
+  /** Where objects that were not supplied may give more: why, and the most that it can be, if there is a most. */
   readonly open: { readonly issue: Issue; readonly atMost: bigint | undefined } | undefined;
 }
 
@@ -23,13 +25,19 @@ export interface QueueFlavor {
   /** Undefined if the ResourceFlavor was not supplied; `missing` then says so. */
   readonly flavor: Flavor | undefined;
   readonly missing: Issue | undefined;
+  /** Undefined also while topology-aware scheduling is off. */
+  readonly topology: Reference | undefined;
   readonly topologyLevels: readonly string[] | undefined;
+  /** The check that has Kueue reserve quota on this flavor before it looks at any node. */
+  readonly delayedBy: { readonly by: CheckController; readonly at: Field } | undefined;
   readonly ceilings: ReadonlyMap<string, Ceiling>;
 }
 
 export interface QueueGroup {
   readonly covered: readonly string[];
   readonly flavors: readonly QueueFlavor[];
+  /** The node labels that any of its flavors sets. */
+  readonly labelKeys: ReadonlySet<string>;
 }
 
 /** A ClusterQueue with all that it refers to. */
@@ -42,7 +50,12 @@ export interface Queue {
   readonly groupOf: ReadonlyMap<string, QueueGroup>;
   /** Every flavor has a topology, so that every pod set is scheduled by topology. */
   readonly topologyOnly: boolean;
-  /** Why its cohort may hold more than is in sight. */
+  readonly checks: readonly QueueCheck[];
+  /** Its MultiKueue check: the job runs on a worker cluster, with the flavors that it gets there. */
+  readonly multiKueue: QueueCheck | undefined;
+  /** It tries each flavor for all pod sets at once. */
+  readonly admitsConcurrently: boolean;
+  /** Why its cohort may hold more than the objects supplied show. */
   readonly unseenMembers: Issue | undefined;
   /** What keeps it, or may keep it, from admitting anything. */
   readonly issues: readonly Issue[];
@@ -58,41 +71,6 @@ function stopIssues(stop: Field | undefined): Issue[] {
   if (stop === undefined) return [];
   const message = `${stop.resource.kind} ${quote(stop.resource.name)} is stopped (${stop.string()})`;
   return [{ code: 'queue-stopped', effect: 'holds', at: stop, message, cause: causeAt(stop) }];
-}
-
-function inactive(at: Field, message: string, remedy: string): Issue {
-  return { code: 'queue-inactive', effect: 'refuses', at, message, remedy, cause: `${causeAt(at)} ${message}` };
-}
-
-function makesInactive(issue: Issue): Issue {
-  if (issue.effect !== 'refuses') return issue;
-  return { ...issue, details: ['a ClusterQueue with a dangling reference is inactive, and admits nothing'] };
-}
-
-/** A manifest has no status, so only a check that an export shows as inactive counts against the queue. */
-function checkIssues(cluster: Cluster, checks: readonly CheckRule[]): Issue[] {
-  const issues: Issue[] = [];
-  const controllers = checks.map((check) => {
-    const { resource, issue } = cluster.resolve(TYPES.admissionCheck, check);
-    if (resource === undefined) {
-      issues.push(makesInactive(issue));
-      return undefined;
-    }
-    const root = Field.of(resource);
-    if (root.at('status', 'conditions', { key: 'type', value: 'Active' }, 'status').string() === 'False') {
-      issues.push(inactive(check.at, `AdmissionCheck ${quote(check.name)} is not active`, "See the check's status."));
-    }
-    return root.at('spec', 'controllerName').string();
-  });
-  const multiKueue = checks.filter((_, index) => controllers[index] === `${KUEUE_GROUP}/multikueue`);
-  if (
-    multiKueue[0] !== undefined &&
-    (multiKueue.length > 1 || controllers.includes(`${KUEUE_GROUP}/provisioning-request`))
-  ) {
-    const message = 'a MultiKueue check cannot stand beside another one, or beside a provisioning check';
-    issues.push(inactive(multiKueue[0].at, message, 'Keep one of them.'));
-  }
-  return issues;
 }
 
 /** Reads the queues of one cluster, each once. */
@@ -112,7 +90,7 @@ export class Queues {
   }
 
   private follow(localQueue: Resource): Route {
-    const { object, issues: own } = checkedLocalQueue(localQueue);
+    const { object, issues: own } = this.cluster.checked.localQueue(localQueue);
     const issues = [...own, ...stopIssues(object.stop)];
     if (object.clusterQueue === undefined) return { queue: undefined, issues };
     const { resource, issue } = this.cluster.resolve(TYPES.clusterQueue, object.clusterQueue);
@@ -140,29 +118,27 @@ export class Queues {
   }
 
   private read(resource: Resource): Queue {
-    const { object: spec, issues: own } = checkedClusterQueue(resource);
-    const node = this.cluster.forest.queues.get(spec.name);
-    const issues = [
-      ...own,
-      ...stopIssues(spec.stop),
-      ...checkIssues(this.cluster, spec.checks),
-      ...this.cycleIssues(node),
-    ];
-    const usable = own.length === 0 && node?.root !== undefined && node.holder === spec;
+    const { cluster } = this;
+    const { object: spec, issues: own } = cluster.checked.clusterQueue(resource);
+    const node = cluster.forest.queues.get(spec.name);
+    const { checks, issues: ofChecks } = readQueueChecks(spec, cluster);
+    const issues = [...own, ...stopIssues(spec.stop), ...ofChecks, ...this.cycleIssues(node)];
+    const usable = own.every(({ effect }) => effect === 'remarks') && node?.root !== undefined && node.holder === spec;
     const cohortIssues = usable ? this.ancestryIssues(node) : [];
-    issues.push(...cohortIssues.filter((issue) => issue.effect === 'refuses'));
-    const unseen = cohortIssues[0] ?? this.unseenMembers(spec);
-    const readGroup = ({ covered, flavors }: ResourceGroup): QueueGroup => ({
-      covered,
-      flavors: flavors.map((listed) => ({
-        ...this.readFlavor(listed, issues),
+    issues.push(...cohortIssues.filter(({ effect }) => effect !== 'doubts'));
+    const unseen = cohortIssues.find(({ effect }) => effect !== 'remarks') ?? this.unseenMembers(spec);
+    const readGroup = (group: ResourceGroup): QueueGroup => {
+      const flavors = group.flavors.map((listed) => ({
+        ...this.readFlavor(listed, checks, issues),
         ceilings: new Map(
           usable ? listed.quotas.map((quota) => [quota.resource, ceiling(node, listed, quota, unseen)]) : [],
         ),
-      })),
-    });
+      }));
+      const labelKeys = new Set(flavors.flatMap(({ flavor }) => [...(flavor?.nodeLabels.keys() ?? [])]));
+      return { covered: group.covered, flavors, labelKeys };
+    };
     const groups = spec.groups.filter((group) => group.flavors.every(({ name }) => name !== '')).map(readGroup);
-    const flavors = groups.flatMap((group) => group.flavors);
+    const hasTopologies = groups.every(({ flavors }) => flavors.every(({ topology }) => topology !== undefined));
     return {
       spec,
       node,
@@ -170,36 +146,71 @@ export class Queues {
       unseenMembers: unseen,
       groups,
       groupOf: new Map(groups.flatMap((group) => group.covered.map((name) => [name, group]))),
-      topologyOnly: flavors.length > 0 && flavors.every(({ flavor }) => flavor?.topology !== undefined),
+      topologyOnly: hasTopologies && cluster.release.isOn('TopologyAwareScheduling'),
+      checks,
+      multiKueue: checks.find(({ controller }) => controller === 'multikueue'),
+      admitsConcurrently:
+        cluster.release.isOn('ConcurrentAdmission') && spec.root.at('spec', 'concurrentAdmissionPolicy').exists,
       issues,
     };
   }
 
-  private readFlavor(listed: FlavorQuotas, issues: Issue[]): Omit<QueueFlavor, 'ceilings'> {
+  private readFlavor(
+    listed: FlavorQuotas,
+    checks: readonly QueueCheck[],
+    issues: Issue[],
+  ): Omit<QueueFlavor, 'ceilings'> {
+    const { cluster } = this;
     const { name } = listed;
-    const { resource, issue } = this.cluster.resolve(TYPES.flavor, listed);
+    const check = checks.find((each) => each.controller !== undefined && appliesTo(each, name));
+    const delayedBy = check?.controller && { by: check.controller, at: check.at };
+    const plain = {
+      name,
+      flavor: undefined,
+      missing: undefined,
+      topology: undefined,
+      topologyLevels: undefined,
+      delayedBy,
+    };
+    const { resource, issue } = cluster.resolve(TYPES.flavor, listed);
     if (resource === undefined) {
       issues.push(makesInactive(issue));
-      return { name, flavor: undefined, missing: issue, topologyLevels: undefined };
+      return { ...plain, missing: issue };
     }
-    const { object: flavor, issues: own } = checkedFlavor(resource);
+    const { object: flavor, issues: own } = cluster.checked.flavor(resource);
     issues.push(...own);
-    if (refuses(own)) return { name, flavor: undefined, missing: own[0], topologyLevels: undefined };
-    const topology = flavor.topology && this.cluster.resolve(TYPES.topology, flavor.topology);
-    if (topology?.issue !== undefined) issues.push(makesInactive(topology.issue));
-    const levels = topology?.resource && Field.of(topology.resource).at('spec', 'levels').items();
-    return {
-      name,
-      flavor,
-      missing: undefined,
-      topologyLevels: levels?.map((level) => level.at('nodeLabel').string() ?? ''),
-    };
+    if (refuses(own)) return { ...plain, missing: own[0] };
+    const { topology } = flavor;
+    if (topology === undefined || !cluster.release.isOn('TopologyAwareScheduling')) return { ...plain, flavor };
+
+    const found = cluster.resolve(TYPES.topology, topology);
+    if (delayedBy !== undefined && !cluster.release.has(`${delayedBy.by}-with-topology`)) {
+      const message = `Kueue ${cluster.release.version} cannot have this check on the topology-aware flavor ${quote(name)}`;
+      issues.push(inactive(delayedBy.at, message, 'Remove the check or the topology, or upgrade Kueue.'));
+    }
+    if (found.issue !== undefined) issues.push(makesInactive(found.issue));
+    const levels = found.resource && Field.of(found.resource).at('spec', 'levels').items();
+    return { ...plain, flavor, topology, topologyLevels: levels?.map((level) => level.at('nodeLabel').string() ?? '') };
   }
 
   private unseenMembers({ parent }: ClusterQueue): Issue | undefined {
     if (parent === undefined || this.cluster.complete) return undefined;
-    const message = `more quota is needed than is in sight, and cohort ${quote(parent.name)} may have other members`;
+    const message = `more quota is needed than the objects supplied give, and cohort ${quote(parent.name)} may have other members`;
     return doubt(parent.at, message, 'Supply all its members with --context, and set --complete.');
+  }
+
+  private cohortIssues(reference: Reference | undefined): readonly Issue[] {
+    const { cluster } = this;
+    if (reference === undefined || !cluster.release.isOn('HierarchicalCohorts')) return [];
+    if (cluster.inventory.find(TYPES.cohort, reference.name).match === 'none') return [];
+    const { resource, issue } = cluster.resolve(TYPES.cohort, reference);
+    if (resource === undefined) return [issue];
+    const { issues } = cluster.checked.cohort(resource);
+    // Helm and Argo CD apply nothing at all beside an object whose API version the cluster lacks.
+    const isServed = cluster.release.servedVersions(resource.kind).some((each) => resource.apiVersion.endsWith(each));
+    if (!isServed) return issues;
+    const details = ['the cohort then has no quota or parent of its own, and its queues still lend to each other'];
+    return issues.map((each) => (each.effect === 'refuses' ? { ...each, effect: 'remarks', details } : each));
   }
 
   /** Cohort objects above a queue that are refused, renamed or defined twice. */
@@ -210,12 +221,7 @@ export class Queues {
     }
     for (const node of pending.reverse()) {
       const above = (node.parent && this.ancestry.get(node.parent)) ?? [];
-      const reference = node.holder?.parent;
-      let issues: readonly Issue[] = [];
-      if (reference !== undefined && this.cluster.inventory.find(TYPES.cohort, reference.name).match !== 'none') {
-        const { resource, issue } = this.cluster.resolve(TYPES.cohort, reference);
-        issues = resource === undefined ? [issue] : checkedCohort(resource).issues;
-      }
+      const issues = this.cohortIssues(node.holder?.parent);
       this.ancestry.set(node, issues.length > 0 ? issues : above);
     }
     return this.ancestry.get(queue) ?? [];

@@ -34,6 +34,29 @@ export const ADMISSION_FINDINGS = defineFindings({
       "The ClusterQueue's namespaceSelector does not take the workload's namespace. An absent selector takes none.",
     remedy: 'Label the Namespace, or widen the selector.',
   },
+  'local-queue-excluded': {
+    severity: 'warning',
+    about: "A ClusterQueue's namespaceSelector leaves out the namespace of one of its LocalQueues.",
+    remedy: "Label the Namespace, widen the ClusterQueue's namespaceSelector, or remove the LocalQueue.",
+  },
+  'invalid-configuration': {
+    severity: 'error',
+    about:
+      "Kueue does not start with its Configuration or its feature gates. It is a warning for one in the context, while Kueue's version is only assumed.",
+    remedy: 'Change the setting that the message names. If the cluster runs another version, set kueueVersion.',
+  },
+  'kueue-version': {
+    severity: 'warning',
+    about:
+      "Kueue's version is older than those that are modelled, or two are installed. For a newer one it is a note: the nearest that is modelled is predicted.",
+    remedy: 'Set kueueVersion to the version to predict, or upgrade krm-propagate.',
+  },
+  'claim-not-supported': {
+    severity: 'error',
+    about:
+      'Kueue gives no quota to a pod with this resource claim: its DeviceClass is not mapped, it names a ResourceClaim, or Kueue cannot count its devices.',
+    remedy: 'Use a ResourceClaimTemplate that asks for an exact count of a DeviceClass in deviceClassMappings.',
+  },
   'queue-inactive': {
     severity: 'error',
     about: "A ClusterQueue's admission checks keep it from admitting anything.",

@@ -1,11 +1,15 @@
+import { KIND_RULES } from './kind-rules';
 import { REFUSAL_RULES } from './refusal-rules';
+import { TOPOLOGY_RULES } from './topology-rules';
 
 /**
  * What changed in Kueue without a feature gate. Each rule lists the first patch that has it, for each minor that took
  * it; later minors have it from their start. So `['0.17.6', '0.18.2']` leaves out 0.18.1 and takes in 0.19.0.
  */
 export const RULES = {
+  ...KIND_RULES,
   ...REFUSAL_RULES,
+  ...TOPOLOGY_RULES,
 
   // Queue objects
   /** `MayStopSearch` and `flavorFungibility.preference`. */
@@ -46,16 +50,58 @@ export const RULES = {
   'duplicate-env': ['0.13.8', '0.14.3'],
   /** So may an init container. */
   'duplicate-env-init': ['0.15.5', '0.16.2'],
-  /** Totals stop at 2^63 - 1. Before, they wrapped around. */
-  'saturating-totals': ['0.18.5', '0.19.1'],
+  /** A pod set's total stops at 2^63 - 1. Before, it wrapped around. */
+  'saturating-totals': ['0.18.0'],
   /** A transformation's `multiplyBy`. */
   'multiply-by': ['0.16.0'],
   /** A transformation's input is not rounded up first. */
   'fractional-transformations': ['0.17.7', '0.18.3'],
   /** `multiplyBy` leaves a retained input as it is. */
   'retained-input-unmultiplied': ['0.18.5', '0.19.1'],
+  /** The outputs of transformations add to the requests of their names, and stop at zero. */
+  'transformations-add-up': ['0.18.5', '0.19.1'],
+
+  // Resource claims
+  /** A claim that Kueue cannot count blocks the Workload. Before, it cost nothing. */
+  'uncounted-claims-block': ['0.15.0'],
+  /** A request may have CEL selectors. */
+  'claim-selectors': ['0.18.0'],
+  /** A claim may have `constraints` and `config`. */
+  'claim-constraints': ['0.18.2'],
+
+  // The Configuration
+  /** `resources.deviceClassMappings`. */
+  'device-class-mappings': ['0.14.0'],
+  /** `resources.quotaCheckStrategy`, and a mapping's `sources`. */
+  'quota-check-field': ['0.18.0'],
+  /** Kueue does not start if a gate is on and one that it builds on is off. */
+  'gate-dependencies': ['0.16.9', '0.17.4'],
+  /** The same, for gates whose check came at another time. */
+  'profile-needs-topology': ['0.12.0'],
+  'overlap-needs-topology': ['0.18.0'],
+  'recompute-needs-topology': ['0.18.5', '0.19.1'],
+  /** Red Hat's operator leaves `HierarchicalCohorts` on. */
+  'red-hat-cohorts': ['0.13.0'],
+
+  // Admission checks
+  /** A provisioning check may stand on a topology-aware flavor, and delays the placement. */
+  'provisioning-with-topology': ['0.12.0'],
+  /** So may a MultiKueue check. */
+  'multikueue-with-topology': ['0.15.0'],
+  /** A MultiKueue check may have `onFlavors`, if that names all the queue's flavors. */
+  'multikueue-on-all-flavors': ['0.15.0'],
+  /** A queue with both a MultiKueue and a provisioning check is inactive. */
+  'multikueue-without-provisioning': ['0.16.0'],
+  /** MultiKueue dispatches a LeaderWorkerSet. */
+  'multikueue-leaderworkerset': ['0.17.0'],
 
   // Flavors
+  /** Pods that are scheduled by topology may have other flavors beside their topology-aware one. */
+  'one-topology-flavor': ['0.15.6', '0.16.3'],
+  /** A pod set of no pods needs no topology-aware flavor. */
+  'topology-skips-empty': ['0.16.6', '0.17.1'],
+  /** A member of a pod set group that has no requests takes the group's topology-aware flavor. */
+  'group-flavor-inherited': ['0.18.5', '0.19.1'],
   /** A selector's key counts only for the flavors that set it. Before, for all the flavors of their resource group. */
   'flavor-label-keys': ['0.17.6', '0.18.2'],
   /** A request of zero needs no quota. */
@@ -70,10 +116,8 @@ export const RULES = {
   'pod-set-group-validation': ['0.14.2'],
 
   // Placement
-  /** The label `kueue.x-k8s.io/podset` is written to a template at the start. */
+  /** The label `kueue.x-k8s.io/podset` is written to a template at the start, also without topology-aware scheduling. */
   'pod-set-label': ['0.12.0'],
-  /** So is the annotation `kueue.x-k8s.io/workload`. */
-  'workload-annotation': ['0.14.0'],
   /** Tolerations are compared without `tolerationSeconds`, and an empty operator is `Equal`. */
   'toleration-equality': ['0.16.9', '0.17.4'],
   /** The default submitter of a RayJob gets a template, and so a placement. */

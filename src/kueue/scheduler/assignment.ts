@@ -1,10 +1,12 @@
-import { type Amounts, mapAmounts, UNIT } from '../../resource/quantity';
-import type { Configuration } from '../cluster/configuration';
+import { type Amounts, mapAmounts, MILLI, UNIT } from '../../resource/quantity';
+import type { Cluster } from '../cluster/cluster';
 import { asCounted } from '../cluster/objects';
 import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
 import type { Issue } from '../issue';
+import type { TopologyAssignment } from '../topology/assign-topology';
 import type { Demand } from '../workload/demand';
-import { placementReason, type QuotaUsage, type Reason, strongestReason } from './flavor-fit';
+import { placementReason } from './flavor-fit';
+import { type QuotaUsage, type Reason, strongestReason } from './quota-fit';
 
 /** One flavor for one pod set, as Kueue's `FlavorAssignmentAttempt`. */
 export interface FlavorAttempt {
@@ -37,12 +39,16 @@ export interface PodSetAssignment {
   readonly resourceGroups: readonly ResourceGroupAssignment[];
   /** Resources that it asks for and that the queue does not cover. */
   readonly uncovered: readonly string[];
+  /** On a topology-aware flavor, where the nodes supplied let it be worked out. */
+  readonly topology?: TopologyAssignment | undefined;
 }
 
 /** Kueue's mode `NoFit`: a resource group has no flavor for a pod set, or the flavors found are of no use. */
 export type NoFit =
   | {
       readonly podSet: PodSetAssignment;
+      /** The others of its pod set group, which need the same flavor. */
+      readonly partners: readonly PodSetAssignment[];
       readonly count: number;
       readonly resources: readonly string[];
       readonly reasons: readonly (readonly [QueueFlavor, Reason])[];
@@ -62,29 +68,47 @@ export function usageAt(perPod: Amounts, count: number): Amounts {
   return count === 1 ? perPod : mapAmounts(perPod, (amount, name) => asCounted(amount * BigInt(count), name));
 }
 
+/** What `count` pods of a pod set are charged. Older releases let a total wrap around at 2^63. */
+export function usageOf(podSet: Pick<PodSetAssignment, 'demand' | 'perPod' | 'count'>, count = podSet.count): Amounts {
+  if (podSet.demand.saturates) return usageAt(podSet.perPod, count);
+  return mapAmounts(podSet.perPod, (amount, name) => {
+    const step = name === 'cpu' ? MILLI : UNIT;
+    return BigInt.asIntN(64, (amount / step) * BigInt(count)) * step;
+  });
+}
+
+export function attemptOf(
+  flavor: QueueFlavor,
+  placement: Reason | undefined,
+  resources: readonly string[],
+  requests: Amounts,
+): FlavorAttempt {
+  const reason = strongestReason(placement, flavor, resources, requests, NO_USAGE);
+  return { flavor, placement, reason, possible: reason === undefined || reason.doubt !== undefined };
+}
+
 /** A pod set that has not come before a queue. */
 export function withoutQueue(demand: Demand): PodSetAssignment {
   return { demand, count: demand.size.count, perPod: demand.perPod, resourceGroups: [], uncovered: [] };
 }
 
 /** A pod set before its queue, with no flavor yet. */
-export function unassigned(demand: Demand, queue: Queue, { ignoresUncovered }: Configuration): PodSetAssignment {
+export function unassigned(demand: Demand, queue: Queue, { configuration, release }: Cluster): PodSetAssignment {
   const perPod = queue.groupOf.has('pods') ? new Map(demand.perPod).set('pods', UNIT) : demand.perPod;
-  const least = usageAt(perPod, demand.size.minCount ?? demand.size.count);
+  const least = usageOf({ demand, perPod, count: demand.size.minCount ?? demand.size.count });
   const resourceGroups: ResourceGroupAssignment[] = [];
   for (const group of queue.groups) {
     const resources = group.covered.filter((name) => perPod.has(name));
     if (resources.length === 0) continue;
-    const attempts = group.flavors.map((flavor): FlavorAttempt => {
-      const placement = placementReason(demand, flavor, group, queue);
-      const reason = strongestReason(placement, flavor, resources, least, NO_USAGE);
-      return { flavor, placement, reason, possible: reason === undefined || reason.doubt !== undefined };
-    });
+    const attempts = group.flavors.map((flavor) =>
+      attemptOf(flavor, placementReason(demand, flavor, group, queue, release), resources, least),
+    );
     resourceGroups.push({ group, resources, attempts, flavor: undefined });
   }
   const uncovered: string[] = [];
   for (const [name, amount] of least) {
-    if (amount > 0n && !queue.groupOf.has(name) && !ignoresUncovered) uncovered.push(name);
+    if (queue.groupOf.has(name) || configuration.ignoresUncovered) continue;
+    if (amount !== 0n || !release.has('zero-uncovered')) uncovered.push(name);
   }
   return { demand, count: demand.size.count, perPod, resourceGroups, uncovered };
 }

@@ -2,19 +2,27 @@ import type { Amounts } from '../../resource/quantity';
 import type { Cluster } from '../cluster/cluster';
 import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
 import type { Issue } from '../issue';
-import { assignTopology } from '../topology/assign-topology';
 import type { Demand } from '../workload/demand';
-import { type Assignment, type NoFit, type PodSetAssignment, unassigned } from './assignment';
-import { type QuotaUsage, type Reason, strongestReason } from './flavor-fit';
-import { type GroupRequest, type PodSetGroup, podSetGroups } from './pod-set-groups';
+import { type Assignment, candidatesOf, type NoFit, type PodSetAssignment, unassigned } from './assignment';
+import { type GroupRequest, podSetGroups, type PodSetGroup, withGroupReasons } from './pod-set-groups';
+import { type QuotaUsage, type Reason, strongestReason } from './quota-fit';
+import { topologyFlavorIssue } from './topology-flavor';
 
-/** Kueue's `flavorassigner`, on an idle cluster. */
+/** Kueue's `flavorassigner`, and the scheduler's use of it, on an idle cluster. */
 
 /** Far above what 64 flavors in a group make likely; past it the outcome is taken as it stands. */
 const MAX_RETRIES = 5000;
 
-/** One cycle of the scheduler. */
-interface Cycle {
+export interface SearchOptions {
+  /** The quota that earlier Workloads hold. */
+  readonly used?: QuotaUsage | undefined;
+  /** Places pod sets that have their flavors. An issue sends the search on to a smaller count, or to the next flavors. */
+  readonly place?:
+    ((podSets: readonly PodSetAssignment[]) => readonly PodSetAssignment[] | { readonly issue: Issue }) | undefined;
+}
+
+/** One pass over the pod sets. */
+interface Pass {
   readonly podSets: readonly PodSetAssignment[];
   readonly noFit: NoFit | undefined;
   /** For each request that the next cycle makes, in order, the index of the flavor to start from. */
@@ -36,36 +44,78 @@ function withFlavors(
 }
 
 class FlavorAssigner {
-  private readonly doubts = new Set<Issue>();
+  readonly doubts = new Set<Issue>();
   private readonly queue: Queue;
   private readonly cluster: Cluster;
+  private readonly options: SearchOptions;
   private readonly fungible: boolean;
+  /** The one flavor that a variant of a concurrent admission may get. */
+  private variant: QueueFlavor | undefined;
 
-  constructor(queue: Queue, cluster: Cluster) {
+  constructor(queue: Queue, cluster: Cluster, options: SearchOptions) {
     this.queue = queue;
     this.cluster = cluster;
-    this.fungible = !cluster.configuration.disabledGates.has('FlavorFungibility');
+    this.options = options;
+    this.fungible = cluster.release.isOn('FlavorFungibility');
   }
 
   /** After a failure every earlier pod set moves on to its next flavors, all in step, until they come round. */
-  assign(podSets: readonly PodSetAssignment[]): Assignment {
-    const groups = podSetGroups(podSets, this.queue);
+  assign(podSets: readonly PodSetAssignment[]): Pass {
+    const groups = podSetGroups(podSets, this.queue, this.cluster.release);
     const first = this.cycle(podSets, groups, []);
-    if (first.noFit === undefined) return { podSets: first.podSets, noFit: undefined, doubts: this.doubts };
+    if (first.noFit === undefined || !this.fungible) return first;
+    const isHopeless = ({ resourceGroups }: PodSetAssignment): boolean =>
+      resourceGroups.some((group) => candidatesOf(group).length === 0);
+    if (podSets.some(isHopeless)) return first;
     const seen = new Set<string>();
     let last = first;
-    while (last.noFit !== undefined && this.fungible && seen.size < MAX_RETRIES) {
+    while (last.noFit !== undefined && seen.size < MAX_RETRIES) {
       const state = last.nextFlavors.join();
       if (seen.has(state) || last.nextFlavors.every((index) => index === 0)) break;
       seen.add(state);
       last = this.cycle(podSets, groups, last.nextFlavors);
     }
-    return { podSets: last.podSets, noFit: last.noFit && first.noFit, doubts: this.doubts };
+    return last.noFit === undefined ? last : first;
+  }
+
+  /** `generateVariant`: one Workload for each flavor, of which the first that fits is kept. */
+  assignConcurrently(podSets: readonly PodSetAssignment[], flavors: readonly QueueFlavor[]): Pass {
+    const failures: NoFit[] = [];
+    for (const flavor of flavors) {
+      this.variant = flavor;
+      const pass = this.cycle(podSets, podSetGroups(podSets, this.queue, this.cluster.release), []);
+      if (pass.noFit === undefined) return pass;
+      failures.push(pass.noFit);
+    }
+    const short = failures.filter((each) => 'reasons' in each);
+    const noFit = short[0] && { ...short[0], reasons: short.flatMap(({ reasons }) => reasons) };
+    return { podSets, noFit: noFit ?? failures[0], nextFlavors: [] };
+  }
+
+  /** `getInitialAssignments`: all the pods, or else as many as fit. The next cycle follows from the try with all. */
+  private cycle(podSets: readonly PodSetAssignment[], groups: readonly PodSetGroup[], from: readonly number[]): Pass {
+    const full = this.pass(podSets, groups, from);
+    if (full.noFit === undefined) return full;
+    const reducible = podSets.find(({ demand: { size } }) => (size.minCount ?? size.count) < size.count);
+    if (reducible === undefined) return full;
+
+    // `PodSetReducer.Search`, probe for probe: on a topology a smaller count does not always fit better.
+    let [low, high] = [0, reducible.count - (reducible.demand.size.minCount ?? 0) + 1];
+    let [best, { noFit }]: [Pass | undefined, Pass] = [undefined, full];
+    while (low < high) {
+      const fewer = Math.floor((low + high) / 2);
+      const reduced = podSets.map((each) => (each === reducible ? { ...each, count: each.count - fewer } : each));
+      const pass = this.pass(reduced, podSetGroups(reduced, this.queue, this.cluster.release), from);
+      if (pass.noFit === undefined) [high, best] = [fewer, pass];
+      else [low, noFit] = [fewer + 1, pass.noFit];
+    }
+    return best ?? { ...full, noFit };
   }
 
   /** `assignFlavors`. */
-  private cycle(podSets: readonly PodSetAssignment[], groups: readonly PodSetGroup[], from: readonly number[]): Cycle {
-    const usage = new Map<string, bigint>();
+  private pass(podSets: readonly PodSetAssignment[], groups: readonly PodSetGroup[], from: readonly number[]): Pass {
+    const { queue, cluster, options } = this;
+    const usage = new Map(options.used);
     const flavorsByPodSet = new Map<PodSetAssignment, ReadonlyMap<QueueGroup, QueueFlavor>>();
     const nextFlavors: number[] = [];
     for (const { members, total, requests } of groups) {
@@ -74,8 +124,8 @@ class FlavorAssigner {
       for (const request of requests) {
         const { best, nextFlavor, reasons } = this.findFlavor(request, total, usage, from[nextFlavors.length] ?? 0);
         if (best === undefined) {
-          const [podSet] = members;
-          const noFit = { podSet, count: podSet.count, resources: request.resources, reasons };
+          const [podSet, ...partners] = members;
+          const noFit = { podSet, partners, count: podSet.count, resources: request.resources, reasons };
           return { podSets, noFit, nextFlavors: nextFlavors.slice(0, earlier) };
         }
         for (const name of request.resources) {
@@ -88,7 +138,9 @@ class FlavorAssigner {
       for (const member of members) flavorsByPodSet.set(member, flavors);
     }
     const assigned = podSets.map((podSet) => withFlavors(podSet, flavorsByPodSet.get(podSet)));
-    const placed = assignTopology(assigned, this.queue, this.cluster);
+    const issue = topologyFlavorIssue(assigned, queue, cluster.release);
+    if (issue !== undefined) return { podSets, noFit: { issue }, nextFlavors };
+    const placed = options.place?.(assigned) ?? assigned;
     return 'issue' in placed
       ? { podSets, noFit: placed, nextFlavors }
       : { podSets: placed, noFit: undefined, nextFlavors };
@@ -102,6 +154,7 @@ class FlavorAssigner {
     let next = from;
     for (const { flavor, placement } of from === 0 ? attempts : attempts.slice(from)) {
       next++;
+      if (this.variant !== undefined && flavor !== this.variant) continue;
       const reason = strongestReason(placement, flavor, resources, total, usage);
       if (reason !== undefined) {
         reasons.push([flavor, reason]);
@@ -127,25 +180,21 @@ class FlavorAssigner {
       if (level > 0 && this.queue.unseenMembers !== undefined) this.doubts.add(this.queue.unseenMembers);
       highest = Math.max(highest, level);
     }
-    return highest;
+    return this.cluster.release.has('borrowing-distance') ? highest : Math.min(highest, 1);
   }
 }
 
-export function assignFlavors(demands: readonly Demand[], queue: Queue, cluster: Cluster): Assignment {
-  const assigner = new FlavorAssigner(queue, cluster);
-  const podSets = demands.map((demand) => unassigned(demand, queue, cluster.configuration));
-  const full = assigner.assign(podSets);
-  const [only] = podSets;
-  const minCount = only?.demand.size.minCount;
-  if (full.noFit === undefined || only === undefined || minCount === undefined) return full;
-
-  // Partial admission, which only a Job has: the largest count that fits.
-  let best = assigner.assign([{ ...only, count: minCount }]);
-  for (let [low, high] = [minCount, only.count]; best.noFit === undefined && high - low > 1;) {
-    const middle = Math.floor((low + high) / 2);
-    const attempt = assigner.assign([{ ...only, count: middle }]);
-    if (attempt.noFit === undefined) [low, best] = [middle, attempt];
-    else high = middle;
-  }
-  return best.noFit === undefined ? best : { ...best, podSets };
+export function assignFlavors(
+  demands: readonly Demand[],
+  queue: Queue,
+  cluster: Cluster,
+  options: SearchOptions = {},
+): Assignment {
+  const assigner = new FlavorAssigner(queue, cluster, options);
+  const alone = demands.map((demand) => unassigned(demand, queue, cluster));
+  const pending = withGroupReasons(alone, queue, cluster.release);
+  const variants = queue.admitsConcurrently ? (queue.groups[0]?.flavors ?? []) : [];
+  const { podSets, noFit } =
+    variants.length > 0 ? assigner.assignConcurrently(pending, variants) : assigner.assign(pending);
+  return { podSets, noFit, doubts: assigner.doubts };
 }

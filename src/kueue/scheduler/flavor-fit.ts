@@ -4,24 +4,17 @@ import { describeRequirement, type Requirement, requirementFault, satisfies } fr
 import { describeTaint, tolerates } from '../../k8s/toleration';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
-import { type Amounts, formatQuantity } from '../../resource/quantity';
 import type { Flavor } from '../cluster/objects';
-import type { Ceiling, Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
-import { type Issue, placeholderDoubt } from '../issue';
+import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
+import { placeholderDoubt } from '../issue';
+import type { KueueRelease } from '../release';
 import type { Demand } from '../workload/demand';
+import type { Reason } from './quota-fit';
 
-/** Why a flavor is out for a pod set, as in Kueue's `checkFlavorForPodSets` and `fitsResourceQuota`. */
-export interface Reason {
-  readonly message: string;
-  /** The resource that it has too little of, if that is the reason. */
-  readonly resource?: string;
-  /** The workload's field to look at, where there is one. */
-  readonly at?: Field | undefined;
-  /** Set if the flavor only may be out. */
-  readonly doubt?: Issue | undefined;
-  /** Kueue gives up on the pod set here, and tries no later flavor. */
-  readonly endsSearch?: boolean;
-}
+export type { QuotaUsage, Reason } from './quota-fit';
+export { describeCeiling } from './quota-fit';
+
+/** Kueue's `checkFlavorForPodSets`. */
 
 function placement(message: string, at: Field, compared: readonly string[] = []): Reason {
   const open = compared.find(isPlaceholder);
@@ -30,22 +23,26 @@ function placement(message: string, at: Field, compared: readonly string[] = [])
 
 function topologyReason(
   { topology, podSet, pod }: Demand,
-  { flavor, topologyLevels }: QueueFlavor,
+  { topology: offered, topologyLevels }: QueueFlavor,
   group: QueueGroup,
   queue: Queue,
+  release: KueueRelease,
 ): Reason | undefined {
   if (topology === undefined) {
-    if (flavor?.topology === undefined || queue.topologyOnly) return undefined;
+    if (offered === undefined || queue.topologyOnly) return undefined;
     const reason = placement('it is only for pods that ask for a topology', podSet.at);
     const unseen = queue.groups.flatMap((group) => group.flavors).find((other) => other.missing !== undefined);
     return { ...reason, doubt: unseen?.missing };
   }
-  if (flavor?.topology === undefined) {
+  if (offered === undefined) {
     // A group that only keeps accounts, such as one for `pods` or for a transformation's output, needs no topology.
     const named = podRequests(pod);
-    return group.covered.some((name) => named.has(name))
+    return group.covered.some((name) => named.has(name)) || !release.has('one-topology-flavor')
       ? placement('it has no topology, and the pods ask for one', topology.at)
       : undefined;
+  }
+  if (topology.mode === undefined && topology.slices.length === 0) {
+    return placement('the pods ask for a topology, and neither name a level nor are unconstrained', topology.at);
   }
   const lacking = topology.levels.find((level) => topologyLevels?.includes(level) === false);
   return lacking === undefined
@@ -53,9 +50,11 @@ function topologyReason(
     : placement(`its topology has no level ${lacking}`, topology.at, topologyLevels);
 }
 
-function taintReason(pod: Pod, flavor: Flavor): Reason | undefined {
+function taintReason(pod: Pod, flavor: Flavor, release: KueueRelease): Reason | undefined {
   if (flavor.taints.length === 0) return undefined;
-  const tolerations = [...pod.tolerations, ...flavor.tolerations];
+  const tolerations = [...pod.tolerations, ...flavor.tolerations].filter(
+    ({ operator }) => (operator !== 'Gt' && operator !== 'Lt') || release.has('toleration-gt-lt'),
+  );
   const taint = flavor.taints.find(
     (each) => each.effect !== 'PreferNoSchedule' && !tolerations.some((toleration) => tolerates(toleration, each)),
   );
@@ -65,24 +64,30 @@ function taintReason(pod: Pod, flavor: Flavor): Reason | undefined {
   return placement(message, pod.at.at('tolerations'), tolerations.length === 0 ? [taint.effect] : compared);
 }
 
-/** Only the keys that this flavor sets are compared. */
-function selectorReason(pod: Pod, flavor: Flavor): Reason | undefined {
+function describeLabel({ nodeLabels }: Flavor, key: string): string {
+  const value = nodeLabels.get(key);
+  return value === undefined ? `it lacks ${key}, which another flavor of its group sets` : `it has ${key}=${value}`;
+}
+
+/** The node labels of a selector or an affinity that count. */
+type Keys = Pick<ReadonlySet<string>, 'has' | 'keys'>;
+
+function selectorReason(pod: Pod, flavor: Flavor, keys: Keys): Reason | undefined {
   let doubtful: Reason | undefined;
-  for (const [key, has] of flavor.nodeLabels) {
-    const wants = pod.nodeSelector.get(key);
+  for (const key of keys.keys()) {
+    const [wants, has] = [pod.nodeSelector.get(key), flavor.nodeLabels.get(key)];
     if (wants === undefined || wants === has) continue;
-    const reason = placement(`it has ${key}=${has}, and the pods select ${wants}`, pod.at.at('nodeSelector', key), [
-      has,
-      wants,
-    ]);
+    const message = `${describeLabel(flavor, key)}, and the pods select ${wants}`;
+    const reason = placement(message, pod.at.at('nodeSelector', key), has === undefined ? [] : [has, wants]);
     if (reason.doubt === undefined) return reason;
     doubtful = reason;
   }
   return doubtful;
 }
 
-function affinityReason(pod: Pod, { nodeLabels }: Flavor): Reason | undefined {
-  const terms = pod.affinityTerms.map((term) => term.filter(({ key }) => nodeLabels.has(key)));
+function affinityReason(pod: Pod, flavor: Flavor, keys: Keys): Reason | undefined {
+  const { nodeLabels } = flavor;
+  const terms = pod.affinityTerms.map((term) => term.filter(({ key }) => keys.has(key)));
   const fails = (each: Requirement): boolean => requirementFault(each) !== undefined || !satisfies(nodeLabels, each);
   const unmet = terms.flatMap((term) => term.find(fails) ?? []);
   if (unmet[0] === undefined || unmet.length < terms.length) return undefined;
@@ -92,7 +97,7 @@ function affinityReason(pod: Pod, { nodeLabels }: Flavor): Reason | undefined {
     return { ...placement(`the node affinity is invalid: ${requirementFault(invalid)}`, invalid.at), endsSearch: true };
   }
   const { key, at } = unmet[0];
-  const message = `it has ${key}=${nodeLabels.get(key)}, and the node affinity needs ${unmet.map(describeRequirement).join(' or ')}`;
+  const message = `${describeLabel(flavor, key)}, and the node affinity needs ${unmet.map(describeRequirement).join(' or ')}`;
   return placement(message, at, compared);
 }
 
@@ -101,59 +106,17 @@ export function placementReason(
   listed: QueueFlavor,
   group: QueueGroup,
   queue: Queue,
+  release: KueueRelease,
 ): Reason | undefined {
   const { flavor } = listed;
   if (flavor === undefined) return { message: 'the ResourceFlavor is missing or invalid', doubt: listed.missing };
   const { pod } = demand;
+  const keys = release.has('flavor-label-keys') ? flavor.nodeLabels : group.labelKeys;
   const reasons = [
-    topologyReason(demand, listed, group, queue),
-    taintReason(pod, flavor),
-    selectorReason(pod, flavor),
-    pod.affinityTerms.length === 0 ? undefined : affinityReason(pod, flavor),
+    topologyReason(demand, listed, group, queue, release),
+    taintReason(pod, flavor, release),
+    selectorReason(pod, flavor, keys),
+    pod.affinityTerms.length === 0 ? undefined : affinityReason(pod, flavor, keys),
   ];
   return reasons.find((reason) => reason !== undefined && reason.doubt === undefined) ?? reasons.find(Boolean);
-}
-
-export function describeCeiling({ known, open, quota }: Ceiling): string {
-  const show = (amount: bigint): string => formatQuantity(quota.resource, amount);
-  if (quota.placeholder !== undefined) return `${quota.placeholder.string()}`;
-  const parts =
-    known > quota.nominal ? ` (${show(quota.nominal)} of its own + ${show(known - quota.nominal)} borrowed)` : '';
-  if (open === undefined) return show(known) + parts;
-  return `${show(known)}${parts} in sight${open.atMost === undefined ? '' : `, and ${show(open.atMost)} by its borrowing limit`}`;
-}
-
-/** `earlier` is what the pod sets before this one have taken. */
-function quotaReason(ceiling: Ceiling, amount: bigint, earlier: bigint): Reason | undefined {
-  const total = amount + earlier;
-  if (total <= ceiling.known) return undefined;
-  const { open, quota } = ceiling;
-  const show = (figure: bigint): string => formatQuantity(quota.resource, figure);
-  const needs = earlier === 0n ? '' : ` (${show(earlier)} for earlier pod sets + ${show(amount)})`;
-  return {
-    resource: quota.resource,
-    message: `${show(total)} ${quota.resource} is needed${needs}, and it gives at most ${describeCeiling(ceiling)}`,
-    doubt: open !== undefined && total <= (open.atMost ?? total) ? open.issue : undefined,
-  };
-}
-
-/** The quota that is in use, by `Ceiling.key`. */
-export type QuotaUsage = ReadonlyMap<string, bigint>;
-
-/** The first certain reason among `placement` and the flavor's quotas, else the first doubtful one. */
-export function strongestReason(
-  placement: Reason | undefined,
-  flavor: QueueFlavor,
-  resources: readonly string[],
-  requests: Amounts,
-  usage: QuotaUsage,
-): Reason | undefined {
-  let found = placement;
-  for (const name of resources) {
-    if (found !== undefined && found.doubt === undefined) break;
-    const ceiling = flavor.ceilings.get(name);
-    const reason = ceiling && quotaReason(ceiling, requests.get(name) ?? 0n, usage.get(ceiling.key) ?? 0n);
-    if (reason !== undefined && (found === undefined || reason.doubt === undefined)) found = reason;
-  }
-  return found;
 }

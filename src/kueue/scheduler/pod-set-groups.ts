@@ -1,8 +1,10 @@
 import { type Amounts, sum } from '../../resource/quantity';
 import { groupBy } from '../../support/collections';
 import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
-import { type PodSetAssignment, usageAt } from './assignment';
-import { placementReason, type Reason } from './flavor-fit';
+import type { KueueRelease } from '../release';
+import { attemptOf, type PodSetAssignment, usageOf } from './assignment';
+import { placementReason } from './flavor-fit';
+import type { Reason } from './quota-fit';
 
 /** What the members of a pod set group request from one resource group, for which they get one flavor. */
 export interface GroupRequest {
@@ -19,14 +21,17 @@ export interface PodSetGroup {
   readonly requests: readonly GroupRequest[];
 }
 
-function joined(members: PodSetGroup['members'], queue: Queue): PodSetGroup {
-  const total = members.map(({ perPod, count }) => usageAt(perPod, count)).reduce((left, right) => sum(left, right));
-  if (members.length === 1) return { members, total, requests: members[0].resourceGroups };
+function joined(members: PodSetGroup['members'], queue: Queue, release: KueueRelease): PodSetGroup {
+  if (members.length === 1) return { members, total: usageOf(members[0]), requests: members[0].resourceGroups };
+  const total = members.map((member) => usageOf(member)).reduce((left, right) => sum(left, right));
   const requests = queue.groups.map((group): GroupRequest => ({
     group,
     resources: group.covered.filter((name) => total.has(name)),
     attempts: group.flavors.map((flavor) => {
-      const reasons = members.flatMap(({ demand }) => placementReason(demand, flavor, group, queue) ?? []);
+      const reasons = members.flatMap(({ demand }) => {
+        const reason = placementReason(demand, flavor, group, queue, release);
+        return reason === undefined ? [] : [{ ...reason, message: `for "${demand.podSet.name}", ${reason.message}` }];
+      });
       return { flavor, placement: reasons.find(({ doubt }) => doubt === undefined) ?? reasons[0] };
     }),
   }));
@@ -34,9 +39,31 @@ function joined(members: PodSetGroup['members'], queue: Queue): PodSetGroup {
 }
 
 /** In the order of their first members. */
-export function podSetGroups(podSets: readonly PodSetAssignment[], queue: Queue): PodSetGroup[] {
+export function podSetGroups(podSets: readonly PodSetAssignment[], queue: Queue, release: KueueRelease): PodSetGroup[] {
   const groups = groupBy(podSets, (podSet) => podSet.demand.topology?.group ?? podSet);
   return [...groups.values()].flatMap(([first, ...others]) =>
-    first === undefined ? [] : joined([first, ...others], queue),
+    first === undefined ? [] : joined([first, ...others], queue, release),
   );
+}
+
+/** A flavor is possible for a member of a group only if it is for the whole group. */
+export function withGroupReasons(
+  podSets: readonly PodSetAssignment[],
+  queue: Queue,
+  release: KueueRelease,
+): readonly PodSetAssignment[] {
+  if (podSets.every(({ demand }) => demand.topology?.group === undefined)) return podSets;
+  const groups = podSetGroups(podSets, queue, release).filter(({ members }) => members.length > 1);
+  return podSets.map((podSet) => {
+    const { total, requests } = groups.find(({ members }) => members.includes(podSet)) ?? {};
+    if (total === undefined) return podSet;
+    const resourceGroups = podSet.resourceGroups.map((own) => {
+      const { resources = [], attempts = [] } = requests?.find(({ group }) => group === own.group) ?? {};
+      return {
+        ...own,
+        attempts: attempts.map(({ flavor, placement }) => attemptOf(flavor, placement, resources, total)),
+      };
+    });
+    return { ...podSet, resourceGroups };
+  });
 }

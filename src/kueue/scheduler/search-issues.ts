@@ -3,6 +3,7 @@ import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
 import { type Issue, refuses } from '../issue';
 import type { Managed, Stage } from '../stage';
+import { assignOnNodes } from '../topology/assign-topology';
 import { atLeastRequests, mayTolerateMore } from '../workload/demand';
 import { type Assignment, candidatesOf, type PodSetAssignment, sameFlavors } from './assignment';
 import { assignFlavors } from './flavor-assigner';
@@ -79,13 +80,13 @@ function hasCertainFlavors(searched: Searched, podSet: PodSetAssignment, issues:
 export const schedule: Stage = (admission, { cluster }) => {
   const { workload, membership, queue, readable } = admission;
   if (!readable || queue?.usable !== true) return undefined;
-  const assignment = assignFlavors(
+  const assignment = assignOnNodes(
     admission.podSets.map(({ demand }) => demand),
     queue,
     cluster,
   );
   const searched = { admission, cluster, queue, assignment };
-  const issues = templateConflicts(workload, membership.queueName ?? '', queue.spec.name, cluster.configuration);
+  const issues = templateConflicts(workload, membership.queueName ?? '', queue.spec.name, cluster.release);
   // A missing flavor has refused the workload already, and "no flavor fits" would only repeat it.
   if (!refuses(queue.issues)) issues.push(...searchIssues(searched));
   issues.push(...disagreements(workload, assignment.podSets, (podSet) => hasCertainFlavors(searched, podSet, issues)));

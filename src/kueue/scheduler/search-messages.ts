@@ -78,7 +78,7 @@ export function noFitIssue(noFit: NoFit, queue: Queue): Issue {
   };
 }
 
-/** A pod set that fits nowhere even by itself, so that nothing out of sight can help it. */
+/** A pod set that fits nowhere even by itself, so that nothing that was not supplied can help it. */
 export function certainNoFit(podSets: readonly PodSetAssignment[]): NoFit | undefined {
   for (const podSet of podSets) {
     const group = podSet.resourceGroups.find((each) => candidatesOf(each).length === 0);
@@ -87,7 +87,11 @@ export function certainNoFit(podSets: readonly PodSetAssignment[]): NoFit | unde
       reason === undefined ? [] : [[flavor, reason] as const],
     );
     const { count, minCount } = podSet.demand.size;
-    return { podSet, count: minCount ?? count, resources: group.resources, reasons };
+    const name = podSet.demand.topology?.group;
+    const partners = podSets.filter(
+      (other) => other !== podSet && name !== undefined && other.demand.topology?.group === name,
+    );
+    return { podSet, partners, count: minCount ?? count, resources: group.resources, reasons };
   }
   return undefined;
 }

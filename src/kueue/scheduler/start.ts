@@ -11,16 +11,27 @@ import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
-import type { Configuration } from '../cluster/configuration';
+import { appliesTo } from '../cluster/checks';
 import type { Queue } from '../cluster/queue';
 import type { Issue } from '../issue';
+import type { KueueRelease } from '../release';
 import { flavorsOf, type PodSetAssignment } from './assignment';
 import { describeConflict, disagreementIssue, mergeLabels } from './pod-set-merge';
 
 /** What stands between a reserved quota and running pods. */
 
-function labelAtStart(key: string, podSet: string, localQueue: string, clusterQueue: string): string | undefined {
-  if (key === POD_SET_LABEL) return podSet;
+/** Kueue's `getPodSetsInfoFromStatus`. */
+function labelAtStart(
+  key: string,
+  podSet: string,
+  localQueue: string,
+  clusterQueue: string,
+  release: KueueRelease,
+): string | undefined {
+  if (key === POD_SET_LABEL) {
+    return release.has('pod-set-label') || release.isOn('TopologyAwareScheduling') ? podSet : undefined;
+  }
+  if (!release.isOn('AssignQueueLabelsForPods')) return undefined;
   if (key === LOCAL_QUEUE_LABEL) return localQueue;
   return key === CLUSTER_QUEUE_LABEL && isDnsLabel(clusterQueue) ? clusterQueue : undefined;
 }
@@ -31,13 +42,11 @@ function conflict(at: Field, value: string): Issue {
 }
 
 /** The annotation names the Workload. An export has its true name there, and an elastic job's is overwritten. */
-function setsWorkloadAnnotation({ root, parent }: Workload, { disabledGates }: Configuration): boolean {
+function setsWorkloadAnnotation({ root, parent }: Workload, release: KueueRelease): boolean {
   const isExport = root.at('metadata', 'uid').exists || root.at('status').exists;
-  return (
-    !isExport &&
-    parent.at('annotations', ELASTIC_JOB).string() !== 'true' &&
-    !disabledGates.has('TopologyAwareScheduling')
-  );
+  const isElastic =
+    release.isOn('ElasticJobsViaWorkloadSlices') && parent.at('annotations', ELASTIC_JOB).string() === 'true';
+  return !isExport && !isElastic && release.isOn('TopologyAwareScheduling');
 }
 
 /** Kueue writes on the templates as it starts a job, and fails the job over another value. */
@@ -45,18 +54,18 @@ export function templateConflicts(
   workload: Workload,
   localQueue: string,
   clusterQueue: string,
-  configuration: Configuration,
+  release: KueueRelease,
 ): Issue[] {
   const issues: Issue[] = [];
   for (const { name, writableMetadata } of workload.kind.mergesLabels ? workload.podSets : []) {
     if (writableMetadata?.exists !== true) continue;
     for (const at of writableMetadata.at('labels').entries()) {
-      const value = labelAtStart(at.key, name, localQueue, clusterQueue);
+      const value = labelAtStart(at.key, name, localQueue, clusterQueue, release);
       const has = at.string() ?? '';
       if (value !== undefined && has !== value && !isPlaceholder(has)) issues.push(conflict(at, quote(value)));
     }
     const annotation = writableMetadata.at('annotations', WORKLOAD_ANNOTATION);
-    if (annotation.node !== undefined && setsWorkloadAnnotation(workload, configuration)) {
+    if (annotation.node !== undefined && setsWorkloadAnnotation(workload, release)) {
       issues.push(conflict(annotation, "its Workload's name"));
     }
   }
@@ -111,16 +120,22 @@ export function disagreements(
   });
 }
 
+const AWAITED = {
+  provisioning: 'the autoscaler must provide the nodes',
+  multikueue: 'a worker cluster must admit the job through its own queues',
+};
+
 export function startIssues(workload: Workload, queue: Queue, podSets: readonly PodSetAssignment[]): Issue[] {
   const issues = [...unstorable(podSets), ...podSets.flatMap(lateSelectorConflicts)];
   const flavors = podSets.flatMap(flavorsOf);
-  if (flavors.length === 0 && issues.length === 0) {
+  if (flavors.length === 0 && issues.length === 0 && podSets.every(({ demand }) => demand.claims.issues.length === 0)) {
     const message = `it requests nothing that ClusterQueue ${quote(queue.spec.name)} covers, so it uses no quota and gets no flavor`;
     issues.push({ code: 'no-requests', effect: 'remarks', at: podSets[0]?.demand.pod.at ?? workload.root, message });
   }
-  for (const { name, onFlavors } of queue.spec.checks) {
-    if (onFlavors.length > 0 && !flavors.some((flavor) => onFlavors.includes(flavor.name))) continue;
-    const message = `once quota is reserved, AdmissionCheck ${quote(name)} must also agree`;
+  for (const check of queue.checks) {
+    if (check.onFlavors.length > 0 && !flavors.some(({ name }) => appliesTo(check, name))) continue;
+    const awaited = check.controller === undefined ? '' : `: ${AWAITED[check.controller]}`;
+    const message = `once quota is reserved, AdmissionCheck ${quote(check.name)} must also agree${awaited}`;
     issues.push({ code: 'admission-check', effect: 'remarks', at: workload.parent, message, cause: message });
   }
   return issues;

@@ -5,13 +5,16 @@ import type { PodSet, Size } from '../../kinds/kind';
 import { EACH_POD_ALONE } from '../../kinds/serving';
 import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
-import { type Amounts, larger, mapAmounts, sum, UNIT } from '../../resource/quantity';
+import { type Amounts, mapAmounts } from '../../resource/quantity';
 import type { Cluster } from '../cluster/cluster';
-import type { Configuration } from '../cluster/configuration';
 import { asCounted } from '../cluster/objects';
 import type { Issue } from '../issue';
+import type { KueueRelease } from '../release';
+import { type Claims, findClaims, NO_CLAIMS, reachesClaims, withCharges } from './claims';
+import type { Membership } from './membership';
 import { applyRuntimeClass } from './runtime-class';
 import { readTopologyRequest, type TopologyRequest } from './topology-request';
+import { transformed } from './transformations';
 
 /** For all other resources a request must equal its limit. */
 const OVERCOMMITTED = ['cpu', 'memory', 'ephemeral-storage'];
@@ -26,9 +29,13 @@ export interface Demand {
   readonly written: Pod;
   /** With the defaults of LimitRanges and its RuntimeClass. */
   readonly pod: Pod;
+  /** After transformations, and with the charges of `claims`. */
   readonly perPod: Amounts;
+  readonly claims: Claims;
+  /** Its total stops at 2^63 - 1. */
+  readonly saturates: boolean;
   readonly topology: TopologyRequest | undefined;
-  /** Why the pod may ask for more than this: its RuntimeClass was not supplied. */
+  /** Why the pod may ask for more than this: its RuntimeClass, or what its claims cost, is not known. */
   readonly incomplete: Issue | undefined;
   /** Why the API server refuses a real pod over its RuntimeClass. */
   readonly refusal: Issue | undefined;
@@ -37,41 +44,21 @@ export interface Demand {
 }
 
 /** A real pod also takes tolerations from its RuntimeClass, so one that was not supplied may let in any flavor. */
-export function mayTolerateMore({ asPods, incomplete }: Demand): boolean {
-  return asPods && incomplete !== undefined;
-}
-
-/** Kueue's `dropExcludedResources` and `applyResourceTransformations`. */
-function transformed(requests: Amounts, { excludedPrefixes, transformations }: Configuration): Amounts {
-  if (excludedPrefixes.length === 0 && transformations.size === 0) return requests;
-  const inputs = new Map([...requests].filter(([name]) => !excludedPrefixes.some((prefix) => name.startsWith(prefix))));
-  const retained = new Map(inputs);
-  let generated: Amounts = new Map();
-  for (const [name, amount] of inputs) {
-    const rule = transformations.get(name);
-    if (rule === undefined) continue;
-    if (rule.replaces) retained.delete(name);
-    const times = inputs.get(rule.multiplyBy ?? '') ?? UNIT;
-    // Three factors in billionths; the quotient is rounded up.
-    generated = sum(
-      generated,
-      mapAmounts(rule.outputs, (factor) => (amount * times * factor + UNIT * UNIT - 1n) / (UNIT * UNIT)),
-    );
-  }
-  return sum(
-    retained,
-    mapAmounts(generated, (amount) => larger(0n, amount)),
-  );
+export function mayTolerateMore({ asPods, incomplete, claims }: Demand): boolean {
+  return asPods && incomplete !== undefined && incomplete !== claims.incomplete;
 }
 
 /** For real pods the API server turns limits into requests first; in a template a LimitRange's default comes first. */
-function defaulted(written: Pod, ranges: LimitRanges | undefined, asPods: boolean): Pod {
-  const pod = asPods ? withPodDefaults(written) : written;
-  return withLimitsAsRequests(ranges === undefined ? pod : withLimitRangeDefaults(pod, ranges));
+function defaulted(written: Pod, ranges: LimitRanges | undefined, asPods: boolean, release: KueueRelease): Pod {
+  const given = asPods ? withPodDefaults(written) : written;
+  const pod = withLimitsAsRequests(ranges === undefined ? given : withLimitRangeDefaults(given, ranges));
+  return given.resources === undefined || release.has('pod-level-limits')
+    ? pod
+    : { ...pod, resources: given.resources };
 }
 
-function counted(pod: Pod, { configuration }: Cluster): Amounts {
-  return mapAmounts(transformed(podRequests(pod), configuration), asCounted);
+function counted(pod: Pod, claims: Claims, { configuration, release }: Cluster): Amounts {
+  return mapAmounts(withCharges(transformed(podRequests(pod), configuration, release), claims), asCounted);
 }
 
 /** The demand if a LimitRange gave the least that it can to containers that have only a limit. */
@@ -85,33 +72,42 @@ export function atLeastRequests(demand: Demand, cluster: Cluster): Demand {
       return { ...container, requests };
     });
   const pod = { ...demand.pod, containers: lowered('containers'), initContainers: lowered('initContainers') };
-  return { ...demand, pod, perPod: counted(pod, cluster) };
+  return { ...demand, pod, perPod: counted(pod, demand.claims, cluster) };
 }
 
 /** Kueue's `AdjustResources` and `totalRequestsFromPodSets`. */
-export function findDemands({ kind, podSets, resource }: Workload, cluster: Cluster, asPods: boolean): Demand[] {
+export function findDemands({ kind, podSets, resource }: Workload, cluster: Cluster, { asPods }: Membership): Demand[] {
+  const { release } = cluster;
   const ranges = cluster.limitRangesOf(resource.namespace)?.object;
-  const partial = !cluster.configuration.disabledGates.has('PartialAdmission');
-  return podSets.map((podSet) => {
+  const demands = podSets.map((podSet): Demand => {
     const written = podSet.pod();
     const stored = kind.roundsQuantities === true ? withRoundedQuantities(written) : written;
     const { pod, incomplete, refusal, selector } = applyRuntimeClass(
-      defaulted(stored, ranges, asPods),
+      defaulted(stored, ranges, asPods, release),
       cluster,
       asPods,
     );
-    const size = asPods && kind.queuedAsPods === 'if-unlabelled' ? EACH_POD_ALONE : podSet.size();
+    const size = asPods ? EACH_POD_ALONE : podSet.size();
     return {
       podSet,
       asPods,
-      size: partial ? size : { ...size, minCount: undefined },
+      size: release.isOn('PartialAdmission') ? size : { ...size, minCount: undefined },
       written,
       pod,
-      perPod: counted(pod, cluster),
-      topology: kind.integration === undefined ? undefined : readTopologyRequest(podSet),
+      perPod: counted(pod, NO_CLAIMS, cluster),
+      claims: NO_CLAIMS,
+      saturates: release.has('saturating-totals'),
+      topology: kind.integration === undefined ? undefined : readTopologyRequest(podSet, release),
       incomplete,
       refusal,
       classSelector: kind.queuedAsPods === 'if-unlabelled' && !asPods ? selector : undefined,
     };
+  });
+  const asSubmitted = demands.map(({ pod, written }) => (asPods ? pod : written));
+  if (!reachesClaims(asSubmitted, cluster)) return demands;
+  return demands.map((demand) => {
+    const claims = findClaims(demand.pod, resource.namespace, cluster);
+    const incomplete = demand.incomplete ?? claims.incomplete;
+    return { ...demand, claims, incomplete, perPod: counted(demand.pod, claims, cluster) };
   });
 }

@@ -44,9 +44,9 @@ export function prebuiltIssues(membership: Membership): Issue[] {
 }
 
 /** Gates, and ways of queueing that the prediction does not cover. */
-export function gateIssues(membership: Membership, demands: readonly Demand[]): Issue[] {
+export function gateIssues(membership: Membership, { release }: Cluster): Issue[] {
   const issues: Issue[] = [];
-  const gate = membership.entry('annotations', ADMISSION_GATED_BY);
+  const gate = release.isOn('AdmissionGatedBy') ? membership.entry('annotations', ADMISSION_GATED_BY) : undefined;
   if (gate !== undefined && (gate.string() ?? '') !== '') {
     issues.push({
       code: 'admission-gated',
@@ -61,12 +61,6 @@ export function gateIssues(membership: Membership, demands: readonly Demand[]): 
     : undefined;
   if (group !== undefined) {
     issues.push(doubt(group, 'the pods of a group are admitted together, and each was checked alone', unpredicted));
-  }
-  const claiming = demands.find(({ pod }) => pod.claimsDevices);
-  if (claiming !== undefined) {
-    issues.push(
-      doubt(claiming.pod.at.at('resourceClaims'), 'the devices of resource claims are not counted', unpredicted),
-    );
   }
   return issues;
 }

@@ -24,7 +24,12 @@ function unlabelledIssue({ parent }: Workload, cluster: Cluster): Issue {
   };
 }
 
-function namespaceIssues({ root, resource }: Workload, { spec }: Queue, at: Field, cluster: Cluster): Issue[] {
+export function namespaceIssues(
+  { root, resource }: Pick<Workload, 'root' | 'resource'>,
+  { spec }: Queue,
+  at: Field,
+  cluster: Cluster,
+): Issue[] {
   const refusal = (message: string, remedy: string): Issue[] => [
     { code: 'namespace-not-selected', effect: 'refuses', at, message, remedy, cause: message },
   ];

@@ -1,4 +1,5 @@
 import { isPlaceholderError } from '../../resource/field';
+import { versionIssues } from '../installation/version';
 import { issuesOf, refuses } from '../issue';
 import { withoutQueue } from '../scheduler/assignment';
 import type { Stage } from '../stage';
@@ -12,7 +13,7 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
   const { value, errors } = root.read(() => {
     const dependency = kind.dependency?.(root);
     const unresolved = dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue;
-    const written = unresolved === undefined ? findDemands(workload, cluster, membership.asPods) : [];
+    const written = unresolved === undefined ? findDemands(workload, cluster, membership) : [];
     const demands = amend === undefined ? written : written.map(amend);
     const refusals = unresolved === undefined ? findRefusals(workload, membership) : [];
     return { unresolved, demands, refusals, priority: priorityIssues(workload, membership, demands, cluster) };
@@ -30,7 +31,16 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
   const isLast = cluster.configuration.doubts.length > 0 || (readable && refuses(refusals));
   return {
     value: { readable, podSets: allErrors.some(isPlaceholderError) ? [] : demands.map(withoutQueue) },
-    issues: isLast ? issues : [...issues, ...priority, ...gateIssues(membership, demands)],
+    issues: isLast
+      ? issues
+      : [
+          ...issues,
+          ...priority,
+          ...gateIssues(membership, cluster),
+          ...demands.flatMap(({ claims }) => claims.issues),
+          ...cluster.installation.issues,
+          ...versionIssues(cluster.installation.version, membership.at),
+        ],
     errors,
     isLast,
   };

@@ -1,0 +1,113 @@
+import { readReference, type Reference } from '../../k8s/pod';
+import { Field } from '../../resource/field';
+import { KUEUE_GROUP, TYPES } from '../../resource/known-types';
+import { isPlaceholder } from '../../resource/placeholder';
+import type { Resource, ResourceType } from '../../resource/resource';
+import { quote } from '../../support/wording';
+import { causeAt, type Issue } from '../issue';
+import type { Cluster } from './cluster';
+import type { CheckRule, ClusterQueue } from './objects';
+
+/** Admission checks, as far as they decide whether a queue is active. Kueue's `updateWithAdmissionChecks`. */
+
+export type CheckController = 'provisioning' | 'multikueue';
+
+export interface QueueCheck extends CheckRule {
+  /** Undefined for a controller that is not Kueue's, and for a check that was not supplied. */
+  readonly controller: CheckController | undefined;
+}
+
+const CONTROLLERS = new Map<string, readonly [CheckController, ResourceType]>([
+  [`${KUEUE_GROUP}/provisioning-request`, ['provisioning', TYPES.provisioningRequestConfig]],
+  [`${KUEUE_GROUP}/multikueue`, ['multikueue', TYPES.multiKueueConfig]],
+]);
+
+export function inactive(at: Field, message: string, remedy: string): Issue {
+  return { code: 'queue-inactive', effect: 'refuses', at, message, remedy, cause: `${causeAt(at)} ${message}` };
+}
+
+export function makesInactive(issue: Issue): Issue {
+  if (issue.effect !== 'refuses') return issue;
+  return { ...issue, details: ['a ClusterQueue with a dangling reference is inactive, and admits nothing'] };
+}
+
+export function appliesTo({ onFlavors }: CheckRule, flavor: string): boolean {
+  return onFlavors.length === 0 || onFlavors.includes(flavor);
+}
+
+/** A manifest has no status, so only an export tells. */
+function isActive(resource: Resource): boolean | undefined {
+  const status = Field.of(resource).at('status', 'conditions', { key: 'type', value: 'Active' }, 'status').string();
+  return status === undefined ? undefined : status === 'True';
+}
+
+function controllerOf(check: Resource): readonly [CheckController, ResourceType] | undefined {
+  return CONTROLLERS.get(Field.of(check).at('spec', 'controllerName').string() ?? '');
+}
+
+/** One worker is enough. */
+function workerIssues(config: Resource, cluster: Cluster): Issue[] {
+  const list = Field.of(config).at('spec', 'clusters');
+  const workers = list
+    .items()
+    .flatMap((item): Reference | [] => readReference(item) ?? [])
+    .map((reference) => cluster.resolve(TYPES.multiKueueCluster, reference));
+  const isUsable = ({ resource }: (typeof workers)[number]): boolean =>
+    resource !== undefined && isActive(resource) !== false;
+  if (workers.length === 0 || workers.length < list.items().length || workers.some(isUsable)) return [];
+  const unsure = workers.find(({ issue }) => issue?.effect === 'doubts')?.issue;
+  const message = `no worker of MultiKueueConfig ${quote(config.name)} exists and is active, so its check is inactive`;
+  return [unsure ?? inactive(list, message, 'Add a MultiKueueCluster of one of these names, or see its status.')];
+}
+
+/** Why Kueue's own controllers would not mark an AdmissionCheck active. */
+export function admissionCheckIssues(check: Resource, cluster: Cluster): Issue[] {
+  const [controller, type] = controllerOf(check) ?? [];
+  if (type === undefined) return [];
+  const at = Field.of(check).at('spec', 'parameters');
+  const [group = '', kind = '', name = ''] = ['apiGroup', 'kind', 'name'].map((key) => at.at(key).string());
+  if ([group, kind, name].some(isPlaceholder)) return [];
+  if (group !== type.group || kind !== type.kind || name === '') {
+    const message = `AdmissionCheck ${quote(check.name)} is inactive, since its parameters do not name a ${type.kind}`;
+    return [inactive(at, message, `Give them apiGroup: ${type.group}, kind: ${type.kind} and a name.`)];
+  }
+  const { resource, issue } = cluster.resolve(type, { name, at: at.at('name') });
+  const issues = resource === undefined ? [issue] : controller === 'multikueue' ? workerIssues(resource, cluster) : [];
+  const details = [`AdmissionCheck ${quote(check.name)} is then inactive, and so is every ClusterQueue that has it`];
+  // An export that shows the check as active need not hold its parameters.
+  const isShownActive = isActive(check) === true;
+  return issues
+    .filter(({ effect }) => effect === 'refuses' || !isShownActive)
+    .map((each) => (each.effect === 'refuses' ? { ...each, details } : each));
+}
+
+function multiKueueIssues(checks: readonly QueueCheck[], { groups }: ClusterQueue, { release }: Cluster): Issue[] {
+  const [check, second] = checks.filter(({ controller }) => controller === 'multikueue');
+  if (check === undefined) return [];
+  const provisions = checks.some(({ controller }) => controller === 'provisioning');
+  if (second !== undefined || (provisions && release.has('multikueue-without-provisioning'))) {
+    const message = 'a MultiKueue check cannot stand beside another one, or beside a provisioning check';
+    return [inactive(check.at, message, 'Keep one of them.')];
+  }
+  const flavors = groups.flatMap((group) => group.flavors.map(({ name }) => name));
+  const coversAll =
+    release.has('multikueue-on-all-flavors') &&
+    flavors.every((name) => check.onFlavors.includes(name)) &&
+    check.onFlavors.every((name) => flavors.includes(name));
+  if (check.onFlavors.length === 0 || coversAll) return [];
+  return [inactive(check.at, 'a MultiKueue check cannot be limited to some flavors', 'Remove its onFlavors.')];
+}
+
+export function readQueueChecks(queue: ClusterQueue, cluster: Cluster): { checks: QueueCheck[]; issues: Issue[] } {
+  const issues: Issue[] = [];
+  const checks = queue.checks.map((rule): QueueCheck => {
+    const { resource, issue } = cluster.resolve(TYPES.admissionCheck, rule);
+    const own = resource === undefined ? [makesInactive(issue)] : admissionCheckIssues(resource, cluster);
+    issues.push(...own);
+    if (resource !== undefined && isActive(resource) === false && !own.some(({ effect }) => effect === 'refuses')) {
+      issues.push(inactive(rule.at, `AdmissionCheck ${quote(rule.name)} is not active`, "See the check's status."));
+    }
+    return { ...rule, controller: resource && controllerOf(resource)?.[0] };
+  });
+  return { checks, issues: [...issues, ...multiKueueIssues(checks, queue, cluster)] };
+}

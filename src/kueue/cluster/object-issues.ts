@@ -1,0 +1,46 @@
+import { describeRequirement } from '../../k8s/selector';
+import { Field } from '../../resource/field';
+import { TYPES } from '../../resource/known-types';
+import type { Resource } from '../../resource/resource';
+import { quote } from '../../support/wording';
+import { versionIssues } from '../installation/version';
+import { causeAt, type Issue } from '../issue';
+import { admissionCheckIssues } from './checks';
+import type { Cluster } from './cluster';
+import { selectNamespace } from './namespaces';
+import type { Queues } from './queue';
+
+/** What is wrong with the platform's objects taken together, whether or not a workload uses them. */
+
+/** Why Kueue would not start, or is not the release that is predicted. Each lies at one of Kueue's own objects. */
+export function installationIssues({ installation: { issues, version } }: Cluster): Issue[] {
+  const at = version.caveat?.at;
+  return [...issues, ...(at === undefined ? [] : versionIssues(version, at))];
+}
+
+function excludedNamespaceIssues(localQueue: Resource, cluster: Cluster, queues: Queues): Issue[] {
+  const { queue } = queues.behind(localQueue);
+  const selector = queue?.usable === true ? queue.spec.namespaceSelector : [];
+  const root = Field.of(localQueue);
+  const selection = selector && selectNamespace(cluster, selector, root);
+  if (queue === undefined || (selection !== undefined && selection.selected !== false)) return [];
+  const why =
+    selection === undefined
+      ? 'has no namespaceSelector, so it takes no namespace'
+      : `has a namespaceSelector for ${describeRequirement(selection.unmet)}, which leaves out ${quote(localQueue.namespace ?? '')}`;
+  const at = root.at('spec', 'clusterQueue');
+  const message = `nothing in this LocalQueue is ever admitted: ClusterQueue ${quote(queue.spec.name)} ${why}`;
+  return [{ code: 'local-queue-excluded', effect: 'remarks', at, message, cause: causeAt(at) }];
+}
+
+/** For a resource that is no workload. Only the issues that lie in the resource itself. */
+export function queueObjectIssues(
+  resource: Resource,
+  { cluster, queues }: { readonly cluster: Cluster; readonly queues: Queues },
+): Issue[] {
+  if (resource.is(TYPES.localQueue)) return excludedNamespaceIssues(resource, cluster, queues);
+  const issues = resource.is(TYPES.admissionCheck)
+    ? admissionCheckIssues(resource, cluster)
+    : installationIssues(cluster);
+  return issues.filter(({ at }) => at.resource.origin === resource.origin);
+}

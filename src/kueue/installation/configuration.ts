@@ -1,0 +1,153 @@
+import { type Requirement, readLabelSelector } from '../../k8s/selector';
+import type { KindTable } from '../../kinds/table';
+import type { Field } from '../../resource/field';
+import type { Amounts } from '../../resource/quantity';
+import type { Issue } from '../issue';
+import type { KueueRelease } from '../release';
+
+export interface Transformation {
+  readonly replaces: boolean;
+  readonly multiplyBy: string | undefined;
+  readonly outputs: Amounts;
+}
+
+/** What a DeviceClass is charged as. */
+export interface DeviceMapping {
+  readonly resource: string;
+  /** The charge is a share of each device, which only the cluster's ResourceSlices tell. */
+  readonly byShare: boolean;
+}
+
+/** Kueue's Configuration, with its defaults. Its feature gates are in the release. */
+export interface Configuration {
+  /** If false, all the rest is assumed: Kueue's defaults, with every integration that the release has. */
+  readonly supplied: boolean;
+  /** The namespace that Kueue runs in. */
+  readonly namespace: string;
+  readonly integrations: ReadonlySet<string>;
+  /** `pod` is on only because a kind that serves pods is. */
+  readonly impliedPod: boolean;
+  /** Each as `Kind.version.group`. */
+  readonly externalFrameworks: readonly string[];
+  /** The same, for the kinds that MultiKueue is told how to dispatch. */
+  readonly multiKueueFrameworks: readonly string[];
+  readonly managesUnlabelled: boolean;
+  /** Undefined: all namespaces but `exemptNamespaces`. */
+  readonly namespaceSelector: readonly Requirement[] | undefined;
+  /** The webhooks have that selector too, as the chart and Red Hat's operator arrange. False if that is not known. */
+  readonly webhooksHaveSelector: boolean;
+  readonly exemptNamespaces: readonly string[];
+  readonly excludedPrefixes: readonly string[];
+  readonly transformations: ReadonlyMap<string, Transformation>;
+  readonly ignoresUncovered: boolean;
+  /** By DeviceClass. */
+  readonly deviceMappings: ReadonlyMap<string, DeviceMapping>;
+  /** Why the Configuration supplied cannot be relied on. */
+  readonly doubts: readonly Issue[];
+}
+
+/** What the Configuration does not say itself. */
+export interface Setting {
+  readonly release: KueueRelease;
+  readonly kinds: KindTable;
+  /** That of Kueue's Deployment or ConfigMap. */
+  readonly namespace: string;
+  readonly byChart: boolean;
+}
+
+export const STOCK_NAMESPACE = 'kueue-system';
+
+export function assumedConfiguration({ release, namespace }: Setting): Configuration {
+  return {
+    supplied: false,
+    namespace,
+    integrations: release.integrations,
+    impliedPod: false,
+    externalFrameworks: [],
+    multiKueueFrameworks: [],
+    managesUnlabelled: false,
+    namespaceSelector: undefined,
+    webhooksHaveSelector: false,
+    exemptNamespaces: ['kube-system', namespace],
+    excludedPrefixes: [],
+    transformations: new Map(),
+    ignoresUncovered: false,
+    deviceMappings: new Map(),
+    doubts: [],
+  };
+}
+
+export function namesKind(framework: string, { kind, group }: { kind: string; group: string }): boolean {
+  return framework.startsWith(`${kind}.`) && framework.endsWith(`.${group}`);
+}
+
+export function integrationsOf(
+  listed: readonly string[],
+  externalFrameworks: readonly string[],
+  { kinds, release }: Setting,
+): Pick<Configuration, 'integrations' | 'impliedPod' | 'externalFrameworks'> {
+  const integrations = new Set(listed.length === 0 ? ['batch/job'] : listed);
+  for (const name of integrations) if (!release.integrations.has(name)) integrations.delete(name);
+  let servesPods = false;
+  for (const kind of kinds.values()) {
+    if (kind.integration === undefined) continue;
+    // Another controller then makes its Workloads, and is taken to make them as Kueue would.
+    if (externalFrameworks.some((name) => namesKind(name, kind))) integrations.add(kind.integration);
+    servesPods ||= kind.servesPods === true && integrations.has(kind.integration);
+  }
+  const impliedPod = servesPods && !integrations.has('pod');
+  return { integrations: impliedPod ? integrations.add('pod') : integrations, impliedPod, externalFrameworks };
+}
+
+function readTransformation(at: Field): [string, Transformation] {
+  const outputs = new Map(
+    at
+      .at('outputs')
+      .entries()
+      .map((entry) => [entry.key, entry.quantity() ?? 0n]),
+  );
+  const replaces = at.at('strategy').oneOf(['Retain', 'Replace']) === 'Replace';
+  return [at.at('input').name() ?? '', { replaces, multiplyBy: at.at('multiplyBy').name(), outputs }];
+}
+
+export function readDeviceMappings(list: Field): Map<string, DeviceMapping> {
+  return new Map(
+    list.items().flatMap((item) => {
+      const mapping = { resource: item.at('name').name() ?? '', byShare: item.at('sources').items().length > 0 };
+      return item
+        .at('deviceClassNames')
+        .names()
+        .map((name) => [name, mapping] as const);
+    }),
+  );
+}
+
+/** Kueue's `SetDefaults_Configuration`. */
+export function readConfiguration(root: Field, setting: Setting): Configuration {
+  const { release } = setting;
+  const namespace = root.at('namespace').name() ?? setting.namespace;
+  const selector = root.at('managedJobsNamespaceSelector');
+  const integrations = root.at('integrations');
+  const resources = root.at('resources');
+  const transformations = release.isOn('ConfigurableResourceTransformations')
+    ? resources.at('transformations').items()
+    : [];
+  return {
+    ...assumedConfiguration({ ...setting, namespace }),
+    ...integrationsOf(integrations.at('frameworks').names(), integrations.at('externalFrameworks').names(), setting),
+    supplied: true,
+    multiKueueFrameworks: root
+      .at('multiKueue', 'externalFrameworks')
+      .items()
+      .flatMap((item) => item.at('name').name() ?? []),
+    managesUnlabelled: root.at('manageJobsWithoutQueueName').boolean() === true,
+    namespaceSelector:
+      selector.exists && release.isOn('ManagedJobsNamespaceSelector') ? readLabelSelector(selector) : undefined,
+    webhooksHaveSelector: setting.byChart,
+    excludedPrefixes: resources.at('excludeResourcePrefixes').names(),
+    transformations: new Map(transformations.map(readTransformation)),
+    ignoresUncovered:
+      release.isOn('QuotaCheckStrategy') && resources.at('quotaCheckStrategy').name() === 'IgnoreUndeclared',
+    deviceMappings: readDeviceMappings(resources.at('deviceClassMappings')),
+  };
+}

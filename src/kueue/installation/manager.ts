@@ -1,0 +1,105 @@
+import { parseBoolean } from '../../k8s/kueue-keys';
+import { Field } from '../../resource/field';
+import type { Inventory } from '../../resource/inventory';
+import { TYPES } from '../../resource/known-types';
+import type { Resource } from '../../resource/resource';
+import { childrenOf, get, type Node, textOf } from '../../yaml/node';
+
+/** Kueue's own Deployment, and the Argo CD or Flux objects that install its chart. */
+
+const IMAGE = /(?:^|\/)kueue(?:-rhel\d+)?(?::([^@/]+))?(?:@.*)?$/;
+const CHART_URL = /\/charts\/kueue\/?$|\/kubernetes-sigs\/kueue(?:\.git)?\/?$/;
+const GATES_FLAG = /^--?feature-gates(?:=(.*))?$/s;
+
+/** What is being applied wins over what the context says is there now. */
+export function preferApplied<T extends { readonly at: Field }>(all: readonly T[]): readonly T[] {
+  const applied = all.filter(({ at }) => !at.resource.origin.external);
+  return applied.length > 0 ? applied : all;
+}
+
+/** One gate as it is set. */
+export interface GateSetting {
+  readonly name: string;
+  /** Undefined if it is neither true nor false. */
+  readonly value: boolean | undefined;
+  readonly at: Field;
+}
+
+export interface Manager {
+  /** The container. */
+  readonly at: Field;
+  readonly imageTag: string | undefined;
+  readonly gates: readonly GateSetting[];
+}
+
+export interface Chart {
+  /** The field that holds its version. */
+  readonly at: Field;
+  readonly values: Field | undefined;
+}
+
+function runsKueue(container: Node): boolean {
+  return IMAGE.test(textOf(get(container, 'image')) ?? '');
+}
+
+/** -1 for any other Deployment. A cluster may hold thousands, so this makes no Field. */
+function managerIndex({ root, name }: Resource): number {
+  const list = get(get(get(get(root, 'spec'), 'template'), 'spec'), 'containers');
+  const containers = list?.kind === 'sequence' ? childrenOf(list) : [];
+  const index = containers.findIndex(runsKueue);
+  if (index >= 0 || !name.endsWith('kueue-controller-manager')) return index;
+  return containers.findIndex((container) => textOf(get(container, 'name')) === 'manager');
+}
+
+/** The last `--feature-gates` counts, with its value after "=" or in the next argument. */
+function flagGates(container: Field): GateSetting[] {
+  const args = [...container.at('command').items(), ...container.at('args').items()];
+  const index = args.findLastIndex((arg) => GATES_FLAG.test(arg.string() ?? ''));
+  const at = args[index];
+  if (at === undefined) return [];
+  const list = GATES_FLAG.exec(at.string() ?? '')?.[1] ?? args[index + 1]?.string() ?? '';
+  return list
+    .split(',')
+    .filter((pair) => pair !== '')
+    .map((pair) => {
+      const [name = '', value = ''] = pair.split('=').map((part) => part.trim());
+      return { name, value: parseBoolean(value), at };
+    });
+}
+
+export function findManagers(inventory: Inventory): Manager[] {
+  return inventory.every(TYPES.deployment).flatMap((resource) => {
+    const index = managerIndex(resource);
+    if (index < 0) return [];
+    const at = Field.of(resource).at('spec', 'template', 'spec', 'containers', index);
+    return [{ at, imageTag: IMAGE.exec(at.at('image').string() ?? '')?.[1], gates: flagGates(at) }];
+  });
+}
+
+function applicationCharts(spec: Field): Chart[] {
+  return [spec.at('source'), ...spec.at('sources').items()]
+    .filter((source) => source.at('chart').string() === 'kueue' || CHART_URL.test(source.at('repoURL').string() ?? ''))
+    .map((source) => {
+      const object = source.at('helm', 'valuesObject');
+      return { at: source.at('targetRevision'), values: object.exists ? object : source.at('helm', 'values') };
+    });
+}
+
+function releaseCharts(spec: Field, inventory: Inventory): Chart[] {
+  const values = spec.at('values');
+  const chart = spec.at('chart', 'spec');
+  if (chart.at('chart').string() === 'kueue') return [{ at: chart.at('version'), values }];
+  const namespace = spec.at('chartRef', 'namespace').string() ?? spec.resource.namespace;
+  const { resource } = inventory.find(TYPES.ociRepository, spec.at('chartRef', 'name').string() ?? '', namespace);
+  const source = resource && Field.of(resource).at('spec');
+  if (source === undefined || !CHART_URL.test(source.at('url').string() ?? '')) return [];
+  return [{ at: source.at('ref', source.at('ref', 'tag').exists ? 'tag' : 'semver'), values }];
+}
+
+export function findCharts(inventory: Inventory): Chart[] {
+  const specOf = (resource: Resource): Field => Field.of(resource).at('spec');
+  return [
+    ...inventory.every(TYPES.application).flatMap((resource) => applicationCharts(specOf(resource))),
+    ...inventory.every(TYPES.helmRelease).flatMap((resource) => releaseCharts(specOf(resource), inventory)),
+  ];
+}

@@ -1,0 +1,89 @@
+import { Field } from '../../resource/field';
+import type { Inventory } from '../../resource/inventory';
+import { TYPES } from '../../resource/known-types';
+import { groupOf, type Resource } from '../../resource/resource';
+import { InputError } from '../../support/input-error';
+import { readNode } from '../../yaml/document';
+import { get, type Node, textOf } from '../../yaml/node';
+import type { Chart, GateSetting } from './manager';
+
+/** The places where Kueue's Configuration is written. */
+
+export interface Source {
+  readonly form: 'object' | 'ConfigMap' | 'chart' | 'OpenShift';
+  /** The object, or the string that holds it. */
+  readonly at: Field;
+  /** Undefined if the string does not parse. */
+  readonly node: Node | undefined;
+}
+
+function mentionsConfiguration(node: Node | undefined): boolean {
+  return textOf(node)?.includes(`${TYPES.configuration.group}/`) === true;
+}
+
+export function holdsConfiguration(configMap: Resource): boolean {
+  const data = get(configMap.root, 'data');
+  return data?.kind === 'mapping' && data.values.some(mentionsConfiguration);
+}
+
+function parsed(at: Field): Node | undefined {
+  try {
+    return readNode(at.key, textOf(at.node) ?? '');
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+function embedded(form: Source['form'], at: Field, holder = at): Source[] {
+  if (!mentionsConfiguration(at.node)) return [];
+  const node = parsed(at);
+  const { group, kind } = TYPES.configuration;
+  const isConfiguration =
+    node === undefined
+      ? /^kind: *Configuration\s*$/m.test(textOf(at.node) ?? '')
+      : groupOf(textOf(get(node, 'apiVersion')) ?? '') === group && textOf(get(node, 'kind')) === kind;
+  return isConfiguration ? [{ form, at: holder, node }] : [];
+}
+
+/** Argo CD takes a chart's values as a map, or as a string of YAML. */
+function valuesOf({ values }: Chart): Field | undefined {
+  if (values?.node?.kind !== 'scalar') return values;
+  const node = parsed(values);
+  return node && Field.of(values.resource.with(node));
+}
+
+function chartSources(chart: Chart): Source[] {
+  const at = valuesOf(chart)?.at('managerConfig', 'controllerManagerConfigYaml');
+  return at === undefined ? [] : embedded('chart', at, at.resource === chart.values?.resource ? at : chart.values);
+}
+
+/** The chart turns these into the manager's flag. */
+export function chartGates(chart: Chart): GateSetting[] {
+  const list = valuesOf(chart)?.at('controllerManager', 'featureGates').items() ?? [];
+  return list.map((item) => ({
+    name: item.at('name').string() ?? '',
+    value: item.at('enabled').boolean(),
+    at: chart.values ?? item,
+  }));
+}
+
+/** Those that Kueue itself reads come before those from which a chart or an operator makes them. */
+export function findSources(inventory: Inventory, charts: readonly Chart[]): Source[] {
+  const whole = (form: Source['form'], resource: Resource): Source => ({
+    form,
+    at: Field.of(resource),
+    node: resource.root,
+  });
+  const inConfigMap = (resource: Resource): Source[] =>
+    Field.of(resource)
+      .at('data')
+      .entries()
+      .flatMap((at) => embedded('ConfigMap', at));
+  return [
+    ...inventory.every(TYPES.configuration).map((resource) => whole('object', resource)),
+    ...inventory.every(TYPES.configMap).flatMap(inConfigMap),
+    ...charts.flatMap(chartSources),
+    ...inventory.every(TYPES.openShiftKueue).map((resource) => whole('OpenShift', resource)),
+  ];
+}

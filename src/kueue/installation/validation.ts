@@ -1,0 +1,148 @@
+import { keyFault } from '../../k8s/metadata';
+import { readLabelSelector, requirementFault, satisfies } from '../../k8s/selector';
+import type { Field, FieldError } from '../../resource/field';
+import { didYouMean } from '../../support/nearest';
+import { quote } from '../../support/wording';
+import type { KueueRelease } from '../release';
+import { type Configuration, namesKind, type Setting } from './configuration';
+
+/** Kueue's `config.Validate`, and what its integrations check as they start. */
+
+const SPARK = 'sparkoperator.k8s.io/sparkapplication';
+const MAX_MAPPINGS = 16;
+const MAX_CLASSES = 8;
+const STRATEGIES = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'];
+
+function repeated(fields: readonly Field[]): FieldError[] {
+  const seen = new Set<string>();
+  return fields.flatMap((at) => {
+    const name = at.name();
+    if (name === undefined || seen.size < seen.add(name).size) return [];
+    return [{ at, message: `${quote(name)} is given twice`, remedy: 'Remove one.' }];
+  });
+}
+
+export function unknownIntegrations(root: Field, release: KueueRelease): FieldError[] {
+  return root
+    .at('integrations', 'frameworks')
+    .items()
+    .flatMap((at) => {
+      const name = at.name();
+      if (name === undefined || release.integrations.has(name)) return [];
+      const message = `Kueue ${release.version} has no integration ${quote(name)}${didYouMean(name, release.integrations)}`;
+      return [{ at, message, remedy: `Use one of ${[...release.integrations].join(', ')}.` }];
+    });
+}
+
+function integrationErrors(root: Field, { impliedPod }: Configuration, { release, kinds }: Setting): FieldError[] {
+  const list = root.at('integrations', 'frameworks');
+  const external = root.at('integrations', 'externalFrameworks').items();
+  const errors = [...repeated(list.items()), ...repeated(external)];
+  const spark = list.items().find((item) => item.name() === SPARK);
+  if (spark !== undefined && release.integrations.has(SPARK) && !release.isOn('SparkApplicationIntegration')) {
+    const remedy = 'Set featureGates.SparkApplicationIntegration: true.';
+    errors.push({ at: spark, message: 'the Spark integration needs its feature gate', remedy });
+  }
+  if (impliedPod && !release.has('implied-pod')) {
+    const message = `in Kueue ${release.version} the integrations of Deployment, StatefulSet and LeaderWorkerSet need that of Pod`;
+    errors.push({ at: list, message, remedy: 'Add "pod" to the list.' });
+  }
+  const builtIn = [...kinds.values()].filter(({ integration = '' }) => list.names().includes(integration));
+  for (const at of external) {
+    const name = at.name();
+    if (name === undefined) continue;
+    if (name.split('.').length < 3) {
+      errors.push({ at, message: `${quote(name)} does not name a kind`, remedy: 'Write it as Kind.version.group.' });
+    } else if (builtIn.some((kind) => namesKind(name, kind))) {
+      errors.push({ at, message: `${quote(name)} is among the frameworks already`, remedy: 'Remove one.' });
+    }
+  }
+  return errors;
+}
+
+function selectorErrors(root: Field, { namespaceSelector, exemptNamespaces }: Configuration): FieldError[] {
+  if (namespaceSelector === undefined) return [];
+  const at = root.at('managedJobsNamespaceSelector');
+  const invalid = readLabelSelector(at).flatMap((requirement) => {
+    const message = requirementFault(requirement);
+    return message === undefined ? [] : [{ at: requirement.at, message, remedy: 'Write a valid label selector.' }];
+  });
+  if (invalid.length > 0) return invalid;
+  const key = 'kubernetes.io/metadata.name';
+  return exemptNamespaces
+    .filter((name) => namespaceSelector.every((requirement) => satisfies(new Map([[key, name]]), requirement)))
+    .map((name) => ({
+      at,
+      message: `it must not match the namespace ${quote(name)}`,
+      remedy: `Add the expression ${key} NotIn (${exemptNamespaces.join(', ')}).`,
+    }));
+}
+
+function mappingErrors(list: Field, release: KueueRelease): FieldError[] {
+  const mappings = list.items();
+  const names = mappings.map((mapping) => mapping.at('name'));
+  // A class may be charged by several counters, each under a name of its own.
+  const whole = mappings.filter((mapping) => !mapping.at('sources').exists);
+  const errors = [...repeated(names), ...repeated(whole.flatMap((mapping) => mapping.at('deviceClassNames').items()))];
+  if (mappings.length > MAX_MAPPINGS) {
+    errors.push({ at: list, message: `there are over ${MAX_MAPPINGS} mappings`, remedy: 'Merge some.' });
+  }
+  for (const mapping of mappings) {
+    const classes = mapping.at('deviceClassNames');
+    if (classes.items().length === 0 || classes.items().length > MAX_CLASSES) {
+      const remedy = `List from 1 to ${MAX_CLASSES}.`;
+      errors.push({ at: classes, message: `it maps ${classes.items().length} classes`, remedy });
+    }
+    for (const at of [mapping.at('name'), ...classes.items()]) {
+      const message = keyFault(at.string() ?? '');
+      if (message !== undefined) errors.push({ at, message, remedy: 'Give a name such as example.com/gpu.' });
+    }
+    for (const [key, gate] of [
+      ['counter', 'KueueDRAIntegrationPartitionableDevices'],
+      ['capacity', 'KueueDRAIntegrationConsumableCapacity'],
+    ] as const) {
+      const sources = release.isOn(gate) ? [] : mapping.at('sources').items();
+      const at = sources.find((source) => source.at(key).exists);
+      if (at === undefined) continue;
+      errors.push({ at, message: `a ${key} needs a feature gate`, remedy: `Set featureGates.${gate}: true.` });
+    }
+  }
+  return errors;
+}
+
+function resourceErrors(resources: Field, { ignoresUncovered }: Configuration, release: KueueRelease): FieldError[] {
+  const transformations = resources.at('transformations').items();
+  const errors = [
+    ...repeated(transformations.map((item) => item.at('input'))),
+    ...mappingErrors(resources.at('deviceClassMappings'), release),
+  ];
+  const strategy = resources.at('quotaCheckStrategy');
+  if (release.isOn('QuotaCheckStrategy')) strategy.oneOf(['BlockUndeclared', 'IgnoreUndeclared']);
+  if (ignoresUncovered && resources.at('excludeResourcePrefixes').items().length > 0) {
+    const message = 'IgnoreUndeclared cannot stand beside excludeResourcePrefixes';
+    errors.push({ at: strategy, message, remedy: 'Remove one of the two.' });
+  }
+  return errors;
+}
+
+function policyErrors(root: Field): FieldError[] {
+  const isV1beta1 = root.at('apiVersion').string()?.endsWith('/v1beta1') === true;
+  const isOn = (section: Field): boolean => (isV1beta1 ? section.at('enable').boolean() === true : section.exists);
+  const [waiting, sharing] = [root.at('waitForPodsReady'), root.at('fairSharing')];
+  if (isOn(waiting)) waiting.at('requeuingStrategy', 'timestamp').oneOf(['Eviction', 'Creation']);
+  const at = sharing.at('preemptionStrategies');
+  const listed = at.names().join();
+  if (!isOn(sharing) || (isV1beta1 && listed === '') || [...STRATEGIES, STRATEGIES.join()].includes(listed)) return [];
+  const message = listed === '' ? 'fair sharing needs its strategies' : 'Kueue takes no such list of strategies';
+  return [{ at, message, remedy: `List ${STRATEGIES.join(', ')}, or one of them.` }];
+}
+
+/** A value of the wrong type is an error of the `read` that is under way. */
+export function configurationErrors(root: Field, configuration: Configuration, setting: Setting): FieldError[] {
+  return [
+    ...integrationErrors(root, configuration, setting),
+    ...selectorErrors(root, configuration),
+    ...resourceErrors(root.at('resources'), configuration, setting.release),
+    ...policyErrors(root),
+  ];
+}

@@ -1,0 +1,115 @@
+import { Field } from '../../resource/field';
+import type { Inventory } from '../../resource/inventory';
+import { TYPES } from '../../resource/known-types';
+import { describeResource } from '../../resource/resource';
+import { causeAt, type Issue } from '../issue';
+import { type KueueRelease, matchVersion, MODELLED_VERSIONS, NEWEST_RELEASE, releaseFor } from '../release';
+import { RED_HAT_VERSIONS } from '../releases/contents';
+import { type Chart, type Manager, preferApplied } from './manager';
+
+/** Which Kueue is predicted, and why that one. */
+export interface KueueVersion {
+  readonly release: KueueRelease;
+  /** `kueueVersion`, or an object such as `Deployment kueue-system/kueue-controller-manager`. Undefined if assumed. */
+  readonly source: string | undefined;
+  /** False if the cluster's version lies outside those modelled, so that it may know names that we do not. */
+  readonly isModelled: boolean;
+  /** Why `release` may not be the one that runs. */
+  readonly caveat: { readonly message: string; readonly at: Field | undefined; readonly serious: boolean } | undefined;
+}
+
+interface Sighting {
+  readonly at: Field;
+  readonly text: string | undefined;
+}
+
+function chartLabels(root: Field): Sighting[] {
+  const labels = root.at('metadata', 'labels');
+  const [app, chart] = [labels.at('app.kubernetes.io/version'), labels.at('helm.sh/chart')];
+  const chartVersion = /^kueue-(\d.*)$/.exec(chart.string() ?? '')?.[1];
+  // In Git the chart itself was 0.1.0 up to Kueue 0.12, so the application's version comes first.
+  const own = chartVersion !== undefined || labels.at('app.kubernetes.io/name').string() === 'kueue';
+  return [
+    { at: app, text: own ? app.string() : undefined },
+    { at: chart, text: chartVersion === '0.1.0' ? undefined : chartVersion },
+  ];
+}
+
+function redHat(at: Field, text = ''): Sighting {
+  const [, minor = '', patch = ''] = /^(?:kueue-operator\.|stable-)v(\d+\.\d+)(\.\d+)?/.exec(text) ?? [];
+  const isNewer = minor !== '' && Object.keys(RED_HAT_VERSIONS).every((known) => isBefore(known, minor));
+  const newest = isNewer ? NEWEST_RELEASE.version : undefined;
+  return { at, text: RED_HAT_VERSIONS[minor + patch] ?? RED_HAT_VERSIONS[minor] ?? newest };
+}
+
+function isBefore(left: string, right: string): boolean {
+  return left.localeCompare(right, 'en', { numeric: true }) < 0;
+}
+
+function operators(inventory: Inventory): Sighting[] {
+  const subscriptions = inventory
+    .every(TYPES.subscription)
+    .map((resource) => Field.of(resource))
+    .filter((root) => root.at('spec', 'name').string() === 'kueue-operator');
+  return [
+    ...inventory.every(TYPES.clusterServiceVersion).map((resource) => Field.of(resource).at('metadata', 'name')),
+    ...subscriptions.flatMap((root) => [root.at('status', 'installedCSV'), root.at('spec', 'channel')]),
+  ].map((at) => redHat(at, at.string()));
+}
+
+/** A range such as `0.16.x` or `~0.16.2`, and the branch `release-0.16`, give the minor alone. */
+function asVersion({ at, text = '' }: Sighting): Sighting {
+  const [, ...minors] = /^(?:release-(\d+\.\d+)|v?(\d+\.\d+)\.[x*]|[~^]v?(\d+\.\d+)(?:\.\d+)?)$/.exec(text) ?? [];
+  return { at, text: minors.find((minor) => minor !== undefined) ?? text };
+}
+
+function described(text: string, source: string, at?: Field): KueueVersion {
+  const { release = NEWEST_RELEASE, relation } = matchVersion(text) ?? {};
+  if (relation === 'modelled') return { release, source, isModelled: true, caveat: undefined };
+  const message = `Kueue ${text} is ${relation} than the releases that are modelled (${MODELLED_VERSIONS}), so it is taken as ${release.version}`;
+  return { release, source, isModelled: false, caveat: { message, at, serious: relation === 'older' } };
+}
+
+/** The option; else the image, which is what runs; else the chart; else Red Hat's operator. */
+export function findVersion(
+  option: string | undefined,
+  inventory: Inventory,
+  managers: readonly Manager[],
+  charts: readonly Chart[],
+  configMaps: readonly Field[],
+): KueueVersion {
+  if (option !== undefined) return { ...described(option, 'kueueVersion'), release: releaseFor(option) };
+  const images = managers.map(({ at, imageTag }) => ({ at: at.at('image'), text: imageTag }));
+  const sightings = [
+    ...images,
+    ...[...managers.map(({ at }) => at), ...configMaps].flatMap(({ resource }) => chartLabels(Field.of(resource))),
+    ...charts.map(({ at }) => ({ at, text: at.string() })),
+    ...operators(inventory),
+  ];
+  const usable = preferApplied(sightings.map(asVersion).filter(({ text = '' }) => matchVersion(text) !== undefined));
+  const [first, ...others] = usable;
+  if (first === undefined) return { release: NEWEST_RELEASE, source: undefined, isModelled: true, caveat: undefined };
+  const found = described(first.text ?? '', describeResource(first.at.resource), first.at);
+  const rival = others.find(
+    ({ at, text = '' }) => at.pathText === first.at.pathText && matchVersion(text)?.release !== found.release,
+  );
+  if (rival === undefined) return found;
+  const message = `Kueue is installed as both ${first.text} and ${rival.text}, and ${found.release.version} is predicted`;
+  return { ...found, caveat: { message, at: rival.at, serious: true } };
+}
+
+/** `fallback` is where to say it if the version came from the option. */
+export function versionIssues({ caveat }: KueueVersion, fallback: Field): Issue[] {
+  if (caveat === undefined) return [];
+  const { message, at = fallback, serious } = caveat;
+  return [
+    {
+      code: 'kueue-version',
+      effect: 'remarks',
+      at,
+      message,
+      cause: caveat.at === undefined ? message : causeAt(at),
+      severity: serious ? undefined : 'info',
+    },
+  ];
+}

@@ -1,0 +1,61 @@
+import type { Field } from '../../resource/field';
+import { type Amounts, formatQuantity } from '../../resource/quantity';
+import type { Ceiling, QueueFlavor } from '../cluster/queue';
+import type { Issue } from '../issue';
+
+/** Why a flavor is out for a pod set, as in Kueue's `checkFlavorForPodSets` and `fitsResourceQuota`. */
+export interface Reason {
+  readonly message: string;
+  /** The resource that it has too little of, if that is the reason. */
+  readonly resource?: string;
+  /** The workload's field to look at, where there is one. */
+  readonly at?: Field | undefined;
+  /** Set if the flavor only may be out. */
+  readonly doubt?: Issue | undefined;
+  /** Kueue gives up on the pod set here, and tries no later flavor. */
+  readonly endsSearch?: boolean;
+}
+
+export function describeCeiling({ known, open, quota }: Ceiling): string {
+  const show = (amount: bigint): string => formatQuantity(quota.resource, amount);
+  if (quota.placeholder !== undefined) return `${quota.placeholder.string()}`;
+  const parts =
+    known > quota.nominal ? ` (${show(quota.nominal)} of its own + ${show(known - quota.nominal)} borrowed)` : '';
+  if (open === undefined) return show(known) + parts;
+  return `${show(known)}${parts} by the objects supplied${open.atMost === undefined ? '' : `, and ${show(open.atMost)} by its borrowing limit`}`;
+}
+
+/** `earlier` is what the pod sets before this one have taken. */
+function quotaReason(ceiling: Ceiling, amount: bigint, earlier: bigint): Reason | undefined {
+  const total = amount + earlier;
+  if (total <= ceiling.known) return undefined;
+  const { open, quota } = ceiling;
+  const show = (figure: bigint): string => formatQuantity(quota.resource, figure);
+  const needs = earlier === 0n ? '' : ` (${show(earlier)} for earlier pod sets + ${show(amount)})`;
+  return {
+    resource: quota.resource,
+    message: `${show(total)} ${quota.resource} is needed${needs}, and it gives at most ${describeCeiling(ceiling)}`,
+    doubt: open !== undefined && total <= (open.atMost ?? total) ? open.issue : undefined,
+  };
+}
+
+/** The quota that is in use, by `Ceiling.key`. */
+export type QuotaUsage = ReadonlyMap<string, bigint>;
+
+/** The first certain reason among `placement` and the flavor's quotas, else the first doubtful one. */
+export function strongestReason(
+  placement: Reason | undefined,
+  flavor: QueueFlavor,
+  resources: readonly string[],
+  requests: Amounts,
+  usage: QuotaUsage,
+): Reason | undefined {
+  let found = placement;
+  for (const name of resources) {
+    if (found !== undefined && found.doubt === undefined) break;
+    const ceiling = flavor.ceilings.get(name);
+    const reason = ceiling && quotaReason(ceiling, requests.get(name) ?? 0n, usage.get(ceiling.key) ?? 0n);
+    if (reason !== undefined && (found === undefined || reason.doubt === undefined)) found = reason;
+  }
+  return found;
+}

@@ -1,0 +1,223 @@
+import { type Container, type Pod, readReference, type Reference } from '../../k8s/pod';
+import { Field } from '../../resource/field';
+import { TYPES } from '../../resource/known-types';
+import { type Amounts, larger, UNIT } from '../../resource/quantity';
+import type { Resource } from '../../resource/resource';
+import { remembered } from '../../support/collections';
+import { quote } from '../../support/wording';
+import type { Cluster } from '../cluster/cluster';
+import { causeAt, doubt, type Issue, issuesOf } from '../issue';
+import type { KueueRelease } from '../release';
+
+/** What a pod is charged for devices of dynamic resource allocation. Kueue's `pkg/dra`. */
+
+export interface Charge {
+  readonly resource: string;
+  readonly amount: bigint;
+  /** The claim or the request in the workload. */
+  readonly at: Field;
+  /** Such as `ResourceClaimTemplate "gpus"`. */
+  readonly source: string;
+  /** The extended resource in whose place it is charged. */
+  readonly replaces?: string | undefined;
+}
+
+export interface Claims {
+  readonly charges: readonly Charge[];
+  readonly issues: readonly Issue[];
+  /** Why the pod may be charged more than this. It is not among `issues`. */
+  readonly incomplete?: Issue | undefined;
+}
+
+export const NO_CLAIMS: Claims = { charges: [], issues: [] };
+
+const ONLY_THE_CLUSTER = "Nothing needs to change: only the cluster's ResourceSlices can tell.";
+
+function blocked(at: Field, message: string, remedy?: string): Issue {
+  return { code: 'claim-not-supported', effect: 'refuses', at, message, remedy, cause: `${causeAt(at)} ${message}` };
+}
+
+export function countsClaims(release: KueueRelease): boolean {
+  return release.isOn('KueueDRAIntegration') || release.isOn('DynamicResourceAllocation');
+}
+
+/** `countDevicesPerClass`: the field of a request, if any, that Kueue cannot count. */
+function uncountable(request: Field, exactly: Field, release: KueueRelease): Field | undefined {
+  if (request.at('firstAvailable').exists) return request.at('firstAvailable');
+  if (exactly.at('allocationMode').oneOf(['ExactCount', 'All']) === 'All') return exactly.at('allocationMode');
+  if (!release.has('uncounted-claims-block')) return undefined;
+  if (exactly.at('adminAccess').boolean() === true) return exactly.at('adminAccess');
+  const selectors = exactly.at('selectors');
+  return selectors.items().length > 0 && !release.has('claim-selectors') ? selectors : undefined;
+}
+
+function unmappedIssue({ name, at }: Reference, { configuration, complete }: Cluster): Issue {
+  const remedy = `Add it to resources.deviceClassMappings in Kueue's Configuration, under a name that the queue covers.`;
+  const message = `DeviceClass ${quote(name)} is not mapped to a resource`;
+  if (configuration.supplied) return blocked(at, `${message}, so Kueue gives no quota to pods that claim it`, remedy);
+  const assumed = `${message} in a stock Kueue, which then gives no quota to pods that claim it`;
+  const supply = "Supply Kueue's Configuration with --context.";
+  return complete
+    ? blocked(at, `${assumed}; no Configuration was supplied`, `${remedy} ${supply}`)
+    : doubt(at, assumed, supply);
+}
+
+function requestClaims(request: Field, cluster: Cluster): Claims {
+  const { release, configuration } = cluster;
+  // Up to v1beta1 a request holds these fields itself.
+  const exactly = request.at('exactly').exists ? request.at('exactly') : request;
+  const field = uncountable(request, exactly, release);
+  if (field !== undefined) {
+    const what = field.node?.kind === 'scalar' ? `${field.key}: ${field.node.text}` : field.key;
+    const issue = blocked(field, `Kueue ${release.version} gives no quota to pods whose claim has ${what}`);
+    return release.has('uncounted-claims-block') ? { charges: [], issues: [issue] } : NO_CLAIMS;
+  }
+  const deviceClass = readReference(exactly.at('deviceClassName'));
+  if (deviceClass === undefined) return NO_CLAIMS;
+  const mapping = configuration.deviceMappings.get(deviceClass.name);
+  if (mapping === undefined) {
+    const issue = unmappedIssue(deviceClass, cluster);
+    return issue.effect === 'refuses' ? { charges: [], issues: [issue] } : { ...NO_CLAIMS, incomplete: issue };
+  }
+  if (mapping.byShare) {
+    const message = `DeviceClass ${quote(deviceClass.name)} is charged by what each device holds`;
+    return { ...NO_CLAIMS, incomplete: doubt(deviceClass.at, message, ONLY_THE_CLUSTER) };
+  }
+  const source = `ResourceClaimTemplate ${quote(request.resource.name)}`;
+  const amount = BigInt(exactly.at('count').count() ?? 1) * UNIT;
+  const charges = [{ resource: mapping.resource, amount, at: request, source }];
+  const selectors = exactly.at('selectors');
+  if (selectors.items().length === 0 || !release.has('claim-selectors')) return { charges, issues: [] };
+  const { issue } = cluster.resolve(TYPES.deviceClass, deviceClass);
+  const message = `Kueue admits the claims of ${source} only if enough devices pass its CEL selectors`;
+  return { charges, issues: [issue?.effect === 'refuses' ? issue : doubt(selectors, message, ONLY_THE_CLUSTER)] };
+}
+
+function merged(all: readonly Claims[]): Claims {
+  return {
+    charges: all.flatMap(({ charges }) => charges),
+    issues: all.flatMap(({ issues }) => issues),
+    incomplete: all.find(({ incomplete }) => incomplete !== undefined)?.incomplete,
+  };
+}
+
+function readTemplate(template: Resource, cluster: Cluster): Claims {
+  const { release } = cluster;
+  const { value, errors } = Field.of(template).read((root): Claims => {
+    const devices = root.at('spec', 'spec', 'devices');
+    const isStrict = release.has('uncounted-claims-block') && !release.has('claim-constraints');
+    const issues = (isStrict ? [devices.at('constraints'), devices.at('config')] : [])
+      .filter((at) => at.items().length > 0)
+      .map((at) => blocked(at, `Kueue ${release.version} gives no quota to pods whose claim has ${at.key}`));
+    const requests = devices.at('requests').items();
+    return merged([{ charges: [], issues }, ...requests.map((request) => requestClaims(request, cluster))]);
+  });
+  const [unread] = issuesOf(errors);
+  return unread === undefined ? value : { ...NO_CLAIMS, incomplete: unread };
+}
+
+/** Per cluster: what each ResourceClaimTemplate costs, and the DeviceClass behind each extended resource. */
+interface Known {
+  readonly templates: Map<Resource, Claims>;
+  readonly classes: ReadonlyMap<string, Resource>;
+}
+
+const known = new WeakMap<Cluster, Known>();
+
+/** `selectedDeviceClass`: of several, the latest, and then the first by name. One that is yet to be made is later. */
+function backingClasses({ inventory, release }: Cluster): Map<string, Resource> {
+  if (!release.isOn('KueueDRAIntegrationExtendedResource') && !release.isOn('DRAExtendedResources')) return new Map();
+  const classes = inventory.all(TYPES.deviceClass).map((resource) => {
+    const root = Field.of(resource);
+    const made = root.at('metadata', 'creationTimestamp').string() ?? '~';
+    return { resource, made, name: root.at('spec', 'extendedResourceName').name() };
+  });
+  const order = (left: string, right: string): number => (left < right ? -1 : Number(left > right));
+  classes.sort((a, b) => order(a.made, b.made) || order(b.resource.name, a.resource.name));
+  return new Map(classes.flatMap(({ name, resource }) => (name === undefined ? [] : [[name, resource]])));
+}
+
+function knownOf(cluster: Cluster): Known {
+  return remembered(known, cluster, () => ({ templates: new Map(), classes: backingClasses(cluster) }));
+}
+
+function entryClaims(entry: Field, namespace: string | undefined, cluster: Cluster): Claims {
+  const named = entry.at('resourceClaimName');
+  if (named.exists) {
+    const message = 'Kueue does not admit a pod that names a ResourceClaim';
+    return {
+      charges: [],
+      issues: [blocked(named, message, 'Use resourceClaimTemplateName, with a ResourceClaimTemplate.')],
+    };
+  }
+  const reference = readReference(entry.at('resourceClaimTemplateName'));
+  if (reference === undefined) return NO_CLAIMS;
+  const { resource, issue } = cluster.resolve(TYPES.resourceClaimTemplate, reference, namespace);
+  if (resource === undefined) {
+    return issue.effect === 'refuses' ? { charges: [], issues: [issue] } : { ...NO_CLAIMS, incomplete: issue };
+  }
+  const claims = remembered(knownOf(cluster).templates, resource, () => readTemplate(resource, cluster));
+  return { ...claims, charges: claims.charges.map((charge) => ({ ...charge, at: entry })) };
+}
+
+/** `ResolveExtendedResourceQuota`. A sidecar counts here as a plain init container. */
+function extendedClaims(pod: Pod, cluster: Cluster): Claims[] {
+  return [...knownOf(cluster).classes].flatMap(([name, deviceClass]): Claims[] => {
+    const amountOf = ({ requests }: Container): bigint => requests.get(name) ?? 0n;
+    const holders = [...pod.containers, ...pod.initContainers].filter((container) => amountOf(container) > 0n);
+    const at = holders[0]?.at;
+    if (at === undefined) return [];
+    const source = `DeviceClass ${quote(deviceClass.name)}, which backs ${name}`;
+    const mapping = cluster.configuration.deviceMappings.get(deviceClass.name);
+    const refusal = (why: string, remedy: string): Claims[] => [
+      { charges: [], issues: [blocked(at, `Kueue gives no quota for ${source}: ${why}`, remedy)] },
+    ];
+    if (mapping?.byShare === true) return refusal('its mapping has sources', 'Use a ResourceClaimTemplate.');
+    if (holders.some((container) => amountOf(container) % UNIT !== 0n)) {
+      return refusal('the request is not a whole number', 'Ask for whole devices.');
+    }
+    const running = pod.containers.map(amountOf).reduce((left, right) => left + right, 0n);
+    const amount = pod.initContainers.map(amountOf).reduce(larger, running);
+    return [{ charges: [{ resource: mapping?.resource ?? name, amount, at, source, replaces: name }], issues: [] }];
+  });
+}
+
+/** `NeedsDRAReconcile`, which looks at the pods as the job has them, before limits stand in for requests. */
+export function reachesClaims(pods: readonly Pod[], cluster: Cluster): boolean {
+  if (pods.some(({ claimsDevices }) => claimsDevices)) return true;
+  const { classes } = knownOf(cluster);
+  const requestsBacked = ({ requests }: Container): boolean =>
+    [...requests].some(([name, amount]) => amount !== 0n && classes.has(name));
+  return classes.size > 0 && pods.some((pod) => [...pod.containers, ...pod.initContainers].some(requestsBacked));
+}
+
+/** For a pod of a Workload that `reachesClaims`, with its defaults. */
+export function findClaims(pod: Pod, namespace: string | undefined, cluster: Cluster): Claims {
+  const list = pod.at.at('resourceClaims');
+  const entries = pod.claimsDevices ? list.items() : [];
+  if (countsClaims(cluster.release)) {
+    return merged([...entries.map((entry) => entryClaims(entry, namespace, cluster)), ...extendedClaims(pod, cluster)]);
+  }
+  if (entries.length === 0 || !cluster.release.isOn('KueueDRARejectWorkloadsWhenDRADisabled')) return NO_CLAIMS;
+  const message = 'Kueue admits no pod with a resource claim while its feature gate KueueDRAIntegration is off';
+  return { charges: [], issues: [blocked(list, message, 'Turn the gate on, or remove the claims.')] };
+}
+
+/** The charges come after exclusions and transformations, which never touch them. */
+export function withCharges(requests: Amounts, { charges }: Claims): Amounts {
+  if (charges.length === 0) return requests;
+  const charged = new Map(requests);
+  for (const { replaces } of charges) if (replaces !== undefined) charged.delete(replaces);
+  for (const { resource, amount } of charges) charged.set(resource, (charged.get(resource) ?? 0n) + amount);
+  return charged;
+}
+
+/** A mapped DeviceClass that was not supplied, and that may turn a request for `resource` into another. */
+export function unseenBackingClass(resource: string, cluster: Cluster): string | undefined {
+  const { complete, configuration, inventory, release } = cluster;
+  if (complete || !resource.includes('/') || knownOf(cluster).classes.has(resource)) return undefined;
+  if (!release.isOn('KueueDRAIntegrationExtendedResource') && !release.isOn('DRAExtendedResources')) return undefined;
+  const mappings = [...configuration.deviceMappings];
+  if (mappings.some(([, mapping]) => mapping.resource === resource)) return undefined;
+  return mappings.find(([name]) => inventory.find(TYPES.deviceClass, name).match === 'none')?.[0];
+}
