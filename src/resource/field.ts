@@ -28,7 +28,7 @@ interface Scope {
   errors: FieldError[] | undefined;
 }
 
-const PLACEHOLDER = 'placeholder';
+export const PLACEHOLDER = 'placeholder';
 const UNQUOTED = 'unquoted-value';
 const MAX_INT32 = 2 ** 31 - 1;
 const NO_FIELDS: readonly Field[] = [];

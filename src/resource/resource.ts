@@ -59,6 +59,8 @@ const CLUSTER_SCOPED = new Set([
   ].map((kind) => `kueue.x-k8s.io/${kind}`),
   '/Namespace',
   '/Node',
+  'argoproj.io/ClusterWorkflowTemplate',
+  'serving.kserve.io/ClusterServingRuntime',
   'krm-propagate.dev/NodeGroup',
   'krm-propagate.dev/WorkloadKind',
   'kueue.openshift.io/Kueue',
