@@ -1,11 +1,13 @@
-import type { Path } from '../../src/resource/path';
-import { childrenOf, type Data, type Node } from '../../src/yaml/node';
+import { nodeAt, type Path, withNodeAt } from '../../src/resource/path';
+import { fromData } from '../../src/yaml/data';
+import { childrenOf, type Data, type Node, renameKey } from '../../src/yaml/node';
 import type { Random } from './random';
 
 const TOKENS = [
   ' ;  ;\n;\r\n;\r;\t;:;: ;- ;? ;,;#; # c;{;};[;];{};[];";\';\\',
   '&a ;*a;<<: *a;!!str ;!!map ;!x ;|;|-; |\n  a\n; |-\n      a\n\n;|+;>-;|2;~;null;\n---\n;\n...\n;%YAML 1.1\n',
   'yes;0644;1e400;-1;0.5;${x};__proto__;\uFEFF;\u2028;\u0085;\u001B;é;😀',
+  "on;1.50;0x1F;_;1e7;.5;\\';\\/;\u2029;\u007F;\n---# c\n;!!binary Zm9v ;!<tag:yaml.org,2002:str> ;! ;, <<: {a: 1};\n\t;-;?",
 ].flatMap((group) => group.split(';'));
 
 export const AWKWARD_STRINGS = [
@@ -13,6 +15,8 @@ export const AWKWARD_STRINGS = [
   'a: b;a #b; a;a ;*a;&a;!a;|;%a;@a;{a};[a];a,b;it\'s;"q";a\\n;a\nb;a\n;a\r\nb',
   '\t;\u0000;\u007F;\u0085;\u00A0;\u2028;\uFEFF;é;😀;---;...;constructor;__proto__',
 ].flatMap((group) => group.split(';'));
+
+const NEW_KEYS = AWKWARD_STRINGS.filter((each) => each !== '<<');
 
 export function mutateText(text: string, random: Random): string {
   let result = text;
@@ -36,10 +40,7 @@ export function mutateText(text: string, random: Random): string {
 
 export function randomData(random: Random, depth: number): Data {
   const size = depth === 0 ? 0 : random.below(4);
-  const key = (): string =>
-    random.chance(90)
-      ? random.pick(['a', 'b', 'c', 'd', 'e'])
-      : random.pick(AWKWARD_STRINGS.filter((each) => each !== '<<'));
+  const key = (): string => (random.chance(90) ? random.pick(['a', 'b', 'c', 'd', 'e']) : random.pick(NEW_KEYS));
   if (size === 0) {
     return random.pick<() => Data>([
       () => null,
@@ -57,7 +58,7 @@ export function randomData(random: Random, depth: number): Data {
 }
 
 /** The path of some node of a tree. */
-export function randomPath(root: Node, random: Random): Path {
+function randomPath(root: Node, random: Random): Path {
   const path: (string | number)[] = [];
   for (let node: Node | undefined = root; node !== undefined && childrenOf(node).length > 0 && random.chance(85);) {
     const index = random.below(childrenOf(node).length);
@@ -65,4 +66,21 @@ export function randomPath(root: Node, random: Random): Path {
     node = childrenOf(node)[index];
   }
   return path;
+}
+
+/** Adds, removes, replaces or renames something. */
+export function randomEdit(root: Node, random: Random): Node {
+  const path = randomPath(root, random);
+  const node = nodeAt(root, path);
+  const value = fromData(randomData(random, 2));
+  if (path.length > 0 && random.chance(40)) {
+    return withNodeAt(root, path, random.chance(50) ? undefined : value) ?? root;
+  }
+  if (node?.kind === 'mapping' && node.keys.length > 0 && random.chance(25)) {
+    const to = random.chance(80) ? 'renamed' : random.pick(NEW_KEYS);
+    if (!node.keys.includes(to)) return withNodeAt(root, path, renameKey(node, random.pick(node.keys), to)) ?? root;
+  }
+  if (node?.kind === 'sequence') return withNodeAt(root, [...path, node.items.length], value) ?? root;
+  if (node?.kind === 'scalar' && node.type !== 'null') return root;
+  return withNodeAt(root, [...path, random.chance(80) ? 'new' : random.pick(NEW_KEYS)], value) ?? root;
 }

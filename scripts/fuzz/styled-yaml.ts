@@ -17,6 +17,7 @@ class StyledWriter {
   private readonly flowShare: number;
   private readonly anchorShare: number;
   private named = 0;
+  private comments = 0;
 
   constructor(random: Random, anchors: boolean) {
     this.random = random;
@@ -26,7 +27,9 @@ class StyledWriter {
   }
 
   private comment(): string {
-    return this.random.chance(15) ? this.random.pick([' # note', '  # a: b, [c]', ' #', '  ']) : '';
+    return this.random.chance(15)
+      ? this.random.pick([` # note ${this.comments++}.`, `  # note ${this.comments++}. it's a: b, [c]`, ' #', '  '])
+      : '';
   }
 
   private quoted(text: string): string {
@@ -123,7 +126,9 @@ class StyledWriter {
     const { merge, rest } = this.withMerge(data);
     const lines = rest.map(([key, value], index) => {
       const gap =
-        index > 0 && this.random.chance(8) ? this.random.pick(['\n', `${indent}# about this\n`, '# far left\n']) : '';
+        index > 0 && this.random.chance(8)
+          ? this.random.pick(['\n', `${indent}# note ${this.comments++}.\n`, '# far left\n'])
+          : '';
       if (key === undefined) return `${gap}${indent}-${this.value(value, column, true)}`;
       const head = this.random.chance(2) && column > 0 ? `? ${this.quoted(key)}\n${indent}` : this.quoted(key);
       return `${gap}${indent}${head}:${this.value(value, column, false)}`;

@@ -1,4 +1,5 @@
 import { FUNCTIONS } from '../../functions';
+import { UnusablePlaces } from '../apps/unusable';
 import type { KrmFunction } from '../engine/function';
 import { FUNCTION_NAMES } from '../engine/options';
 import { runResourceList } from '../hosts/resource-list';
@@ -34,7 +35,9 @@ async function runAsFunction(invocation: Invocation, picks: KrmFunction | undefi
   await tuneFor(input.text.length);
   const paths = invocation.flags.get('context');
   const context =
-    paths === undefined ? [] : (await import('../apps/files')).collectInputs({ paths: [], context: paths, budget });
+    paths === undefined
+      ? []
+      : (await (await import('../apps/paths')).readPaths({ paths: [], context: paths, budget })).inputs;
   const { output, processed } = runResourceList(input, context, configs);
   return { stdout: output, findings: withoutNotes(processed.reported), failed: processed.failed };
 }
@@ -56,6 +59,7 @@ function messages({ findings = [], notes = [] }: CommandOutcome, paint: Paint): 
 }
 
 function failure(error: unknown): string {
+  if (error instanceof UnusablePlaces) return `krm-propagate: ${error.lines.map(safe).join('\n')}\n`;
   const message = error instanceof InputError ? error.message : `internal error, please report it: ${causeOf(error)}`;
   return `krm-propagate: ${safe(message)}\n`;
 }

@@ -4,45 +4,20 @@ import { type Finding, finding } from '../engine/finding';
 import { COMMON, fieldFindings } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { FUNCTION_NAMES } from '../engine/options';
-import { describePlace, hostFile, placeOf } from '../engine/places';
+import { hostFile } from '../engine/places';
 import { QUEUE_NAME } from '../k8s/kueue-keys';
 import { Field } from '../resource/field';
 import { FIELD_FINDINGS } from '../resource/findings';
 import { TYPES } from '../resource/known-types';
-import { describeResource, type Resource } from '../resource/resource';
+import { describeResource, type Resource, type ResourceType } from '../resource/resource';
 import { groupBy } from '../support/collections';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
-import { childrenOf, get, sameData } from '../yaml/node';
-import type { RepeatedKey } from '../yaml/read/compose';
+import { get, sameData } from '../yaml/node';
+import { typeMeant } from './misspelt-type';
+import { locate } from './reading-checks';
 
 /** Checks on the input that belong to no one function. */
-
-/** Both places are always given, in a ResourceList by its own lines. */
-function locate(resource: Resource, offset: number): string {
-  const place = placeOf(resource, offset);
-  const { fragment } = resource.origin;
-  if (place?.line !== undefined) return describePlace(place);
-  const { line } = fragment.source.position(fragment.sourceOffset(offset));
-  return `line ${line} of ${fragment.source.name}${place === undefined ? '' : ` (${place.file})`}`;
-}
-
-function fieldAtMark(field: Field, mark: number, key: string): Field {
-  const { node } = field;
-  if (node === undefined || (node.kind === 'mapping' && node.marks.includes(mark))) return field.at(key);
-  const index = childrenOf(node).findIndex(({ start, end }) => start <= mark && mark < end);
-  const inner = index < 0 ? undefined : (node.kind === 'mapping' ? field.entries() : field.items())[index];
-  return inner === undefined ? field : fieldAtMark(inner, mark, key);
-}
-
-export function repeatedKeyFinding(resource: Resource, { key, first, second, sameValue }: RepeatedKey): Finding {
-  return finding(INPUT_FINDINGS['duplicate-key'], {
-    at: fieldAtMark(Field.of(resource), second, key),
-    place: placeOf(resource, second),
-    message: `key ${quote(key)} is given twice, at ${locate(resource, first)} and at ${locate(resource, second)}`,
-    severity: sameValue ? 'warning' : undefined,
-  });
-}
 
 function folderOf(resource: Resource): string {
   const file = resource.origin.file === undefined ? hostFile(resource) : undefined;
@@ -95,8 +70,20 @@ export function duplicateFindings(
   return findings;
 }
 
+function misspeltTypeFinding(resource: Resource, { group, kind }: ResourceType): Finding {
+  const sameGroup = group === resource.group;
+  const groupName = (name: string): string => (name === '' ? 'the core group' : name);
+  return finding(INPUT_FINDINGS['kind-not-checked'], {
+    at: Field.of(resource).at(sameGroup ? 'kind' : 'apiVersion'),
+    message: `${resource.kind} in ${groupName(resource.group)} is no known kind; did you mean ${quote(kind)}${sameGroup ? '' : ` in ${groupName(group)}`}?`,
+    severity: 'warning',
+  });
+}
+
 /** Built-in kinds are left out, since a kustomization's common labels reach Services and the like too. */
 function uncheckedKindFindings(resource: Resource): Finding[] {
+  const meant = typeMeant(resource);
+  if (meant !== undefined) return [misspeltTypeFinding(resource, meant)];
   if (!resource.group.includes('.') || resource.group.endsWith('.k8s.io')) return [];
   const at = Field.of(resource).at('metadata', 'labels', QUEUE_NAME);
   const message = `it has a queue label, but ${resource.kind} in ${resource.group} is no known workload kind`;

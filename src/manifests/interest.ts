@@ -1,6 +1,6 @@
 import { DOMAIN } from '../engine/annotations';
 import { BUILT_IN_KINDS } from '../kinds/table';
-import { holdsConfiguration } from '../kueue/cluster/configuration';
+import { holdsConfiguration } from '../kueue/installation/sources';
 import { TYPES } from '../resource/known-types';
 import { type Resource, typeKey } from '../resource/resource';
 import { get, textOf } from '../yaml/node';

@@ -1,15 +1,20 @@
 import { type Finding, finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
+import { heapBytes } from '../io/heap';
 import type { Input } from '../io/input';
 import { type Origin, Resource } from '../resource/resource';
 import { InputError } from '../support/input-error';
 import { type Document, isListKind, type Located, readDocuments } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
-import { get, isAbsent, type Mapping, type Node, textOf } from '../yaml/node';
+import { ValueBudget } from '../yaml/limits';
+import { countValues, get, isAbsent, type Mapping, type Node, textOf } from '../yaml/node';
+import { narrowed, type Shape } from '../yaml/shape';
 import { Source } from '../yaml/source';
-import { repeatedKeyFinding, typeFindings } from './input-checks';
+import { typeFindings } from './input-checks';
 import { isRead } from './interest';
+import { keptFields } from './kept-fields';
 import { kptfileFindings } from './kptfile';
+import { readingFindings, unseparatedFinding } from './reading-checks';
 
 /** What a document, or an item of a list, turned out to be. */
 export type Part =
@@ -20,6 +25,8 @@ export type Part =
 export interface LoadedDocument {
   readonly document: Document;
   readonly part: Part;
+  /** No `---` line that kubectl sees stands between it and the document before. */
+  readonly unseparated: boolean;
 }
 
 /** What reading finds in a document, or in a whole input. */
@@ -47,6 +54,14 @@ function isForeign(node: Node): boolean {
   return (!has(node, 'apiVersion') && (!has(node, 'kind') || kind === 'Kustomization')) || node.kind !== 'mapping';
 }
 
+/** Where a document or an item stands. */
+interface Setting {
+  readonly implied?: Origin['implied'];
+  readonly mustBeResource: boolean;
+  /** No other object is in its fragment, so the fragment's tree can be freed. */
+  readonly ownsFragment: boolean;
+}
+
 /** Each attempt at a document has its own, since a document may have to be read twice. */
 class DocumentReader {
   readonly contents: Contents = { resources: [], read: [], findings: [], unreadFindings: [] };
@@ -64,9 +79,7 @@ class DocumentReader {
     const { root, fragment, items } = document;
     if (root === undefined || isAbsent(root)) return { is: 'empty' };
     if (root.kind === 'mapping' && isListKind(root)) return this.list(root, fragment, items);
-    const part = this.single({ fragment, node: () => rootOf(document) }, undefined, false);
-    if (part.is === 'resource' && !isLast(this.contents.read, part.resource)) fragment.release();
-    return part;
+    return this.single({ fragment, node: () => rootOf(document) }, { mustBeResource: false, ownsFragment: true });
   }
 
   private list(node: Mapping, fragment: Fragment, items: readonly Located[] | undefined): Part {
@@ -91,22 +104,25 @@ class DocumentReader {
       if (itemNode.kind !== 'mapping') {
         throw new InputError(`${item.fragment.place(itemNode.start)}: an item of a ${kind} must be an object`);
       }
-      const part = isListKind(itemNode)
+      return isListKind(itemNode)
         ? this.list(itemNode, item.fragment, undefined)
-        : this.single(item, implied, kind !== 'ResourceList');
-      if (item.fragment !== fragment && part.is === 'resource' && !isLast(this.contents.read, part.resource)) {
-        item.fragment.release();
-      }
-      return part;
+        : this.single(item, {
+            implied,
+            mustBeResource: kind !== 'ResourceList',
+            ownsFragment: item.fragment !== fragment,
+          });
     });
     return { is: 'list', node, parts };
   }
 
-  private single(located: Located, implied: Origin['implied'], mustBeResource: boolean): Part {
+  private single(located: Located, { implied, mustBeResource, ownsFragment }: Setting): Part {
     const { fragment } = located;
     const node = located.node();
     const { input, contents } = this;
-    if (!mustBeResource && isForeign(node)) return this.foreign(located, node);
+    if (!mustBeResource && isForeign(node)) {
+      if (ownsFragment) fragment.release();
+      return this.foreign(located, node);
+    }
     const file = input.form === 'resource-list' ? undefined : input.name;
     const index = this.firstIndex + contents.resources.length;
     const origin = {
@@ -118,16 +134,26 @@ class DocumentReader {
       implied,
       external: input.external,
     };
-    const resource = new Resource(origin, this.namespace);
+    const whole = new Resource(origin, this.namespace);
+    const kept = ownsFragment ? keptFields(whole) : undefined;
+    const resource = kept === undefined ? whole : this.narrow(whole, kept);
     const read = isRead(resource);
     contents.resources.push(resource);
     if (read) contents.read.push(resource);
     if (file !== undefined && !input.external) contents.findings.push(...kptfileFindings(resource));
-    if (resource.isContext) return { is: 'resource', resource };
-
-    for (const key of fragment.repeatedKeysIn(node)) contents.findings.push(repeatedKeyFinding(resource, key));
-    for (const each of typeFindings(resource, read)) (read ? contents.findings : contents.unreadFindings).push(each);
+    if (!resource.isContext) {
+      contents.findings.push(...readingFindings(resource));
+      for (const each of typeFindings(resource, read)) (read ? contents.findings : contents.unreadFindings).push(each);
+    }
+    if (ownsFragment && (!read || kept !== undefined)) fragment.release();
     return { is: 'resource', resource };
+  }
+
+  private narrow({ origin, root }: Resource, shape: Shape): Resource {
+    const node = narrowed(root, shape);
+    // Context is never edited, which is half of what a value costs.
+    origin.fragment.source.budget.keep(countValues(node) / 2, () => origin.fragment.place(0));
+    return new Resource({ ...origin, node: () => node }, this.namespace);
   }
 
   private foreign({ fragment }: Located, node: Node): Part {
@@ -155,26 +181,34 @@ function rootOf({ root, fragment }: Document): Node {
   return root;
 }
 
-function isLast(resources: readonly Resource[], resource: Resource): boolean {
-  return resources.at(-1) === resource;
-}
-
 /** The namespace of objects that name none, or a way to take it from the document itself. */
 type DefaultNamespace = string | undefined | ((document: Document) => string | undefined);
 
 /** Reads inputs, and numbers their resources in that order. One run has one. */
 export class Loader {
   private count = 0;
+  private readonly budget = new ValueBudget(heapBytes);
 
   load(input: Input, namespace: DefaultNamespace): LoadedInput {
     const parts: Contents[] = [];
-    const documents = readDocuments(new Source(input.name, input.text, input.locate), (document): LoadedDocument => {
+    const source = new Source(input.name, input.text, input.locate, this.budget);
+    /** Where the content of the last document that had any ends. */
+    let lastEnd: number | undefined;
+    const documents = readDocuments(source, (document): LoadedDocument => {
+      const { root, fragment } = document;
       const given = typeof namespace === 'function' ? namespace(document) : namespace;
       const reader = new DocumentReader(input, given, this.count);
       const part = reader.document(document);
       parts.push(reader.contents);
       this.count += reader.contents.resources.length;
-      return { document, part };
+      if (root === undefined || part.is === 'empty' || source.isJson) return { document, part, unseparated: false };
+      const between = input.text.slice((lastEnd ?? 0) - 1, fragment.sourceOffset(root.start));
+      const unseparated = lastEnd === undefined ? undefined : unseparatedFinding(between, fragment, root);
+      if (unseparated !== undefined && part.is !== 'foreign' && !input.external) {
+        reader.contents.findings.push(unseparated);
+      }
+      lastEnd = fragment.sourceOffset(root.end);
+      return { document, part, unseparated: unseparated !== undefined };
     });
     return {
       input,

@@ -5,23 +5,26 @@ import { groupBy } from '../support/collections';
 import { InputError } from '../support/input-error';
 import { verified } from '../yaml/fragment';
 import { get, type Node, textOf } from '../yaml/node';
-import { isJson } from '../yaml/read/split';
+import { escapeUnsafe } from '../yaml/scalars';
 import { lineEnding, nextToken } from '../yaml/text';
 import { DEFAULT_LAYOUT, emitBlock, emitFlow, takesLines } from '../yaml/write/emit';
-import type { LoadedInput } from './load';
+import type { LoadedDocument, LoadedInput } from './load';
 import { rewriteDocument } from './rewrite';
 
 type Rendered = Pick<PipelineResult, 'changed' | 'previews'>;
 
 function isJsonOnly({ documents }: LoadedInput): boolean {
-  return documents.every(({ document }) => isJson(document.text));
+  return documents[0]?.document.fragment.source.isJson === true;
 }
 
-/** Kubernetes' YAML reader knows neither `\/` nor a surrogate pair, both of which JSON has. */
-function withoutJsonEscapes(json: string): string {
-  return json.replace(/\\(?:\\|\/|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})/gi, (escape) =>
-    escape === '\\\\' ? escape : String(JSON.parse(`"${escape}"`)),
+/** Kubernetes' YAML reader knows neither `\/` nor surrogates, and takes some raw characters for line breaks or refuses them. */
+function jsonAsYaml(json: string): string {
+  const unescaped = json.replace(/\\(?:\\|\/|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|ud[89a-f][\da-f]{2})/gi, (escape) =>
+    escape === '\\\\' ? escape : String(JSON.parse(`"${escape}"`)).replace(/\p{Surrogate}/u, '\uFFFD'),
   );
+  // A byte order mark after the object belongs to the next of several joined files.
+  const end = unescaped.lastIndexOf('}');
+  return escapeUnsafe(unescaped.slice(0, end)) + unescaped.slice(end).replaceAll('\uFEFF', '');
 }
 
 /** What must stand between a text and a document that did not follow it in the source. */
@@ -29,8 +32,13 @@ function separator(before: string, document: string, json: boolean): string {
   // kubectl cuts a stream at line feeds only.
   const eol = before.includes('\r\n') ? '\r\n' : '\n';
   const lineBreak = before.endsWith('\n') ? '' : eol;
-  if (json || /^---(?:\s|$)/.test(document)) return lineBreak;
+  if (json || /^---(?:[\s#]|$)/.test(document)) return lineBreak;
   return lineBreak + (document[nextToken(document, 0)] === '%' ? '...' : '---') + eol;
+}
+
+/** After a `...` line, YAML needs no `---`, but kubectl does. */
+function needsMarker({ unseparated, document: { text } }: LoadedDocument): boolean {
+  return unseparated && !/^\uFEFF?---/m.test(text);
 }
 
 /** One stream of manifests, ready to apply. A single JSON input stays JSON. */
@@ -49,15 +57,15 @@ export function renderStream(inputs: readonly LoadedInput[], { changed }: Render
       }
       const text = rewriteDocument(each, { changed, forApplying: true });
       const last = pieces.at(-1);
-      if (text !== undefined && last !== undefined && (!follows || separateAll)) {
+      if (text !== undefined && last !== undefined && (!follows || separateAll || needsMarker(each))) {
         pieces.push(separator(last, text, json));
       }
-      if (text !== undefined) pieces.push(separateAll ? withoutJsonEscapes(text) : text);
+      if (text !== undefined) pieces.push(separateAll ? jsonAsYaml(text) : text);
       follows = text !== undefined;
     }
   }
   // kubectl takes a stream that begins with a brace for JSON throughout.
-  const marker = !json && pieces.length > 1 && isJson(pieces[0] ?? '') ? '---\n' : '';
+  const marker = !json && pieces.length > 1 && /^\s*\{/.test(pieces[0] ?? '') ? '---\n' : '';
   return (only === undefined ? '' : outputPrefix(only.input.encoding)) + marker + pieces.join('');
 }
 
@@ -67,7 +75,7 @@ function newDocument(node: Node, after: string, json: boolean, name: string): st
   const text = block
     ? emitBlock(node, 0, { ...DEFAULT_LAYOUT, eol })
     : emitFlow(node, { json: true, lines: { eol, indent: '', step: '  ' } }) + eol;
-  return separator(after, text, json) + verified(text, node, () => name);
+  return separator(after, text, json) + verified(text, node, () => name, json);
 }
 
 /** The inputs that change, each whole. A new preview goes at the end of its SnapshotJob's file. */

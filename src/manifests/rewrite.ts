@@ -1,7 +1,8 @@
 import { isBookkeeping } from '../engine/never-propagated';
 import type { Origin, Resource } from '../resource/resource';
+import { remembered } from '../support/collections';
 import { type Fate, replaceItems, type Replacement } from '../yaml/document';
-import { entriesOf, get, type Node, sequence, withKey } from '../yaml/node';
+import { childrenOf, entriesOf, get, type Mapping, type Node, type Sequence, sequence, withKey } from '../yaml/node';
 import type { LoadedDocument, Part } from './load';
 
 export interface Changes {
@@ -18,18 +19,26 @@ function withoutLeakedBookkeeping(root: Node): Node {
   const annotations = get(get(root, 'metadata'), 'annotations');
   if (annotations?.kind !== 'mapping') return root;
   const leaked = new Map(entriesOf(annotations).filter(([key]) => isBookkeeping(key)));
+  if (leaked.size === 0) return root;
+  /** By children, which an alias shares with its anchor: the cleaned node, or undefined where nothing leaked. */
+  const cleaned = new Map<readonly Node[], Node | undefined>();
+  const without = (node: Mapping | Sequence): Node | undefined => {
+    if (node.kind === 'mapping') {
+      const rest = entriesOf(node).reduce(
+        (map, [key, value]) => withKey(map, key, leaked.get(key) === value ? undefined : clean(value)),
+        node,
+      );
+      return rest === node ? undefined : rest;
+    }
+    const items = node.items.map(clean);
+    return items.every((item, index) => item === node.items[index]) ? undefined : sequence(items, node);
+  };
   const clean = (node: Node): Node => {
     if (node.kind === 'scalar' || node === annotations) return node;
-    if (node.kind === 'sequence') {
-      const items = node.items.map(clean);
-      return items.every((item, index) => item === node.items[index]) ? node : sequence(items, node);
-    }
-    return entriesOf(node).reduce(
-      (map, [key, value]) => withKey(map, key, leaked.get(key) === value ? undefined : clean(value)),
-      node,
-    );
+    const result = remembered(cleaned, childrenOf(node), () => without(node));
+    return result === undefined ? node : { ...result, start: node.start, end: node.end };
   };
-  return leaked.size === 0 ? root : clean(root);
+  return clean(root);
 }
 
 function resourceFate({ origin, isLocalConfig }: Resource, { changed, forApplying }: Changes): Fate {

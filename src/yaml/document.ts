@@ -1,11 +1,11 @@
 import { InputError } from '../support/input-error';
-import { UnreadableText } from './errors';
-import { Fragment, verified } from './fragment';
+import { SyntaxFault, UnreadableText } from './errors';
+import { Fragment } from './fragment';
+import { TooManyValues, VALUES_PER_DOCUMENT } from './limits';
+import { blockListCut, jsonListCut, type ListCut } from './list-cut';
 import { get, type Node, sequence, textOf, withKey } from './node';
-import { type ListSplit, splitDocuments, splitItems } from './read/split';
+import { type Span, splitDocuments } from './read/split';
 import { Source } from './source';
-import { endsWithBreak, lineEnding } from './text';
-import { blockEntry, DEFAULT_LAYOUT } from './write/emit';
 
 /** A node and the fragment that its offsets refer to. */
 export interface Located {
@@ -70,81 +70,75 @@ function wholeDocument(fragment: Fragment): Document {
   };
 }
 
-/** Holds the items' place while the rest of a split list is read and edited. */
-function standIn(split: ListSplit, eol: string): string {
-  return `${split.indent}- ~${eol}`;
-}
-
-function onlyItem(fragment: Fragment): Node {
-  const { root } = fragment.tree;
-  const item = root?.kind === 'sequence' && root.items.length === 1 ? root.items[0] : undefined;
-  if (item === undefined) throw new InputError(`${fragment.place(0)}: expected one list item`);
-  return item;
-}
-
-function splitDocument(whole: Fragment, split: ListSplit): Document | undefined {
+function splitList(whole: Fragment, cut: ListCut): Document | undefined {
   const { source, text } = whole;
   const offset = whole.sourceOffset(0);
-  const eol = lineEnding(text);
-  const first = split.items[0]?.start ?? 0;
-  const last = split.items.at(-1)?.end ?? 0;
-  const envelopeText = text.slice(0, first) + standIn(split, eol) + text.slice(last);
+  const first = cut.items[0]?.start ?? 0;
+  const envelopeText = text.slice(0, first) + cut.standIn + text.slice(cut.items.at(-1)?.end);
   const envelope = new Fragment(source, offset, envelopeText, { after: first, by: text.length - envelopeText.length });
   const { root, hasAliases } = envelope.tree;
-  if (
-    root?.kind !== 'mapping' ||
-    !isListKind(root) ||
-    hasAliases ||
-    root.marks[root.keys.indexOf('items')] !== split.key
-  ) {
-    return undefined;
-  }
+  if (root?.kind !== 'mapping' || !isListKind(root) || hasAliases) return undefined;
   const list = get(root, 'items');
-  if (list?.kind !== 'sequence' || list.items.length !== 1) return undefined;
+  const isCut = root.marks[root.keys.indexOf('items')] === cut.key;
+  if (!isCut || list?.kind !== 'sequence' || list.items.length !== 1) return undefined;
 
-  const fragments = split.items.map(({ start, end }) => new Fragment(source, offset + start, text.slice(start, end)));
+  source.budget.keep(cut.items.length * VALUES_PER_DOCUMENT, () => whole.place(0));
+  const fragments = cut.items.map(({ start, end }) => new Fragment(source, offset + start, text.slice(start, end)));
   return {
     text,
     fragment: envelope,
     root,
-    items: fragments.map((fragment) => ({ fragment, node: (): Node => onlyItem(fragment) })),
+    items: fragments.map((fragment) => ({ fragment, node: (): Node => cut.itemOf(fragment) })),
     rewrite({ root: newRoot = root, items: replaced = [], append = [] }: Replacement): string {
       const pieces = fragments.map((fragment, index) => {
         const item = replaced[index] ?? 'keep';
         if (item === 'drop') return '';
-        return item === 'keep' ? fragment.text : fragment.rewrite(sequence([item]));
+        return item === 'keep' ? fragment.text : fragment.rewrite(cut.rootOf(item));
       });
-      const outer = envelope.rewrite(newRoot);
-      const place = splitItems(outer)?.items[0]?.start;
-      if (place === undefined) throw new InputError(`${whole.place(0)}: the list's items were lost in writing it`);
-      const added = append.map((item) => {
-        const lines = blockEntry(undefined, item, split.indent.length, { ...DEFAULT_LAYOUT, eol });
-        return verified(lines, sequence([item]), () => whole.place(0));
-      });
-      const tail = added.join('') + outer.slice(place + standIn(split, eol).length);
-      const lastPiece = pieces.findLast((piece) => piece !== '') ?? eol;
-      return outer.slice(0, place) + pieces.join('') + (tail === '' || endsWithBreak(lastPiece) ? '' : eol) + tail;
+      return cut.join(envelope, newRoot, pieces, append);
     },
   };
 }
 
+function readDocument<T>(whole: Fragment, cut: ListCut | undefined, read: (document: Document) => T): T {
+  let fault: UnreadableText | undefined;
+  let document: Document | undefined;
+  try {
+    document = cut && splitList(whole, cut);
+    if (document !== undefined) return read(document);
+  } catch (error) {
+    if (!(error instanceof UnreadableText) || error.overLimit) throw error;
+    fault = error;
+    for (const { fragment } of document?.items ?? []) fragment.release();
+  }
+  try {
+    return read(wholeDocument(whole));
+  } catch (error) {
+    // Text that is too large to parse whole is most likely a list with the fault that kept it from being cut.
+    if (!(error instanceof TooManyValues)) throw error;
+    const { json } = whole.source;
+    if (fault !== undefined && !fault.message.includes('has no anchor')) throw fault;
+    const isBrokenJson =
+      json instanceof SyntaxFault && /^\s*\{\s*"/.test(whole.text) && json.offset <= whole.text.length;
+    throw isBrokenJson ? new InputError(`${whole.source.place(json.offset)}: not valid JSON: ${json.message}`) : error;
+  }
+}
+
 /**
- * Parses each document of a source and hands it to `read`, which must look at every item. A block-style list is
- * parsed item by item as it is read; if that fails, as when one item uses another's anchor, `read` gets it again whole.
+ * Parses each document of a source and hands it to `read`, which must look at every item. A list in block style or
+ * JSON is parsed item by item as it is read; if that fails, as when one item uses another's anchor, `read` gets it
+ * again whole.
  */
 export function readDocuments<T>(source: Source, read: (document: Document) => T): T[] {
-  return splitDocuments(source.text).map(({ start, end }) => {
-    const whole = new Fragment(source, start, source.text.slice(start, end));
-    const split = splitItems(whole.text);
-    if (split !== undefined) {
-      try {
-        const document = splitDocument(whole, split);
-        if (document !== undefined) return read(document);
-      } catch (error) {
-        if (!(error instanceof UnreadableText) || error.overLimit) throw error;
-      }
-    }
-    return read(wholeDocument(whole));
+  const { text, json, budget } = source;
+  const fragmentOf = ({ start, end }: Span): Fragment => {
+    budget.keep(VALUES_PER_DOCUMENT, () => source.place(start));
+    return new Fragment(source, start, text.slice(start, end));
+  };
+  if (Array.isArray(json)) return json.map((each) => readDocument(fragmentOf(each), jsonListCut(text, each), read));
+  return Array.from(splitDocuments(text), (span) => {
+    const whole = fragmentOf(span);
+    return readDocument(whole, blockListCut(whole), read);
   });
 }
 

@@ -1,4 +1,5 @@
 import { InputError } from '../support/input-error';
+import { MAX_DEPTH } from './limits';
 
 /** Text that does not parse, or is past one of the limits. */
 export class UnreadableText extends InputError {
@@ -21,3 +22,7 @@ export class SyntaxFault extends Error {
 }
 
 export class LimitFault extends SyntaxFault {}
+
+export function tooDeep(offset: number): LimitFault {
+  return new LimitFault(offset, `nesting is deeper than the limit of ${MAX_DEPTH} levels`);
+}

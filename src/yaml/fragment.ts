@@ -1,13 +1,14 @@
 import { InputError } from '../support/input-error';
 import { LimitFault, SyntaxFault, UnreadableText } from './errors';
-import { type Node, sameData } from './node';
-import { compose, type Tree } from './read/compose';
+import { countValues, type Node, sameData } from './node';
+import { compose } from './read/compose';
+import { readJson } from './read/json';
+import { countBefore } from './search';
+import { plainTree, type RepeatedKey, type SpecialKey, type Tree } from './tree';
 import { quickRead } from './read/quick-read';
 import type { Source } from './source';
 import { lineEnding } from './text';
 import { splice } from './write/splice';
-
-const NO_REPEATS: Tree['repeatedKeys'] = [];
 
 /** Says what a text that does not parse most likely is. */
 function advice(text: string, reason: string): string {
@@ -20,9 +21,24 @@ function advice(text: string, reason: string): string {
   return /^ *\t/m.test(text) && !reason.includes('tab') ? '. YAML is indented with spaces, never tabs' : '';
 }
 
-function readTree(text: string): Tree {
+function readTree(text: string, json: boolean): Tree {
+  if (json) return readJson(text);
   const root = quickRead(text);
-  return root === undefined ? compose(text) : { root, hasAliases: false, repeatedKeys: NO_REPEATS };
+  return root === undefined ? compose(text) : plainTree(root);
+}
+
+/** Each entry comes with one of these marks, so the count is known before the parser has filled the heap. */
+function estimateValues(text: string): number {
+  const marks = /[,\]}]|[-?:](?!\S)/g;
+  let count = 0;
+  while (marks.test(text)) count++;
+  return count;
+}
+
+function within<T>(sorted: readonly T[], offsetOf: (item: T) => number, { start, end }: Node): readonly T[] {
+  if (sorted.length === 0) return sorted;
+  const [from, to] = [start, end].map((offset) => countBefore(sorted, (item) => offsetOf(item) < offset));
+  return sorted.slice(from, to);
 }
 
 /** Source text that is left out of a fragment. */
@@ -38,6 +54,8 @@ export class Fragment {
   private readonly offset: number;
   private readonly gap: Gap | undefined;
   private parsed: Tree | undefined;
+  /** How many values the tree holds. */
+  private size = 0;
 
   constructor(source: Source, offset: number, text: string, gap?: Gap) {
     this.source = source;
@@ -48,7 +66,7 @@ export class Fragment {
 
   get tree(): Tree {
     try {
-      return (this.parsed ??= readTree(this.text));
+      return (this.parsed ??= this.parse());
     } catch (error) {
       if (!(error instanceof SyntaxFault)) throw error;
       const overLimit = error instanceof LimitFault;
@@ -59,13 +77,30 @@ export class Fragment {
     }
   }
 
+  private parse(): Tree {
+    const { text, source } = this;
+    const place = (): string => this.place(0);
+    if (!source.budget.allows(text.length)) source.budget.need(estimateValues(text), place);
+    const tree = readTree(text, source.isJson);
+    const size = tree.root === undefined ? 0 : countValues(tree.root);
+    source.budget.keep(size, place);
+    this.size = size;
+    return tree;
+  }
+
   /** Frees the tree of a fragment that nothing reads. It is parsed again if it is asked for after all. */
   release(): void {
     this.parsed = undefined;
+    this.source.budget.free(this.size);
+    this.size = 0;
   }
 
-  repeatedKeysIn({ start, end }: Node): Tree['repeatedKeys'] {
-    return this.tree.repeatedKeys.filter(({ second }) => start <= second && second < end);
+  repeatedKeysIn(node: Node): readonly RepeatedKey[] {
+    return within(this.tree.repeatedKeys, ({ second }) => second, node);
+  }
+
+  specialKeysIn(node: Node): readonly SpecialKey[] {
+    return within(this.tree.specialKeys, ({ mark }) => mark, node);
   }
 
   sourceOffset(offset: number): number {
@@ -80,21 +115,16 @@ export class Fragment {
   rewrite(wanted: Node): string {
     const { root } = this.tree;
     if (root === undefined || root === wanted) return this.text;
-    const text = splice(
-      this.text,
-      root,
-      this.tree.hasAliases,
-      wanted,
-      /\r|\n/.test(this.text) ? lineEnding(this.text) : this.source.eol,
-    );
+    const eol = /\r|\n/.test(this.text) ? lineEnding(this.text) : this.source.eol;
+    const text = splice(this.text, { ...this.tree, root }, wanted, { eol, json: this.source.isJson });
     if (text === this.text && sameData(root, wanted)) return text;
-    return verified(text, wanted, () => this.place(root.start));
+    return verified(text, wanted, () => this.place(root.start), this.source.isJson);
   }
 }
 
-export function verified(text: string, wanted: Node, place: () => string): string {
+export function verified(text: string, wanted: Node, place: () => string, json = false): string {
   try {
-    if (sameData(readTree(text).root, wanted)) return text;
+    if (sameData(readTree(text, json).root, wanted)) return text;
   } catch (error) {
     if (!(error instanceof SyntaxFault)) throw error;
   }

@@ -1,4 +1,8 @@
-import { entriesOf, MERGE_KEY, type Node, type Pairs } from './node';
+import { entriesOf, type Mapping, MERGE_KEY, type Node, sameData } from './node';
+import type { RepeatedKey } from './tree';
+
+/** Up to this many keys, a scan finds a repeat faster than a set does. */
+const SMALL_MAPPING = 16;
 
 /** The mappings that the value of a `<<` names, in order of precedence. */
 export function mergeSources(value: Node): readonly Node[] {
@@ -15,13 +19,45 @@ export function mergedEntries(value: Node): Map<string, Node> {
   return merged;
 }
 
-/** The data of a mapping: written keys win over merged ones, and the last of a repeated key wins. */
-export function resolvePairs(written: Pairs): Pairs {
-  const entries = entriesOf(written);
-  const resolved = new Map<string, Node>();
-  for (const [key, value] of entries) {
-    if (key === MERGE_KEY) for (const [mergedKey, entry] of mergedEntries(value)) resolved.set(mergedKey, entry);
+export function hasRepeats(keys: readonly string[]): boolean {
+  if (keys.length > SMALL_MAPPING) return new Set(keys).size < keys.length;
+  for (let index = 1; index < keys.length; index++) {
+    for (let earlier = 0; earlier < index; earlier++) if (keys[earlier] === keys[index]) return true;
   }
-  for (const [key, value] of entries) if (key !== MERGE_KEY) resolved.set(key, value);
-  return { keys: [...resolved.keys()], values: [...resolved.values()] };
+  return false;
+}
+
+/**
+ * The data of a mapping as it was written. As in kubectl, the last to give a key wins, be it a `<<`. Each key that is
+ * given again, other than one that overrides a `<<` before it, is added to `repeatedKeys`.
+ */
+export function resolveMapping(node: Mapping, repeatedKeys: RepeatedKey[]): Mapping {
+  const { keys, values, marks } = node;
+  if (!hasRepeats(keys) && !keys.includes(MERGE_KEY)) return node;
+  const given = new Map<string, { mark: number; value: Node; byMerge: boolean }>();
+  const mergedKeys: string[] = [];
+  for (const [index, [writtenKey, written]] of entriesOf(node).entries()) {
+    const [mark, byMerge] = [marks[index] ?? 0, writtenKey === MERGE_KEY];
+    for (const [key, value] of byMerge ? mergedEntries(written) : [[writtenKey, written] as const]) {
+      const earlier = given.get(key);
+      if (earlier !== undefined && (byMerge || !earlier.byMerge)) {
+        repeatedKeys.push({
+          key,
+          first: earlier.mark,
+          second: mark,
+          sameValue: sameData(earlier.value, value),
+          byMerge,
+        });
+      }
+      if (byMerge) mergedKeys.push(key);
+      given.set(key, { mark, value, byMerge });
+    }
+  }
+  const order = [...new Set([...mergedKeys, ...given.keys()])];
+  return {
+    ...node,
+    keys: order,
+    values: order.flatMap((key) => given.get(key)?.value ?? []),
+    written: { keys, values },
+  };
 }

@@ -1,3 +1,5 @@
+import { remembered } from '../support/collections';
+
 /**
  * One immutable tree serves as both data and syntax. An edit copies the nodes on its path and keeps their offsets,
  * so that splicing can tell what became of each written node.
@@ -77,8 +79,15 @@ export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence
   return { kind: 'sequence', start, end: like?.end ?? -1, aliasOf: undefined, bracket: -1, marks: NO_MARKS, items };
 }
 
-/** A loop, because `indexOf` is several times slower on strings that are cut from a text. */
-function indexOfKey({ keys }: Mapping, key: string): number {
+const LARGE_MAPPING = 64;
+const keyIndexes = new WeakMap<readonly string[], ReadonlyMap<string, number>>();
+
+function indexOfKey({ keys, marks }: Mapping, key: string): number {
+  // A map that is gaining keys has a new list of them after each, and would be indexed again and again.
+  if (keys.length > LARGE_MAPPING && keys.length === marks.length) {
+    return remembered(keyIndexes, keys, () => new Map(keys.map((each, index) => [each, index]))).get(key) ?? -1;
+  }
+  // A loop, because `indexOf` is several times slower on strings that are cut from a text.
   for (let index = 0; index < keys.length; index++) if (keys[index] === key) return index;
   return -1;
 }
@@ -119,6 +128,23 @@ export function withKey(node: Mapping, key: string, value: Node | undefined): Ma
   return node.values[index] === value ? node : mapping(node.keys, node.values.with(index, value), node);
 }
 
+/** Gives an entry another key, in its place. `to` must be new to the map. */
+export function renameKey(node: Mapping, from: string, to: string): Mapping {
+  const index = indexOfKey(node, from);
+  if (index < 0 || indexOfKey(node, to) >= 0) throw new Error(`the key ${from} cannot be renamed to ${to}`);
+  return mapping(node.keys.with(index, to), node.values, node);
+}
+
+/** How many values a tree holds in memory, where an alias shares its anchor's. */
+export function countValues(node: Node): number {
+  let count = 1;
+  if (node.aliasOf === undefined) for (const child of childrenOf(node)) count += countValues(child);
+  return count;
+}
+
+/** The children of an alias, to those that were last found equal. Each anchor is then compared once, not for each use. */
+const knownEqual = new WeakMap<readonly Node[], readonly Node[]>();
+
 /** Whether two trees hold the same data. The order of keys does not count. */
 export function sameData(left: Node | undefined, right: Node | undefined): boolean {
   if (left === right) return true;
@@ -130,9 +156,14 @@ export function sameData(left: Node | undefined, right: Node | undefined): boole
   const ours = childrenOf(left);
   const theirs = childrenOf(right);
   if (left.kind !== right.kind || ours.length !== theirs.length) return false;
+  const sameKeys = left.kind !== 'mapping' || right.kind !== 'mapping' || left.keys === right.keys;
+  if (ours === theirs && sameKeys) return true;
+  const areAliases = left.aliasOf !== undefined && right.aliasOf !== undefined;
+  if (areAliases && knownEqual.get(ours) === theirs) return true;
   for (let index = 0; index < ours.length; index++) {
     const moved = left.kind === 'mapping' && right.kind === 'mapping' && left.keys[index] !== right.keys[index];
     if (!sameData(ours[index], moved ? get(right, left.keys[index] ?? '') : theirs[index])) return false;
   }
+  if (areAliases) knownEqual.set(ours, theirs);
   return true;
 }

@@ -7,12 +7,27 @@ const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|\d+)$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 
+/** What is too large for Go's 64 bits stays a string. */
+function isNumber(text: string): boolean {
+  if (text.startsWith('.')) {
+    return (
+      NOT_FINITE.test(text) ||
+      (/^\.\d+(?:_\d+)*(?:[eE][-+]?\d+)?$/.test(text) && Number.isFinite(Number(decimalText(text))))
+    );
+  }
+  const digits = text.replaceAll('_', '');
+  if (FLOAT.test(digits)) return Number.isFinite(Number(digits));
+  if (!INTEGER.test(digits)) return NOT_FINITE.test(text);
+  const size = BigInt(digits.replace(/^[-+]/, ''));
+  if (text.startsWith('-')) return size <= 2n ** 63n;
+  return size < 2n ** (text.startsWith('+') ? 63n : 64n);
+}
+
 /** The type that kubectl gives an unquoted value: YAML 1.1 without base 60 and dates. */
 export function plainType(text: string): ScalarType {
   const first = text.charCodeAt(0);
   if ((first >= 0x30 && first <= 0x39) || first === 0x2b || first === 0x2d || first === 0x2e) {
-    const digits = text.replaceAll('_', '');
-    return INTEGER.test(digits) || FLOAT.test(digits) || NOT_FINITE.test(text) ? 'number' : 'string';
+    return isNumber(text) ? 'number' : 'string';
   }
   if (text.length > 5) return 'string';
   if (TRUE.test(text) || FALSE.test(text)) return 'boolean';
@@ -32,18 +47,53 @@ export function decimalText(text: string): string {
   return (sign === '-' ? '-' : '') + BigInt(/^0[0-7]+$/.test(body) ? `0o${body}` : body).toString();
 }
 
+/** As Go prints a float32 with `%g`, which is how kubectl makes a key of a number with a fraction. */
+function floatKey(value: number): string {
+  const single = Math.fround(value);
+  let digits = 1;
+  while (digits < 9 && Math.fround(Number(single.toPrecision(digits))) !== single) digits++;
+  const [mantissa, exponent = ''] = single.toExponential(digits - 1).split('e');
+  if (Number(exponent) >= -4 && Number(exponent) < 6) return String(Number(single.toPrecision(digits)));
+  return `${mantissa}e${exponent.charAt(0)}${exponent.slice(1).padStart(2, '0')}`;
+}
+
+/** JSON's keys are strings, so kubectl spells out any other: `on` gives `true`, and `010` gives `8`. */
+export function keyText(text: string, type: ScalarType): string {
+  if (type === 'boolean') return String(booleanValue(text));
+  if (type !== 'number') return text;
+  if (NOT_FINITE.test(text)) return text.toLowerCase().replace('+', '');
+  const decimal = decimalText(text);
+  if (/^-?\d+$/.test(decimal)) return decimal === '-0' ? '0' : decimal;
+  return Number.isFinite(Math.fround(Number(decimal)))
+    ? floatKey(Number(decimal))
+    : decimal.startsWith('-')
+      ? '-.inf'
+      : '.inf';
+}
+
 const SAFE_PLAIN = /^[A-Za-z][A-Za-z0-9_./-]*$/;
 const RESERVED_WORD = /^(?:y|n|yes|no|on|off|true|false|null)$/i;
 // JSON.stringify leaves these raw, but YAML readers refuse them or take them for line breaks.
 const UNSAFE_RAW = /[\u007F-\u009F\u2028\u2029\uFEFF\uFFFE\uFFFF]/g;
 
+/** Writes those characters as escapes, in text where they stand inside double quotes. */
+export function escapeUnsafe(quoted: string): string {
+  return quoted.replace(UNSAFE_RAW, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /** A double-quoted string that is valid in both JSON and YAML. */
 export function doubleQuoted(text: string): string {
-  return JSON.stringify(text).replace(UNSAFE_RAW, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return escapeUnsafe(JSON.stringify(text));
 }
 
 /** Spells a string so that kubectl, kustomize and js-yaml all read the same string back. */
 export function spellString(text: string): string {
   if (SAFE_PLAIN.test(text) && !RESERVED_WORD.test(text)) return text;
   return text.includes('"') && /^[ -&(-~]*$/.test(text) ? `'${text}'` : doubleQuoted(text);
+}
+
+/** Spells a string in the quotes of the text that it replaces, which began with `first`, where they can hold it. */
+export function spellLike(text: string, first: string): string {
+  if (first === "'" && /^[ -~]*$/.test(text)) return `'${text.replaceAll("'", "''")}'`;
+  return first === '"' ? doubleQuoted(text) : spellString(text);
 }

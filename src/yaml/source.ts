@@ -1,4 +1,7 @@
+import type { SyntaxFault } from './errors';
+import { ValueBudget, VALUES_PER_DOCUMENT } from './limits';
 import type { Node } from './node';
+import { type JsonDocument, outlineJson } from './read/json';
 import { lineEnding } from './text';
 
 export interface Position {
@@ -13,15 +16,26 @@ export type Locator = (
   at: number,
 ) => ({ readonly file: string } & Partial<Position>) | undefined;
 
+interface Line {
+  readonly number: number;
+  readonly start: number;
+}
+
+const STRIDE = 512;
+
 /** A text that was read, under the name that messages call it by. */
 export class Source {
   readonly name: string;
   readonly text: string;
   readonly locate: Locator | undefined;
-  private lineStarts: number[] | undefined;
+  readonly budget: ValueBudget;
+  private outline: JsonDocument[] | SyntaxFault | undefined;
+  /** The line at every `STRIDE`th offset, as far as was needed. A list of all lines could outgrow the text. */
+  private readonly waypoints: Line[] = [{ number: 1, start: 0 }];
   private firstLineEnding: string | undefined;
 
-  constructor(name: string, text: string, locate?: Locator) {
+  constructor(name: string, text: string, locate?: Locator, budget: ValueBudget = new ValueBudget()) {
+    this.budget = budget;
     this.locate = locate;
     this.name = name;
     this.text = text;
@@ -32,17 +46,42 @@ export class Source {
     return (this.firstLineEnding ??= lineEnding(this.text));
   }
 
+  /** The objects of a text that is JSON throughout; for one that only begins like JSON, what is wrong with it. */
+  get json(): JsonDocument[] | SyntaxFault | undefined {
+    if (this.outline === undefined && /^[ \t\r\n]*\{/.test(this.text)) {
+      let values = 0;
+      this.outline = outlineJson(this.text, () => this.budget.need((values += VALUES_PER_DOCUMENT), () => this.name));
+    }
+    return this.outline;
+  }
+
+  get isJson(): boolean {
+    return Array.isArray(this.json);
+  }
+
+  private lineAt(offset: number, from: number, line: Line): Line {
+    const { text } = this;
+    let { number, start } = line;
+    for (let at = from; at < offset; at++) {
+      const code = text.charCodeAt(at);
+      if (code !== 0x0a && (code !== 0x0d || text.charCodeAt(at + 1) === 0x0a)) continue;
+      number++;
+      start = at + 1;
+    }
+    return { number, start };
+  }
+
   /** Lines and columns count from 1. */
   position(offset: number): Position {
-    this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\r\n?|\n/g), (match) => match.index + match[0].length)];
-    let low = 0;
-    let high = this.lineStarts.length - 1;
-    while (low < high) {
-      const middle = (low + high + 1) >> 1;
-      if ((this.lineStarts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
+    const { waypoints } = this;
+    const index = Math.floor(offset / STRIDE);
+    let line = waypoints[index] ?? waypoints.at(-1) ?? { number: 1, start: 0 };
+    while (waypoints.length <= index) {
+      line = this.lineAt(waypoints.length * STRIDE, (waypoints.length - 1) * STRIDE, line);
+      waypoints.push(line);
     }
-    return { line: low + 1, column: offset - (this.lineStarts[low] ?? 0) + 1 };
+    const { number, start } = this.lineAt(offset, index * STRIDE, line);
+    return { line: number, column: offset - start + 1 };
   }
 
   place(offset: number): string {

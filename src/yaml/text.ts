@@ -11,8 +11,15 @@ export function isBreak(code: number): boolean {
   return code === LINE_FEED || code === CARRIAGE_RETURN;
 }
 
-function isBlank(code: number): boolean {
+export function isBlank(code: number): boolean {
   return code === SPACE || code === TAB;
+}
+
+const UNICODE_BREAKS = /[\u0085\u2028\u2029]/g;
+
+/** In YAML, Kubernetes takes three more characters for line breaks. This makes them line feeds, at the same offsets. */
+export function withPlainBreaks(text: string): string {
+  return text.replace(UNICODE_BREAKS, (_, offset: number) => (text[offset - 1] === '\r' ? '\r' : '\n'));
 }
 
 export function lineStart(text: string, offset: number): number {
@@ -22,7 +29,7 @@ export function lineStart(text: string, offset: number): number {
 }
 
 /** The offset of the line's break, or of the end of the text. */
-function lineEnd(text: string, offset: number): number {
+export function lineEnd(text: string, offset: number): number {
   let at = offset;
   while (at < text.length && !isBreak(text.charCodeAt(at))) at++;
   return at;

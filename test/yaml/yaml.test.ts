@@ -79,7 +79,7 @@ describe('reading', () => {
 
   test.for([
     ['a: 1\n\tb: 2', /^in.yaml:2:\d+: .*tab/],
-    ['a:\n  b: "open\n  c: 1\n', /^in.yaml:3:3: .*not closed/],
+    ['a:\n  b: "open\n  c: 1\n', /^in.yaml:2:6: .*not closed/],
     ['a: {{ .Values.a }}', /^in.yaml:1:5: .*template/],
     ['a: {cpu: ${cpus}}', /placeholder .* needs quotes/],
     ['a: 1\n\uFEFFb: 2', /^in.yaml:2:1: .*byte order mark/],

@@ -4,7 +4,8 @@ import { defineFindings } from '../../support/finding-type';
 export const INPUT_FINDINGS = defineFindings({
   'duplicate-key': {
     severity: 'error',
-    about: 'A map has one key twice, so one value is lost. It is a warning if both values are the same.',
+    about:
+      'A map has one key twice, or a `<<` brings in a key that stands before it, so one value is lost. It is a warning if both values are the same.',
     remedy: 'Remove one of the two.',
   },
   'duplicate-resource': {
@@ -12,6 +13,19 @@ export const INPUT_FINDINGS = defineFindings({
     about:
       'Two resources have one kind, namespace and name, so one replaces the other. It is a warning if they are the same, or lie in different folders of a kpt package.',
     remedy: 'Remove or rename one of the two.',
+  },
+  'read-differently': {
+    severity: 'warning',
+    about:
+      'kubectl and kustomize read this text differently: a key such as `on` or `n`, which kubectl makes `true` or `false`, or `items` on an object that is no list.',
+    remedy: 'Put the key in quotes, or make the object a `kind: List`.',
+  },
+  'document-not-separated': {
+    severity: 'warning',
+    about:
+      'A document does not follow a plain `---` line, so kubectl and kustomize drop it in silence or refuse the file.',
+    remedy:
+      'Put a `---` line before it, and save the file with LF or CRLF line endings and one byte order mark at most.',
   },
   'not-a-resource': {
     severity: 'info',
@@ -21,7 +35,7 @@ export const INPUT_FINDINGS = defineFindings({
   'kind-not-checked': {
     severity: 'info',
     about:
-      'A custom resource has a queue label, but is not of a workload kind that this tool knows. It passes through unchecked.',
+      'A custom resource has a queue label, but is not of a workload kind that this tool knows. It passes through unchecked. It is a warning, with or without the label, if a known kind is spelt nearly the same.',
     remedy:
       'Check the spelling of its apiVersion and kind. If they are right, only the cluster can tell whether it is admitted.',
   },

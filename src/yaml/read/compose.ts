@@ -8,7 +8,6 @@ import {
   EVENT_POP,
   EVENT_SCALAR,
   EVENT_SEQUENCE,
-  getScalarValue,
   type MappingEvent,
   SCALAR_STYLE_DOUBLE_QUOTED,
   SCALAR_STYLE_PLAIN,
@@ -16,27 +15,15 @@ import {
   type ScalarEvent,
   type SequenceEvent,
 } from 'js-yaml';
-import { LimitFault, SyntaxFault } from '../errors';
+import { LimitFault, SyntaxFault, tooDeep } from '../errors';
 import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
-import { mergeSources, resolvePairs } from '../merge';
-import { type Mapping, MERGE_KEY, type Node, sameData, type Scalar, type ScalarType, type Sequence } from '../node';
-import { plainType } from '../scalars';
-import { isFirstOnLine, nextToken } from '../text';
+import { mergeSources, resolveMapping } from '../merge';
+import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence } from '../node';
+import { keyText, plainType } from '../scalars';
+import { isFirstOnLine, nextToken, withPlainBreaks } from '../text';
+import { inTextOrder, type RepeatedKey, type SpecialKey, type Tree } from '../tree';
 import { readEvents } from './events';
-
-export interface RepeatedKey {
-  readonly key: string;
-  readonly first: number;
-  readonly second: number;
-  readonly sameValue: boolean;
-}
-
-export interface Tree {
-  /** Undefined for text that holds only comments. */
-  readonly root: Node | undefined;
-  readonly hasAliases: boolean;
-  readonly repeatedKeys: readonly RepeatedKey[];
-}
+import { scalarText, withTag } from './scalar-value';
 
 interface Anchor {
   /** Undefined while the node is being read. */
@@ -47,21 +34,14 @@ interface Anchor {
 
 type ContentEvent = ScalarEvent | MappingEvent | SequenceEvent;
 
-const TAG_TYPES: ReadonlyMap<string, ScalarType> = new Map([
-  ['!', 'string'],
-  ['!!str', 'string'],
-  ['!!null', 'null'],
-  ['!!bool', 'boolean'],
-  ['!!int', 'number'],
-  ['!!float', 'number'],
-]);
 const LONE_SURROGATE = /\p{Surrogate}/u;
-/** Up to this many keys, a scan finds a repeat faster than an index does. */
-const SMALL_MAPPING = 16;
 
 /** Builds the tree from the parser's events, and works out the offsets that they leave out. */
 class Composer {
   readonly repeatedKeys: RepeatedKey[] = [];
+  readonly specialKeys: SpecialKey[] = [];
+  private readonly original: string;
+  /** With line feeds for all line breaks. */
   private readonly text: string;
   private readonly events: readonly Event[];
   private anchors: Map<string, Anchor> | undefined;
@@ -75,8 +55,9 @@ class Composer {
   aliasWeight = 0;
 
   constructor(text: string) {
-    this.text = text;
-    this.events = readEvents(text);
+    this.original = text;
+    this.text = withPlainBreaks(text);
+    this.events = readEvents(this.text);
   }
 
   document(): Node | undefined {
@@ -117,7 +98,7 @@ class Composer {
   }
 
   private reach(depth: number, offset: number): void {
-    if (depth > MAX_DEPTH) throw new LimitFault(offset, `nesting is deeper than the limit of ${MAX_DEPTH} levels`);
+    if (depth > MAX_DEPTH) throw tooDeep(offset);
     if (depth > this.deepest) this.deepest = depth;
   }
 
@@ -170,23 +151,14 @@ class Composer {
     start = this.startOf(event, start);
     this.cursor = end;
 
-    const text = event.valueStart < 0 ? '' : getScalarValue(this.text, event);
+    const text = scalarText(this.original, event);
     if (!plain && !event.fast && LONE_SURROGATE.test(text)) {
       throw new SyntaxFault(start, 'an escape in this string is half of a surrogate pair');
     }
     this.weight += text.length >> 6;
-    let type: ScalarType = plain ? plainType(text) : 'string';
-    let tag: string | undefined;
-    if (event.tagStart >= 0) {
-      tag = this.text.slice(event.tagStart, event.tagEnd);
-      const tagged = TAG_TYPES.get(tag);
-      if (tagged !== undefined && tagged !== 'string' && tagged !== plainType(text)) {
-        throw new SyntaxFault(start, `the value does not fit its tag ${tag}`);
-      }
-      type = tagged ?? 'string';
-      if (tagged !== undefined) tag = undefined;
-    }
-    return { kind: 'scalar', start, end, aliasOf: undefined, type, text, tag };
+    const type = plain ? plainType(text) : 'string';
+    const node: Scalar = { kind: 'scalar', start, end, aliasOf: undefined, type, text, tag: undefined };
+    return event.tagStart < 0 ? node : withTag(node, this.text.slice(event.tagStart, event.tagEnd));
   }
 
   /** Moves past `indicator` if it comes next. */
@@ -211,7 +183,7 @@ class Composer {
     return at;
   }
 
-  private key(): string {
+  private key(mark: number): string {
     const event = this.events[this.index];
     if (event?.type === EVENT_MAPPING || event?.type === EVENT_SEQUENCE) {
       throw new SyntaxFault(event.start, 'a map or a list stands where a key belongs');
@@ -225,8 +197,16 @@ class Composer {
         'a byte order mark stands inside a document, as when files are joined without "---"',
       );
     }
-    if (key.text !== '<<') return key.text;
-    return key.tag === '!!merge' || this.text[key.start] === '<' ? MERGE_KEY : key.text;
+    if (key.type === 'null') throw new SyntaxFault(key.start, 'a key cannot be null. Put it in quotes');
+    if (key.text === '<<' && (key.tag === '!!merge' || this.isPlainMerge(event))) return MERGE_KEY;
+    const text = keyText(key.text, key.type);
+    const isNamed = event !== undefined && 'anchorStart' in event && event.anchorStart >= 0;
+    if (isNamed || text !== key.text) this.specialKeys.push({ mark, node: key, key: text });
+    return text;
+  }
+
+  private isPlainMerge(event: Event | undefined): boolean {
+    return event?.type === EVENT_SCALAR && event.style === SCALAR_STYLE_PLAIN && event.tagStart < 0;
   }
 
   private mapping(event: MappingEvent): Mapping {
@@ -235,17 +215,15 @@ class Composer {
     const keys: string[] = [];
     const values: Node[] = [];
     const marks: number[] = [];
-    let irregular = false;
     while (!this.close()) {
       const mark = this.entryStart(bracket < 0 && marks.length > 0);
       this.cursor = this.text[mark] === '?' ? mark + 1 : mark;
-      const key = this.key();
+      const key = this.key(mark);
       this.pass(':');
       const value = this.node();
       if (key === MERGE_KEY && !mergeSources(value).every((source) => source.kind === 'mapping')) {
         throw new SyntaxFault(value.start, '"<<" takes a map, or a list of maps');
       }
-      irregular ||= key === MERGE_KEY || keys.length >= SMALL_MAPPING || keys.includes(key);
       keys.push(key);
       values.push(value);
       marks.push(mark);
@@ -265,22 +243,7 @@ class Composer {
       values,
       written: undefined,
     };
-    return irregular ? this.resolve(node) : node;
-  }
-
-  private resolve(node: Mapping): Mapping {
-    const { keys, values, marks } = node;
-    const seen = new Map<string, number>();
-    for (const [index, key] of keys.entries()) {
-      const earlier = seen.get(key);
-      if (earlier !== undefined && key !== MERGE_KEY) {
-        const sameValue = sameData(values[earlier], values[index]);
-        this.repeatedKeys.push({ key, first: marks[earlier] ?? 0, second: marks[index] ?? 0, sameValue });
-      }
-      seen.set(key, index);
-    }
-    if (seen.size === keys.length && !seen.has(MERGE_KEY)) return node;
-    return { ...node, ...resolvePairs(node), written: { keys, values } };
+    return resolveMapping(node, this.repeatedKeys);
   }
 
   private sequence(event: SequenceEvent): Sequence {
@@ -304,5 +267,10 @@ class Composer {
 export function compose(text: string): Tree {
   const composer = new Composer(text);
   const root = composer.document();
-  return { root, hasAliases: composer.aliasWeight > 0, repeatedKeys: composer.repeatedKeys };
+  return {
+    root,
+    hasAliases: composer.aliasWeight > 0,
+    repeatedKeys: inTextOrder(composer.repeatedKeys),
+    specialKeys: composer.specialKeys,
+  };
 }

@@ -1,3 +1,4 @@
+import { hasRepeats } from '../merge';
 import type { Mapping, Node, Scalar, ScalarType, Sequence } from '../node';
 import { plainType } from '../scalars';
 
@@ -7,18 +8,16 @@ import { plainType } from '../scalars';
  * up, its tree is the very one that `compose` builds, offsets and all; the fuzzer holds it to that.
  */
 
-const KEY = /\w[\w./-]*(?=:[ \r\n])/y;
-const PLAIN = /(?:[\w./$~]|-(?=[!-~]))[!-9;-~]*(?:(?::(?=[!-~])| +(?=[!"$-9;-~]))[!-9;-~]*)*/y;
+const KEY = /(?!(?:y|n|yes|no|on|off|true|false|null):)[a-z_][\w./-]*(?=:[ \r\n])/iy;
+const PLAIN = /(?:[\w./$~]|-(?=[!-~]))[!-9;-~]*(?:(?::(?=[!-~])| +(?=[!"$-9;-~]))[!-9;-~]*){0,999}/y;
 const FLOW_PLAIN = /\w[\w./-]*(?=[,\]}]|: | [\]}])/y;
 const QUOTED = /"[ !#-[\]-~]*"|'[ -&(-~]*'/y;
-const LINE_END = /(?: +(?:#[^\r\n\0]*)?)?(?:\r?\n|$)/y;
-const EMPTY_LINE = /(?:#[^\r\n\0]*)?\r?\n/y;
+const LINE_END = /(?: +(?:#[^\r\n\0\x85\u2028\u2029]*)?)?(?:\r?\n|$)/y;
+const EMPTY_LINE = /(?:#[^\r\n\0\x85\u2028\u2029]*)?\r?\n/y;
 const LITERAL_HEADER = /\|-?\n/y;
 const LITERAL_LINE = /[!-~][\t -~]*\n+/y;
 
 const DEEPEST = 64;
-/** Up to this many keys, a scan finds a repeat faster than a set does. */
-const SMALL_MAPPING = 16;
 const [LINE_FEED, SPACE, DASH] = [0x0a, 0x20, 0x2d];
 
 /** Made only once, since giving up must be cheap. */
@@ -26,14 +25,6 @@ const GIVE_UP = new Error('not for the short cut');
 
 function scalarAt(start: number, end: number, type: ScalarType, text: string): Scalar {
   return { kind: 'scalar', start, end, aliasOf: undefined, type, text, tag: undefined };
-}
-
-function hasRepeats(keys: readonly string[]): boolean {
-  if (keys.length > SMALL_MAPPING) return new Set(keys).size < keys.length;
-  for (let index = 1; index < keys.length; index++) {
-    for (let earlier = 0; earlier < index; earlier++) if (keys[earlier] === keys[index]) return true;
-  }
-  return false;
 }
 
 /** Holds the entries of the open collections, so that each finished one gets arrays of just its size. */
@@ -182,7 +173,7 @@ class QuickReader {
     for (this.skipSpaces(); text[this.at] !== close; this.skipSpaces()) {
       const mark = this.at;
       const key = kind === 'mapping' ? this.oneLine(FLOW_PLAIN, DEEPEST + 1) : undefined;
-      if (key !== undefined && text[this.at++] !== ':') throw GIVE_UP;
+      if (key?.kind === 'scalar' && (key.type !== 'string' || text[this.at++] !== ':')) throw GIVE_UP;
       this.skipSpaces();
       entries.add(mark, key?.kind === 'scalar' ? key.text : '', this.oneLine(FLOW_PLAIN, depth + 1));
       this.skipSpaces();

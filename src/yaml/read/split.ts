@@ -11,58 +11,32 @@ function spansBetween(cuts: readonly number[], end: number): Span[] {
   return cuts.map((start, index) => ({ start, end: cuts[index + 1] ?? end })).filter((span) => span.end > span.start);
 }
 
-/** The ends of the top-level values, if the text is several JSON values one after another. */
-function jsonStreamCuts(text: string): number[] | undefined {
-  const tokens = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[{}[\]]/g;
-  const between = /\s*/y;
-  const cuts = [0];
-  let depth = 0;
-  for (const match of text.matchAll(tokens)) {
-    if (match[0] === '{' || match[0] === '[') depth++;
-    else if ((match[0] === '}' || match[0] === ']') && --depth === 0) {
-      between.lastIndex = match.index + 1;
-      between.test(text);
-      if (between.lastIndex === text.length) return cuts;
-      if (text[between.lastIndex] !== '{') return undefined;
-      cuts.push(between.lastIndex);
-    }
-  }
-  return cuts;
-}
-
-export function isJson(text: string): boolean {
-  return /^\s*\{\s*"/.test(text);
-}
-
 /**
  * One span for each document, with its directives and its `---` and `...` lines. Together they are the whole text.
  * Files that were joined bring their byte order marks along, which the parser takes only at the start of a span.
  */
-export function splitDocuments(text: string): Span[] {
-  const jsonCuts = isJson(text) ? jsonStreamCuts(text) : undefined;
-  if (jsonCuts !== undefined && jsonCuts.length > 1) return spansBetween(jsonCuts, text.length);
-  const cuts = [0];
+export function* splitDocuments(text: string): Generator<Span> {
+  let last = 0;
   /** Where the current document's content may begin. */
-  let body = /^---\s/.test(text) ? 3 : 0;
+  let body = /^---[\s#]/.test(text) ? 3 : 0;
   // `m` would also take U+2028 for a line break, which YAML does not.
   for (const match of text.matchAll(
-    /[\r\n](?:\uFEFF(?:---(?=[ \t\r\n]|$))?|---(?=[ \t\r\n]|$)|\.\.\.(?=[ \t\r\n]|$)[^\r\n]*)/g,
+    /[\r\n](?:\uFEFF(?:---(?=[ \t\r\n#]|$))?|---(?=[ \t\r\n#]|$)|\.\.\.(?=[ \t\r\n]|$)[^\r\n]*)/g,
   )) {
     const start = match.index + 1;
     const end = match.index + match[0].length;
     const content = nextToken(text, body);
+    let cut = start;
     if (match[0].slice(1) === '\uFEFF') {
       const next = nextToken(text, end);
       if (content < start && !text.startsWith('---', next) && text[next] !== '%') continue;
-      cuts.push(start);
-    } else if (match[0][1] === '.') {
-      cuts.push(lineAfter(text, end));
-    } else if (text[content] !== '%') {
-      cuts.push(start);
-    }
+    } else if (match[0][1] === '.') cut = lineAfter(text, end);
+    else if (text[content] === '%') cut = last;
+    if (cut > last) yield { start: last, end: cut };
+    last = cut;
     body = end;
   }
-  return spansBetween(cuts, text.length);
+  if (text.length > last) yield { start: last, end: text.length };
 }
 
 export interface ListSplit {
@@ -75,9 +49,9 @@ export interface ListSplit {
 
 /**
  * Finds the items of a top-level `items:` in block style by their indentation. A line in a quoted string can look
- * like an item; the pieces then fail to parse, and the caller reads the document whole.
+ * like an item; the pieces then fail to parse, and the caller reads the document whole. `count` is called for each.
  */
-export function splitItems(text: string): ListSplit | undefined {
+export function splitItems(text: string, count?: () => void): ListSplit | undefined {
   const head = /(?<=^|\n)items:[ \t]*(?:#[^\r\n]*)?\r?\n/.exec(text);
   if (head === null) return undefined;
   const dash = nextToken(text, head.index + head[0].length);
@@ -94,6 +68,7 @@ export function splitItems(text: string): ListSplit | undefined {
       end = line.index + 1;
       break;
     }
+    count?.();
     cuts.push(line.index + 1);
   }
   return { key: head.index, indent, items: spansBetween(cuts, end) };

@@ -20,7 +20,7 @@ export interface FlowStyle {
 }
 
 /** YAML wants a `?` before a longer key. */
-const LONGEST_SIMPLE_KEY = 1000;
+export const LONGEST_SIMPLE_KEY = 1000;
 
 function spellScalar(node: Scalar, json: boolean): string {
   if (node.type === 'null') return 'null';

@@ -1,27 +1,40 @@
 import { childrenOf, type Node } from '../node';
+import { type Token, visitTokens } from '../read/tokens';
+import { countBefore } from '../search';
 import { endsWithBreak } from '../text';
 
-/** What lies in the text that a node spans. */
+/** What lies in a text beside its values. Edits that only add never ask, so it is looked for on demand. */
+export class Extents {
+  private readonly text: string;
+  private found: { readonly comments: Token[]; readonly words: Token[] } | undefined;
 
-function leavesOf(node: Node): Node[] {
-  if (node.kind === 'scalar' || node.aliasOf !== undefined) return [node];
-  return (node.kind === 'mapping' ? (node.written ?? node).values : node.items).flatMap(leavesOf);
-}
-
-/** The comments from `start` to `end`, a stretch that holds `node`. */
-export function commentsAround(text: string, start: number, end: number, node: Node): string[] {
-  const comments: string[] = [];
-  let at = start;
-  for (const leaf of [...leavesOf(node), { start: end, end }]) {
-    // Between the values stand only keys, punctuation and comments. A quoted key may hold a `#` too.
-    for (const [, comment] of text
-      .slice(at, leaf.start)
-      .matchAll(/"(?:[^"\\\r\n]|\\.)*"|'[^'\r\n]*'|(?<!\S)(#[^\r\n]*)/g)) {
-      if (comment !== undefined) comments.push(comment);
-    }
-    at = leaf.end;
+  constructor(text: string) {
+    this.text = text;
   }
-  return comments;
+
+  private get tokens(): NonNullable<Extents['found']> {
+    if (this.found !== undefined) return this.found;
+    const comments: Token[] = [];
+    const words: Token[] = [];
+    visitTokens(this.text, (token) => {
+      if (token.kind === 'comment') comments.push(token);
+      else if (token.kind === 'plain' || token.kind === 'quoted') words.push(token);
+    });
+    return (this.found = { comments, words });
+  }
+
+  commentsBetween(start: number, end: number): string[] {
+    if (!this.text.slice(start, end).includes('#')) return [];
+    const { comments } = this.tokens;
+    const [from, to] = [start, end].map((offset) => countBefore(comments, (comment) => comment.start < offset));
+    return comments.slice(from, to).map((comment) => this.text.slice(comment.start, comment.end));
+  }
+
+  /** The first plain or quoted scalar from an offset on. */
+  wordFrom(offset: number): Token | undefined {
+    const { words } = this.tokens;
+    return words[countBefore(words, ({ start }) => start < offset)];
+  }
 }
 
 /** Whether a node ends the text with a `|` or `>` scalar that has no line break after it. */

@@ -6,24 +6,27 @@ import {
   mapping,
   MERGE_KEY,
   type Node,
+  type Pairs,
   sameData,
   type Sequence,
   sequence,
 } from '../node';
+import type { SpecialKey, Tree } from '../tree';
 import type { FlowStyle } from './emit';
-import { detectLayout } from './layout';
-import { type NewEntry, type Slot, TextEditor } from './text-editor';
+import { type NewEntry, type Slot, type Syntax, TextEditor } from './text-editor';
 
 /** What becomes of each written entry of a collection, and the entries to append. */
-interface Plan {
+interface Outcome {
   /** Undefined where the entry is removed. */
   readonly wanted: (Node | undefined)[];
   readonly added: NewEntry[];
+  /** The new keys of entries that keep their place, by index. */
+  readonly renamed?: ReadonlyMap<number, string>;
 }
 
 const NONE: ReadonlySet<number> = new Set();
 
-function planSequence(node: Sequence, wanted: Sequence): Plan {
+function planSequence(node: Sequence, wanted: Sequence): Outcome {
   if (node.items.length === wanted.items.length) return { wanted: [...wanted.items], added: [] };
   let next = 0;
   const matched = node.items.map((item) => {
@@ -40,9 +43,11 @@ class Splicer {
   readonly editor: TextEditor;
   /** With aliases: what each node visited so far holds in the new text. A node whose text is gone is not in it. */
   private readonly becomes: Map<Node, Node> | undefined;
+  private readonly specialKeys: ReadonlyMap<number, SpecialKey> | undefined;
 
-  constructor(editor: TextEditor, hasAliases: boolean) {
+  constructor(editor: TextEditor, { hasAliases, specialKeys }: Tree) {
     this.editor = editor;
+    this.specialKeys = specialKeys.length === 0 ? undefined : new Map(specialKeys.map((key) => [key.mark, key]));
     this.becomes = hasAliases ? new Map() : undefined;
   }
 
@@ -52,14 +57,23 @@ class Splicer {
       if (!sameData(this.becomes?.get(node.aliasOf), wanted)) this.editor.replace(node, wanted, slot);
     } else if (node.kind === 'scalar' ? sameData(node, wanted) : this.patchCollection(node, wanted, slot)) {
       this.becomes?.set(node, wanted);
-    } else {
-      this.editor.replace(node, wanted, slot);
-    }
+    } else if (this.editor.replace(node, wanted, slot)) this.becomes?.set(node, wanted);
+  }
+
+  /** A key may be an alias too, or have an anchor. */
+  private patchKey(mark: number, renamed: string | undefined, flow: FlowStyle | undefined): void {
+    const special = this.specialKeys?.get(mark);
+    const anchored = special?.node.aliasOf;
+    if (special !== undefined && anchored !== undefined) {
+      const stays = renamed === undefined && sameData(this.becomes?.get(anchored), special.node);
+      if (!stays) this.editor.rename(mark, renamed ?? special.key, flow, special.node);
+    } else if (renamed !== undefined) this.editor.rename(mark, renamed, flow);
+    else if (special !== undefined) this.becomes?.set(special.node, special.node);
   }
 
   /** Returns false, with nothing done, if the collection has to be written again. */
   private patchCollection(node: Mapping | Sequence, wanted: Node, slot: Slot): boolean {
-    let plan: Plan;
+    let plan: Outcome;
     if (node.kind === 'sequence' && wanted.kind === 'sequence') plan = planSequence(node, wanted);
     else if (node.kind === 'mapping' && wanted.kind === 'mapping') plan = this.planMapping(node, wanted);
     else return false;
@@ -74,8 +88,10 @@ class Splicer {
     const flow: FlowStyle | undefined = this.editor.flowStyle(node, slot.flow);
     values.forEach((value, index) => {
       const target = plan.wanted[index];
-      if (target === undefined || (target === value && this.becomes === undefined)) return;
-      this.patch(value, target, { parent: node, mark: node.marks[index] ?? 0, flow });
+      if (target === undefined) return;
+      const mark = node.marks[index] ?? 0;
+      if (node.kind === 'mapping') this.patchKey(mark, plan.renamed?.get(index), flow);
+      if (target !== value || this.becomes !== undefined) this.patch(value, target, { parent: node, mark, flow });
     });
     if (restructured) this.editor.restructure(node, removed, plan.added, flow);
     return true;
@@ -87,40 +103,69 @@ class Splicer {
     return node.values.every((value, index) => node.keys[index] === wanted.keys[index] && this.editor.hasColon(value));
   }
 
-  private planMapping(node: Mapping, wanted: Mapping): Plan {
+  private planMapping(node: Mapping, wanted: Mapping): Outcome {
     if (this.onlyGrows(node, wanted)) {
       const count = node.keys.length;
       const added = wanted.keys.length === count ? [] : entriesOf(wanted).slice(count);
       return { wanted: wanted.values.slice(0, count), added: added.map(([key, value]) => ({ key, value })) };
     }
     const { keys, values } = node.written ?? node;
-    const supplied = new Map<string, Node>();
-    const own = new Set<string>();
+    const targets = new Map(entriesOf(wanted));
+    const renamed = this.renames(node, wanted);
+    /** What the entries so far give each key, since the last to give one wins. */
+    const given = new Map<string, Node>();
+    const lastGiver = lastGivers({ keys, values });
     const planned = values.map((value, index) => {
-      const key = keys[index] ?? '';
+      const key = renamed.get(index) ?? keys[index] ?? '';
       if (key === MERGE_KEY) {
-        const merged = this.planMerge(value, wanted);
-        for (const entry of mergedEntries(merged)) supplied.set(...entry);
+        const merged = this.planMerge(value, targets, given);
+        for (const entry of mergedEntries(merged)) given.set(...entry);
         return merged;
       }
-      const target = wanted.keys[index] === key ? wanted.values[index] : get(wanted, key);
+      const target = targets.get(key);
       if (target === undefined) return undefined;
-      if (node.written !== undefined && keys.lastIndexOf(key) > index) return value;
-      if (!this.editor.hasColon(value) && !sameData(value, target)) return undefined;
-      own.add(key);
-      return target;
+      // An entry that a later one overrides stays as it is, unless the later is a `<<` that has to give way.
+      const later = lastGiver.get(key) ?? index;
+      const stays = later > index && (keys[later] !== MERGE_KEY || sameData(get(node, key), target));
+      if (!stays && !this.editor.hasColon(value) && !sameData(value, target)) return undefined;
+      given.set(key, stays ? value : target);
+      return stays ? value : target;
     });
-    const added = entriesOf(wanted).filter(([key, value]) => !own.has(key) && !sameData(supplied.get(key), value));
-    return { wanted: planned, added: added.map(([key, value]) => ({ key, value })) };
+    const added = [...targets].filter(([key, value]) => !sameData(given.get(key), value));
+    return { wanted: planned, added: added.map(([key, value]) => ({ key, value })), renamed };
   }
 
-  /** A `<<` stays unless it would bring in a key that is not wanted. A differing value is overridden beside it. */
-  private planMerge(value: Node, wanted: Mapping): Node {
+  /** A key that is gone was renamed if a new one stands in its place, or holds its very value. */
+  private renames(node: Mapping, wanted: Mapping): Map<number, string> {
+    const { keys, values } = node.written ?? node;
+    const [before, after] = [new Set(node.keys), new Set(wanted.keys)];
+    const fresh = new Map<number | undefined, string>();
+    for (const [index, key] of wanted.keys.entries()) {
+      if (!before.has(key)) fresh.set(wanted.marks[index] ?? wanted.values[index]?.start, key);
+    }
+    const renamed = new Map<number, string>();
+    for (const [index, key] of keys.entries()) {
+      const mark = node.marks[index] ?? 0;
+      const to = fresh.get(mark) ?? fresh.get(values[index]?.start ?? mark);
+      if (to !== undefined && key !== MERGE_KEY && !after.has(key) && this.editor.canRename(mark, to)) {
+        renamed.set(index, to);
+      }
+    }
+    return renamed;
+  }
+
+  /**
+   * A `<<` stays unless it would bring in a key that is not wanted, or come to override one before it, on which kubectl
+   * and kustomize differ. A differing value is overridden after it.
+   */
+  private planMerge(value: Node, targets: ReadonlyMap<string, Node>, given: ReadonlyMap<string, Node>): Node {
     const settle = (source: Node): Node => {
+      const fits = ([key, entry]: [string, Node]): boolean =>
+        targets.has(key) && (!given.has(key) || (get(source, key) !== undefined && sameData(entry, targets.get(key))));
       const edited = source.aliasOf === undefined ? undefined : this.becomes?.get(source.aliasOf);
-      if (edited?.kind === 'mapping' && edited.keys.every((key) => wanted.keys.includes(key))) return edited;
+      if (edited?.kind === 'mapping' && entriesOf(edited).every(fits)) return edited;
       if (source.kind !== 'mapping') return source;
-      const kept = entriesOf(source).filter(([key]) => wanted.keys.includes(key));
+      const kept = entriesOf(source).filter(fits);
       return mapping(
         kept.map(([key]) => key),
         kept.map(([, entry]) => entry),
@@ -130,9 +175,18 @@ class Splicer {
   }
 }
 
+/** For each key of the data, the index of the last written entry that gives it. */
+function lastGivers(written: Pairs): Map<string, number> {
+  const last = new Map<string, number>();
+  for (const [index, [key, value]] of entriesOf(written).entries()) {
+    for (const each of key === MERGE_KEY ? mergedEntries(value).keys() : [key]) last.set(each, index);
+  }
+  return last;
+}
+
 /** The text of a document, changed no more than it takes to hold the wanted data. */
-export function splice(text: string, root: Node, hasAliases: boolean, wanted: Node, eol: string): string {
-  const splicer = new Splicer(new TextEditor(text, detectLayout(text, root, eol)), hasAliases);
-  splicer.patch(root, wanted, { parent: undefined, mark: 0, flow: undefined });
+export function splice(text: string, tree: Tree & { readonly root: Node }, wanted: Node, syntax: Syntax): string {
+  const splicer = new Splicer(new TextEditor(text, tree.root, syntax), tree);
+  splicer.patch(tree.root, wanted, { parent: undefined, mark: 0, flow: undefined });
   return splicer.editor.result();
 }

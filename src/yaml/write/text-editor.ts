@@ -1,13 +1,17 @@
 import type { Mapping, Node, Sequence } from '../node';
+import { doubleQuoted, spellLike } from '../scalars';
 import {
   columnOf,
   endsWithBreak,
   isBreak,
   isFirstOnLine,
+  isBlank,
   lineAfter,
+  lineEnd,
   lineStart,
   nextToken,
   skipBlanksBack,
+  withPlainBreaks,
 } from '../text';
 import {
   blockEntry,
@@ -16,10 +20,12 @@ import {
   flowEntry,
   type FlowStyle,
   type Layout,
+  LONGEST_SIMPLE_KEY,
   nestedColumn,
   takesLines,
 } from './emit';
-import { commentsAround, endsInOpenBlockScalar } from './extent';
+import { endsInOpenBlockScalar, Extents } from './extent';
+import { detectLayout } from './layout';
 
 type Collection = Mapping | Sequence;
 
@@ -36,6 +42,13 @@ export interface NewEntry {
   readonly value: Node;
 }
 
+export interface Syntax {
+  /** What new lines end with. */
+  readonly eol: string;
+  /** The text must stay JSON. */
+  readonly json: boolean;
+}
+
 interface Change {
   readonly start: number;
   readonly end: number;
@@ -50,13 +63,20 @@ function writtenValues(node: Collection): readonly Node[] {
 
 /** Replaces, removes and appends entries in YAML text, in its own style, and leaves every other byte alone. */
 export class TextEditor {
+  private readonly original: string;
+  /** With line feeds for all that breaks a line. */
   private readonly text: string;
+  private readonly extents: Extents;
+  private readonly json: boolean;
   private readonly layout: Layout;
   private readonly changes: Change[] = [];
 
-  constructor(text: string, layout: Layout) {
-    this.text = text;
-    this.layout = layout;
+  constructor(text: string, root: Node, { eol, json }: Syntax) {
+    this.original = text;
+    this.text = json ? text : withPlainBreaks(text);
+    this.extents = new Extents(this.text);
+    this.json = json;
+    this.layout = detectLayout(this.text, root, eol);
   }
 
   /** The style of a collection's entries; undefined in block style. */
@@ -64,7 +84,7 @@ export class TextEditor {
     if (node.bracket < 0) return undefined;
     const { text } = this;
     const last = node.marks.at(-1);
-    const json = outer?.json === true || (node.kind === 'mapping' && text[node.marks[0] ?? -1] === '"');
+    const json = this.json || outer?.json === true || (node.kind === 'mapping' && text[node.marks[0] ?? -1] === '"');
     if (last === undefined) return { json, lines: outer?.lines };
     if (!isFirstOnLine(text, last)) return { json };
     const indent = text.slice(lineStart(text, last), last);
@@ -84,37 +104,75 @@ export class TextEditor {
     return value.start < value.end || this.text[value.start - 1] === ':';
   }
 
-  replace(node: Node, wanted: Node, slot: Slot): void {
+  /** Returns whether the node's anchor is still there. */
+  replace(node: Node, wanted: Node, slot: Slot): boolean {
     const { text, layout } = this;
-    const space = slot.parent !== undefined && node.start === node.end ? ' ' : '';
-    const endedLine = isBreak(text.charCodeAt(node.end - 1)) ? layout.eol : '';
     const underKey = slot.parent?.kind === 'mapping' && slot.flow === undefined;
-    if (slot.flow !== undefined || !takesLines(wanted)) {
-      const spelt = emitFlow(wanted, slot.flow ?? { json: false }) + endedLine;
-      if (underKey && isFirstOnLine(text, node.start)) this.replaceNested(node, spelt, slot);
-      else this.change(node.start, node.end, space + spelt);
-    } else if (underKey) {
-      const ownLine = isFirstOnLine(text, node.start);
-      const start = ownLine ? lineStart(text, node.start) : skipBlanksBack(text, node.start);
-      if (ownLine) this.removeLines(start, node);
-      else this.change(start, node.end, endedLine);
-      this.insertLines(node.end, emitBlock(wanted, nestedColumn(wanted, columnOf(text, slot.mark), layout), layout));
+    if (slot.flow !== undefined || !takesLines(wanted)) return this.replaceInline(node, wanted, slot, underKey);
+    const column = (): number => columnOf(text, slot.mark);
+    if (underKey) {
+      if (isFirstOnLine(text, node.start) && node.start < node.end) this.removeLines(lineStart(text, node.start), node);
+      else this.overwrite(skipBlanksBack(text, node.start), node.end, '', column);
+      this.insertLines(node.end, emitBlock(wanted, nestedColumn(wanted, column(), layout), layout));
     } else {
-      const column = columnOf(text, node.start) + space.length;
-      const lines = emitBlock(wanted, column, layout);
-      this.change(node.start, node.end, space + lines.slice(column, -layout.eol.length) + endedLine);
+      const space = slot.parent !== undefined && node.start === node.end ? ' ' : '';
+      const own = columnOf(text, node.start) + space.length;
+      this.overwrite(
+        node.start,
+        node.end,
+        space + emitBlock(wanted, own, layout).slice(own, -layout.eol.length),
+        column,
+      );
     }
+    return false;
+  }
+
+  private replaceInline(node: Node, wanted: Node, slot: Slot, underKey: boolean): boolean {
+    const { text } = this;
+    const column = (): number => columnOf(text, slot.mark);
+    const isScalar = node.kind === 'scalar' && node.aliasOf === undefined;
+    const anchor = isScalar ? (/^&\S+[ \t]+(?=[^\s#])/.exec(text.slice(node.start, node.end))?.[0] ?? '') : '';
+    const start = node.start + anchor.length;
+    const keepsQuotes = isScalar && wanted.kind === 'scalar' && wanted.type === 'string' && wanted.tag === undefined;
+    const spelt =
+      keepsQuotes && slot.flow?.json !== true
+        ? spellLike(wanted.text, text.charAt(start))
+        : emitFlow(wanted, slot.flow ?? { json: false });
+    const isNested = underKey && isFirstOnLine(text, start) && (!isScalar || columnOf(text, start) <= column());
+    if (isNested) this.replaceNested(node, spelt, slot);
+    else {
+      const touches = slot.parent !== undefined && node.start === node.end;
+      this.overwrite(start, node.end, (touches ? ' ' : '') + spelt, column);
+    }
+    return anchor !== '';
   }
 
   /** Puts a one-line value in place of one that began on a line of its own. */
   private replaceNested(node: Node, spelt: string, slot: Slot): void {
-    const { text } = this;
+    const { text, layout } = this;
     const start = lineStart(text, node.start);
-    const comments = this.commentLines(start, node.end, node, columnOf(text, slot.mark));
+    const column = columnOf(text, slot.mark);
+    const comments = this.commentLines(start, node.end, column);
+    const value =
+      spelt + (isBreak(text.charCodeAt(node.end - 1)) ? layout.eol : '') + (text[node.end] === '#' ? ' ' : '');
     if (comments !== '') this.insertLines(node.end, comments);
     const colon = text.slice(slot.mark, start).trimEnd();
-    if (colon.endsWith(':') && !colon.includes('#')) this.change(slot.mark + colon.length, node.end, ` ${spelt}`);
-    else this.change(start, node.end, ' '.repeat(columnOf(text, slot.mark) + this.layout.mapIndent) + spelt);
+    if (colon.endsWith(':') && !colon.includes('#')) this.change(slot.mark + colon.length, node.end, ` ${value}`);
+    else this.change(start, node.end, ' '.repeat(column + layout.mapIndent) + value);
+  }
+
+  /** Not where the key has a tag or a "?", or the new one is too long to do without. */
+  canRename(mark: number, key: string): boolean {
+    return (
+      doubleQuoted(key).length < LONGEST_SIMPLE_KEY &&
+      !/^(?:&\S+\s+)?[!?]/.test(this.text.slice(mark, lineEnd(this.text, mark)))
+    );
+  }
+
+  /** Writes another key for the entry at `mark`. `alias` is its present key, if that is an alias. */
+  rename(mark: number, key: string, flow: FlowStyle | undefined, alias?: Node): void {
+    const { start, end } = alias ?? this.extents.wordFrom(mark) ?? { start: mark, end: mark };
+    this.change(start, end, spellLike(key, flow?.json === true ? '"' : this.text.charAt(start)));
   }
 
   restructure(node: Collection, removed: ReadonlySet<number>, added: readonly NewEntry[], flow?: FlowStyle): void {
@@ -129,7 +187,7 @@ export class TextEditor {
     // After a dash the first key shares its line, and the first that stays moves up to take its place.
     let skipped = 0;
     if (!isFirstOnLine(text, first)) while (removed.has(skipped)) skipped++;
-    if (skipped > 0) this.change(first, node.marks[skipped] ?? first, '');
+    if (skipped > 0) this.removeUpTo(first, node.marks[skipped] ?? first);
     for (const index of removed) {
       const value = values[index];
       if (index >= skipped && value !== undefined) this.removeLines(lineStart(text, node.marks[index] ?? 0), value);
@@ -154,30 +212,54 @@ export class TextEditor {
     const values = writtenValues(node);
     const lastKept = node.marks.findLastIndex((_, index) => !removed.has(index));
     for (const index of removed) {
-      if (index < lastKept) this.change(node.marks[index] ?? 0, node.marks[index + 1] ?? 0, '');
+      if (index < lastKept) this.removeUpTo(node.marks[index] ?? 0, node.marks[index + 1] ?? 0);
     }
     const end = values.at(-1)?.end ?? node.bracket + 1;
+    const column = (): number => columnOf(this.text, node.marks[0] ?? node.bracket);
     if (lastKept >= 0) {
       const gap = flow.lines === undefined ? ', ' : `,${flow.lines.eol}${flow.lines.indent}`;
       const entries = added.map(({ key, value }) => gap + flowEntry(key, value, flow));
-      this.change(values[lastKept]?.end ?? end, end, entries.join(''));
+      this.overwrite(values[lastKept]?.end ?? end, end, entries.join(''), column);
       return;
     }
     const entries = added.map(({ key, value }) => flowEntry(key, value, { json: flow.json }));
     const comma = nextToken(this.text, end);
     const through = this.text.slice(end, node.end - 1).trim() === '' && removed.size > 0 ? node.end - 1 : end;
-    this.change(node.bracket + 1, this.text[comma] === ',' ? comma + 1 : through, entries.join(', '));
+    this.overwrite(node.bracket + 1, this.text[comma] === ',' ? comma + 1 : through, entries.join(', '), column);
   }
 
   /** Removes the lines from `start` to the end of `node`, but for their comments. */
   private removeLines(start: number, node: Node): void {
     const end = lineAfter(this.text, node.end);
-    this.change(start, end, this.commentLines(start, end, node, nextToken(this.text, start) - start));
+    this.change(start, end, this.commentLines(start, end, nextToken(this.text, start) - start));
   }
 
-  private commentLines(start: number, end: number, node: Node, column: number): string {
+  private commentLines(start: number, end: number, column: number): string {
     const line = (comment: string): string => ' '.repeat(column) + comment + this.layout.eol;
-    return commentsAround(this.text, start, end, node).map(line).join('');
+    return this.extents.commentsBetween(start, end).map(line).join('');
+  }
+
+  /** Removes entries up to the one at `next`, which follows their comments or else takes their place. */
+  private removeUpTo(start: number, next: number): void {
+    const comments = this.extents.commentsBetween(start, next);
+    const space =
+      comments.length === 0 || isBlank(this.text.charCodeAt(start - 1)) || isFirstOnLine(this.text, start) ? '' : ' ';
+    const line = (comment: string): string => comment + this.layout.eol + ' '.repeat(columnOf(this.text, next));
+    this.change(start, next, space + comments.map(line).join(''));
+  }
+
+  /** Puts `value` in place of a stretch of text, and that text's comments after it. New lines begin at `column`. */
+  private overwrite(start: number, end: number, value: string, column: () => number): void {
+    const { text, layout } = this;
+    const comments = this.extents.commentsBetween(start, end);
+    const endedLine = end > start && isBreak(text.charCodeAt(end - 1));
+    let after = endedLine ? layout.eol : end > start && text[end] === '#' ? ' ' : '';
+    if (comments.length > 0) {
+      const newLine = layout.eol + ' '.repeat(column());
+      const isFollowed = !endedLine && text.slice(end, lineEnd(text, end)).trim() !== '';
+      after = ` ${comments.join(newLine)}${isFollowed ? newLine : endedLine ? layout.eol : ''}`;
+    }
+    this.change(start, end, value + after);
   }
 
   private insertLines(after: number, lines: string): void {
@@ -194,14 +276,14 @@ export class TextEditor {
     let result = '';
     let at = 0;
     for (const change of this.changes.sort((left, right) => left.start - right.start)) {
-      result += this.text.slice(at, Math.max(at, change.start));
+      result += this.original.slice(at, Math.max(at, change.start));
       const atOpenEnd = change.start === this.text.length && !endsWithBreak(this.text);
-      if (change.lines === true && atOpenEnd && !endsWithBreak(result)) {
+      if (change.lines === true && atOpenEnd && !endsWithBreak(withPlainBreaks(result.slice(-1)))) {
         result += this.layout.eol;
       }
       result += change.text;
       at = Math.max(at, change.end);
     }
-    return result + this.text.slice(at);
+    return result + this.original.slice(at);
   }
 }

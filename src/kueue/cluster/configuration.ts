@@ -1,1 +1,0 @@
-export { holdsConfiguration } from '../installation/sources';

@@ -1,0 +1,15 @@
+import { EACH, READ_PATHS } from '../nodes/read-paths';
+import { TYPES } from '../resource/known-types';
+import type { Resource } from '../resource/resource';
+import { type Shape, shapeOf } from '../yaml/shape';
+
+const IDENTITY = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'generateName']];
+const EXPORTED_NODE = shapeOf([...IDENTITY, ...READ_PATHS.node], EACH);
+/** Its annotations make it context, and name its file. */
+const LOCAL_NODE = shapeOf([...IDENTITY, ['metadata', 'annotations'], ...READ_PATHS.node], EACH);
+
+/** An export of a fleet is mostly fields that nothing reads. Undefined where all of a resource is kept. */
+export function keptFields(resource: Resource): Shape | undefined {
+  if (!resource.isContext || !resource.is(TYPES.node)) return undefined;
+  return resource.origin.external ? EXPORTED_NODE : LOCAL_NODE;
+}

@@ -1,0 +1,120 @@
+import { countBefore } from '../search';
+import { LimitFault } from '../errors';
+import { isBlank, isBreak, isFirstOnLine, lineStart } from '../text';
+import { type Token, visitTokens } from './tokens';
+
+/**
+ * Kubernetes reads a looser YAML than js-yaml does: any indentation inside brackets and quotes, a comment with no
+ * space before it, `[cat, -]`. Such text is respelled for the parser, by adding spaces and by masking single
+ * characters. Values are still taken from the original, at offsets that are mapped back.
+ */
+
+interface Change {
+  readonly offset: number;
+  readonly text: string;
+  /** How many characters it stands for. */
+  readonly replaces: 0 | 1;
+}
+
+export interface Respelled {
+  readonly text: string;
+  /** Undefined if all offsets are the original's. */
+  readonly originalOffset: ((offset: number) => number) | undefined;
+  /** Quotes and brackets that run on over lines that are not indented. One that was left open is among them. */
+  readonly unindented: readonly Token[];
+}
+
+/** Only text that is made for it needs more, and it would take more than its share of memory. */
+const MOST_SPACES_ADDED = 32 << 20;
+
+class Respeller {
+  readonly changes: Change[] = [];
+  readonly unindented: Token[] = [];
+  private readonly text: string;
+  private added = 0;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  private pad(offset: number, width: number): void {
+    this.added += width;
+    if (this.added > MOST_SPACES_ADDED) {
+      throw new LimitFault(offset, 'too many lines inside quotes or brackets are not indented. Indent them');
+    }
+    this.changes.push({ offset, text: ' '.repeat(width), replaces: 0 });
+  }
+
+  private mask(offset: number, text: string): void {
+    this.changes.push({ offset, text, replaces: 1 });
+  }
+
+  private indentLines(token: Token): void {
+    const { text } = this;
+    const count = this.changes.length;
+    for (let at = token.start; at < token.end - 1; at++) {
+      if (!isBreak(text.charCodeAt(at)) || isBreak(text.charCodeAt(at + 1))) continue;
+      let spaces = 0;
+      while (text[at + 1 + spaces] === ' ') spaces++;
+      if (spaces <= token.indent) this.pad(at + 1, token.indent + 1 - spaces);
+    }
+    if (this.changes.length > count) this.unindented.push(token);
+  }
+
+  private maskEscapedQuotes({ start, end }: Token): void {
+    for (let at = start; at < end; at++) if (this.text[at] === '\\' && this.text[++at] === "'") this.mask(at, '"');
+  }
+
+  visit(token: Token): void {
+    const { text } = this;
+    const { start, end, inBrackets } = token;
+    switch (token.kind) {
+      case 'comment':
+        if (!isBlank(text.charCodeAt(start - 1)) && !isFirstOnLine(text, start)) this.pad(start, 1);
+        break;
+      case 'quoted':
+        if (text[start] === '"') this.maskEscapedQuotes(token);
+        if (!inBrackets) this.indentLines(token);
+        break;
+      case 'brackets':
+        this.indentLines(token);
+        break;
+      case 'plain':
+        if (inBrackets && (text[end - 1] === '-' || text[end - 1] === ':')) this.mask(end - 1, 'x');
+        break;
+      case 'name':
+        if (/[:?%@`]/.test(text[end] ?? '')) this.pad(end, 1);
+        break;
+      case 'explicit-key':
+        if (inBrackets) this.pad(end, 1);
+        break;
+      case 'block':
+        if (start - lineStart(text, start) === token.indent && isFirstOnLine(text, start)) this.pad(start, 1);
+        break;
+    }
+  }
+}
+
+export function respell(text: string): Respelled {
+  const respeller = new Respeller(text);
+  visitTokens(text, (token) => respeller.visit(token));
+  const { changes, unindented } = respeller;
+  if (changes.length === 0) return { text, originalOffset: undefined, unindented };
+
+  const pieces: string[] = [];
+  /** For each change: where it begins in the new text, and how many characters were added up to its end. */
+  const shifts: { start: number; total: number }[] = [];
+  let [at, total] = [0, 0];
+  for (const change of changes.sort((left, right) => left.offset - right.offset || left.replaces - right.replaces)) {
+    pieces.push(text.slice(at, change.offset), change.text);
+    const start = change.offset + total;
+    total += change.text.length - change.replaces;
+    shifts.push({ start, total });
+    at = change.offset + change.replaces;
+  }
+  const originalOffset = (offset: number): number => {
+    const index = countBefore(shifts, ({ start }) => start < offset) - 1;
+    return Math.max(changes[index]?.offset ?? 0, offset - (shifts[index]?.total ?? 0));
+  };
+  return { text: pieces.join('') + text.slice(at), originalOffset, unindented };
+}

@@ -1,0 +1,35 @@
+import { groupBy } from '../support/collections';
+import type { Node } from './node';
+
+/** The keys to keep of a map, each with what to keep below it; `all` takes in everything. A list's shape is its items'. */
+export type Shape = ReadonlyMap<string, Shape> | 'all';
+
+/** `each` is the step that stands for the items of a list. */
+export function shapeOf(paths: readonly (readonly string[])[], each: string): Shape {
+  const keyPaths = paths.map((path) => path.filter((step) => step !== each));
+  if (keyPaths.some((path) => path.length === 0)) return 'all';
+  const byKey = [...groupBy(keyPaths, ([key = '']) => key)];
+  return new Map(
+    byKey.map(([key, group]) => [
+      key,
+      shapeOf(
+        group.map((path) => path.slice(1)),
+        each,
+      ),
+    ]),
+  );
+}
+
+/** A tree for reading only: what is kept has its offsets, so that it can be reported. */
+export function narrowed(node: Node, shape: Shape): Node {
+  if (shape === 'all' || node.kind === 'scalar') return node;
+  if (node.kind === 'sequence') return { ...node, items: node.items.map((item) => narrowed(item, shape)) };
+  const isKept = (_: unknown, index: number): boolean => shape.has(node.keys[index] ?? '');
+  const keys = node.keys.filter(isKept);
+  const values = node.values
+    .filter(isKept)
+    .map((value, index) => narrowed(value, shape.get(keys[index] ?? '') ?? 'all'));
+  // Where merges or repeats make them differ, the marks are not the data's.
+  const marks = node.written === undefined ? node.marks.filter(isKept) : [];
+  return { ...node, keys, values, marks, written: undefined };
+}
