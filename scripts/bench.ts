@@ -1,62 +1,59 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { nodeList, topologyJob, topologyQueues } from './bench/fleet';
 import { GROWTHS } from './bench/growth';
 import { type Contender, type Figures, measure } from './bench/measure';
+import { mixedRepository } from './bench/mixed';
+import { range, saved, toStream, toYaml } from './bench/objects';
+import { overlayOf, writeProject } from './bench/project';
 import { repository, resourceList } from './bench/repository';
 
-/** `npm run bench -- [--rounds N] [--only peers|scale|growth]`. YQ names Go's yq if `yq` is another program. */
+/** `npm run bench -- [--rounds N] [--only nodes|project|peers|scale|growth]`. YQ names Go's yq if `yq` is another program. */
 
 const { values } = parseArgs({ options: { rounds: { type: 'string', default: '7' }, only: { type: 'string' } } });
 const rounds = Number(values.rounds);
 const folder = mkdtempSync(join(tmpdir(), 'krm-propagate-bench-'));
 const scratch = join(folder, 'run');
-const OURS = [process.execPath, resolve('dist/krm-propagate.cjs')];
+const PROGRAM = resolve('dist/krm-propagate.cjs');
+const OURS = [process.execPath, PROGRAM];
 const YQ = process.env['YQ'] ?? 'yq';
 
-function saved(name: string, text: string): string {
-  writeFileSync(join(folder, name), text);
-  return join(folder, name);
-}
-
 const identity = `require(${JSON.stringify(resolve('node_modules/kpt-functions'))}).run(Object.assign(async () => {}, { usage: '' }));`;
-const SDK = [process.execPath, saved('identity.cjs', identity)];
+const SDK = [process.execPath, saved(folder, 'identity.cjs', identity)];
 
-function contenders(count: number): Record<'ours' | 'yq' | 'sdk', Contender> {
-  const items = repository(count);
-  const input = saved(`${count}.yaml`, resourceList(items));
+type Peers<T> = Record<'ours' | 'yq' | 'sdk', T>;
+
+/** `placed` is how many pod templates get a flavor's placement. */
+function contenders(name: string, items: readonly string[], placed: number): Peers<Contender> {
+  const input = saved(folder, `${name}.yaml`, resourceList(items));
   const everyItem = ['config.kubernetes.io/index', items.length] as const;
-  const done = [
-    '\n    labels:\n      kueue.x-k8s.io/queue-name: main\n',
-    ' nodeSelector:\n',
-    ' - key: example.com/batch\n',
-  ];
+  const done = [' nodeSelector:\n', ' effect: NoSchedule\n'].map((text) => {
+    const given = items.filter((item) => `${item}\n`.includes(text)).length;
+    return [text, given + placed] as const;
+  });
   return {
-    ours: { command: OURS, input, expects: [everyItem, ...done.map((text) => [text, count / 4] as const)] },
+    ours: { command: OURS, input, expects: [everyItem, ...done] },
     yq: { command: [YQ, '.'], input, expects: [everyItem] },
-    sdk: { command: SDK, input, expects: [['kind: JobSet', count / 4]] },
+    sdk: { command: SDK, input, expects: [['\n    spec:', items.filter((item) => item.includes('\nspec:')).length]] },
   };
 }
 
+/** The flavor is written only once the queue label has been lifted, so this checks both. */
+function alike(count: number): Peers<Contender> {
+  return contenders(`alike-${count}`, repository(count), count / 4);
+}
+
 function row(name: string, { seconds, mebibytes }: Figures): void {
-  console.log(`  ${name.padEnd(24)} ${seconds.toFixed(3).padStart(8)} s ${mebibytes.toFixed(0).padStart(6)} MiB`);
+  console.log(`  ${name.padEnd(26)} ${seconds.toFixed(3).padStart(8)} s ${mebibytes.toFixed(0).padStart(6)} MiB`);
 }
 
 function ratio(name: string, value: number, target: number): void {
   console.log(
-    `  ${name.padEnd(24)} ${value.toFixed(2).padStart(8)}   target ${target}: ${value <= target ? 'met' : 'MISSED'}`,
+    `  ${name.padEnd(26)} ${value.toFixed(2).padStart(8)}   target ${target}: ${value <= target ? 'met' : 'MISSED'}`,
   );
-}
-
-function againstPeers(count: number, times: number): Record<'ours' | 'yq' | 'sdk', Figures> {
-  console.log(`\n${count} resources`);
-  const figures = measure(contenders(count), times, scratch);
-  row('krm-propagate', figures.ours);
-  row('yq', figures.yq);
-  row('kpt-functions identity', figures.sdk);
-  return figures;
 }
 
 function peers(): void {
@@ -64,18 +61,82 @@ function peers(): void {
   if (version.error !== undefined || !version.stdout.includes('mikefarah')) {
     throw new Error("the benchmark needs Go's yq (conda-forge: go-yq) on PATH, or in YQ");
   }
-  const large = againstPeers(10_000, rounds);
-  ratio('time against yq', large.ours.seconds / large.yq.seconds, 0.33);
-  ratio('time against the SDK', large.ours.seconds / large.sdk.seconds, 0.75);
-  ratio('memory against yq', large.ours.mebibytes / large.yq.mebibytes, 0.2);
-  const small = againstPeers(20, rounds * 5);
+  const { items, placed } = mixedRepository(10_000);
+  for (const [name, all] of Object.entries({ alike: alike(10_000), mixed: contenders('mixed', items, placed) })) {
+    const large = rows(`10000 resources, with jobs that are ${name}`, all, rounds);
+    ratio('time against yq', large.ours.seconds / large.yq.seconds, 0.33);
+    ratio('time against the SDK', large.ours.seconds / large.sdk.seconds, 0.75);
+    ratio('memory against yq', large.ours.mebibytes / large.yq.mebibytes, 0.2);
+  }
+  const small = rows('20 resources', alike(20), rounds * 5);
   ratio('time against the SDK', small.ours.seconds / small.sdk.seconds, 0.6);
+}
+
+function rows<Name extends string>(title: string, all: Record<Name, Contender>, times = rounds): Record<Name, Figures> {
+  console.log(`\n${title}`);
+  const figures = measure(all, times, scratch);
+  for (const [name, each] of Object.entries<Figures>(figures)) row(name, each);
+  return figures;
+}
+
+function nodes(): void {
+  const list = nodeList(5000);
+  const [json, yaml] = [
+    saved(folder, 'nodes.json', `${JSON.stringify(list, null, 4)}\n`),
+    saved(folder, 'nodes.yaml', toYaml(list)),
+  ];
+  const check = (context: string, jobs: number): Contender => ({
+    command: [
+      process.execPath,
+      '--max-old-space-size=512',
+      PROGRAM,
+      'check',
+      '--format=json',
+      '--complete',
+      '--fixed-nodes',
+      '--context',
+      context,
+    ],
+    input: saved(folder, `jobs-${jobs}.yaml`, toStream([...topologyQueues(), ...range(jobs).map(topologyJob)])),
+    expects: [['"runs": "all"', jobs]],
+  });
+  const parse = `console.log(JSON.parse(require('fs').readFileSync(process.argv[1], 'utf8')).items.length)`;
+  const figures = rows('5000 Nodes as context, under a heap of 512 MiB', {
+    'JSON.parse': { command: [process.execPath, '--eval', parse, json], expects: [['5000', 1]] },
+    'one job': check(json, 1),
+    'one job, Nodes in YAML': check(yaml, 1),
+    '1000 jobs': check(json, 1000),
+  });
+  ratio('time against JSON.parse', figures['one job'].seconds / figures['JSON.parse'].seconds, 2);
+  ratio('memory against JSON.parse', figures['one job'].mebibytes / figures['JSON.parse'].mebibytes, 2);
+  ratio('1000 jobs against one', figures['1000 jobs'].seconds / figures['one job'].seconds, 3);
+}
+
+function project(): void {
+  const [root, apps] = [join(folder, 'project'), 200];
+  writeProject(root, apps, 1);
+  const flags = ['--format=json', '--fail-on=never', root];
+  const overlays = range(apps).map((app) => join(root, overlayOf(app)));
+  const figures = rows(
+    '200 kustomize apps, one of them changed',
+    {
+      'kustomize build': {
+        command: ['sh', '-ec', 'for app; do kustomize build "$app"; done', 'sh', ...overlays],
+        expects: [['kind: Job', apps]],
+      },
+      check: { command: [...OURS, 'check', ...flags], expects: [['"verdict": "admissible"', apps - 1]] },
+      diff: { command: [...OURS, 'diff', '--base=HEAD', ...flags], expects: [['parallelism went from 2 to 9', 1]] },
+    },
+    Math.min(rounds, 5),
+  );
+  ratio('check against kustomize', figures.check.seconds / figures['kustomize build'].seconds, 0.8);
+  ratio('diff against check', figures.diff.seconds / figures.check.seconds, 1.3);
 }
 
 function scale(): void {
   console.log('\n100000 resources');
   const { small, large } = measure(
-    { small: contenders(10_000).ours, large: contenders(100_000).ours },
+    { small: alike(10_000).ours, large: alike(100_000).ours },
     Math.min(rounds, 3),
     scratch,
   );
@@ -87,8 +148,12 @@ function scale(): void {
 function growth(): void {
   for (const each of GROWTHS) {
     const contender = (size: number): Contender => {
-      const { args, stdin } = each.prepare(size, join(folder, `files-${size}`));
-      return { command: [...OURS, ...args], input: saved(`growth-${size}`, stdin), expects: [each.expect(size)] };
+      const { args, stdin } = each.prepare(size, join(folder, `files-${GROWTHS.indexOf(each)}-${size}`));
+      return {
+        command: [...OURS, ...args],
+        input: saved(folder, `growth-${size}`, stdin),
+        expects: [each.expect(size)],
+      };
     };
     console.log(`\n${each.name}`);
     const { small, large } = measure(
@@ -104,7 +169,9 @@ function growth(): void {
 
 try {
   console.log(`Node.js ${process.version}, ${cpus().length} × ${cpus()[0]?.model}; medians of whole processes`);
-  for (const [name, part] of Object.entries({ peers, scale, growth })) if ((values.only ?? name) === name) part();
+  for (const [name, part] of Object.entries({ nodes, project, peers, scale, growth })) {
+    if ((values.only ?? name) === name) part();
+  }
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

@@ -1,6 +1,7 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Data } from '../../src/yaml/node';
+import { nodeList, topologyJob, topologyQueues } from './fleet';
+import { flavor, job, kueue, pod, QUEUE, queue, range, saved, toStream } from './objects';
+import { writeProject } from './project';
 import { repository, resourceList } from './repository';
 
 /** Inputs that grow in one direction each. */
@@ -11,34 +12,6 @@ export interface Growth {
   prepare(size: number, folder: string): { readonly args: readonly string[]; readonly stdin: string };
   /** What the output must hold, and how often, for the work to count as done. */
   expect(size: number): readonly [text: string, times: number];
-}
-
-const QUEUE = 'kueue.x-k8s.io/queue-name';
-const range = (size: number): number[] => Array.from({ length: size }, (_, index) => index);
-const kueue = (kind: string, name: string, spec: Data): Data => ({
-  apiVersion: 'kueue.x-k8s.io/v1beta2',
-  kind,
-  metadata: { name, namespace: 'ml' },
-  spec,
-});
-const flavor = (name: string): Data => kueue('ResourceFlavor', name, { nodeLabels: { pool: name } });
-const pod = (cpu: number): Data => ({ spec: { containers: [{ name: 'main', resources: { requests: { cpu } } }] } });
-const metadata = (index: number, queue: string): Data => ({
-  name: `job-${index}`,
-  namespace: 'ml',
-  labels: { [QUEUE]: queue },
-});
-const job = (index: number, queue: string, cpu: number): Data => ({
-  apiVersion: 'batch/v1',
-  kind: 'Job',
-  metadata: metadata(index, queue),
-  spec: { template: pod(cpu) },
-});
-
-function queue(name: string, quotas: readonly (readonly [string, number])[], cohortName?: string): Data[] {
-  const flavors = quotas.map(([each, nominalQuota]) => ({ name: each, resources: [{ name: 'cpu', nominalQuota }] }));
-  const spec = { cohortName, namespaceSelector: {}, resourceGroups: [{ coveredResources: ['cpu'], flavors }] };
-  return [kueue('ClusterQueue', name, spec), kueue('LocalQueue', name, { clusterQueue: name })];
 }
 
 function asFunction(items: readonly Data[]): ReturnType<Growth['prepare']> {
@@ -128,10 +101,55 @@ export const GROWTHS: readonly Growth[] = [
     name: 'files in a folder',
     size: 2000,
     prepare(size, folder) {
-      mkdirSync(folder);
-      for (const [index, item] of repository(size).entries()) writeFileSync(join(folder, `${index}.yaml`), item);
+      for (const [index, item] of repository(size).entries()) saved(folder, `${index}.yaml`, item);
       return { args: ['render', folder], stdin: '' };
     },
     expect: (size) => ['nodeSelector:', size / 4],
+  },
+  {
+    name: 'kustomize apps in a project',
+    size: 20,
+    prepare(size, folder) {
+      writeProject(folder, size, 0);
+      return { args: ['check', '--format=json', folder], stdin: '' };
+    },
+    expect: (size) => ['"verdict": "admissible"', size],
+  },
+  {
+    name: 'changed apps in a diff of 100',
+    size: 10,
+    prepare(size, folder) {
+      writeProject(folder, 100, size);
+      return { args: ['diff', '--base=HEAD', '--format=json', '--fail-on=never', folder], stdin: '' };
+    },
+    expect: (size) => ['parallelism went from 2 to 9', size],
+  },
+  {
+    name: 'Nodes, for 100 jobs that are placed by topology',
+    size: 500,
+    prepare(size, folder) {
+      const nodes = saved(folder, 'nodes.json', JSON.stringify(nodeList(size), null, 4));
+      const stdin = toStream([...topologyQueues(), ...range(100).map(topologyJob)]);
+      return { args: ['check', '--format=json', '--complete', '--fixed-nodes', '--context', nodes], stdin };
+    },
+    expect: () => ['"runs": "all"', 100],
+  },
+  {
+    name: 'replicas of each of 100 Deployments, over two flavors',
+    size: 100_000,
+    prepare(size) {
+      const deployments = range(100).map((index) => ({
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name: `web-${index}`, namespace: 'ml', labels: { [QUEUE]: 'q' } },
+        spec: { replicas: size, template: pod(1) },
+      }));
+      const quotas = ['a', 'b'].map((name) => [name, size / 4] as const);
+      return {
+        args: ['check', '--format=json', '--complete'],
+        stdin: toStream([flavor('a'), flavor('b'), ...queue('q', quotas), ...deployments]),
+      };
+    },
+    expect: (size) => [`"atMost": ${size / 2}\n`, 100],
   },
 ];

@@ -1,10 +1,11 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 
 export interface Contender {
   readonly command: readonly string[];
   /** The file for stdin. */
-  readonly input: string;
+  readonly input?: string;
   /** Texts that stdout must hold, each so many times. */
   readonly expects: readonly (readonly [string, number])[];
 }
@@ -20,7 +21,7 @@ const TIME = 'time';
 /** With extra certificates, Node.js spends longer starting than either Node program spends working. */
 const ENVIRONMENT = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
 
-function runOnce({ command, input, expects }: Contender, scratch: string): Figures {
+function runOnce({ command, input = devNull, expects }: Contender, scratch: string): Figures {
   const descriptors = [openSync(input, 'r'), openSync(`${scratch}.out`, 'w'), openSync(`${scratch}.err`, 'w')];
   const started = performance.now();
   const { status, error } = spawnSync(TIME, ['--format=%M', `--output=${scratch}.time`, ...command], {
