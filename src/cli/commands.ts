@@ -4,11 +4,13 @@ import { CHECK } from './specs/check';
 import { EXPLAIN } from './specs/explain';
 import { EXPORT } from './specs/export';
 import { ALL_FUNCTIONS, ONE_FUNCTION } from './specs/function';
+import { INIT } from './specs/init';
 import { QUEUES } from './specs/queues';
 import { RENDER } from './specs/render';
 
 /** In the order of the help. */
 export const COMMAND_SPECS = {
+  init: INIT,
   check: CHECK,
   explain: EXPLAIN,
   queues: QUEUES,

@@ -6,6 +6,7 @@ type Command = (invocation: Invocation) => CommandOutcome | Promise<CommandOutco
 
 /** The commands that read files. Each is loaded on demand, so that none pays for another's code. */
 export const FILE_COMMANDS: Readonly<Record<Exclude<CommandName, '' | 'fn'>, () => Promise<Command>>> = {
+  init: async () => (await import('./init-command')).init,
   render: async () => (await import('./render-command')).render,
   check: async () => (await import('./check-command')).check,
   explain: async () => (await import('./explain-command')).explain,

@@ -2,6 +2,7 @@ import type { ErrorObject } from 'ajv';
 import { FINDING_CODES } from '../../functions';
 import { splitList } from '../engine/annotations';
 import { OPTION_SPECS, type Options } from '../engine/options';
+import { releaseFor } from '../kueue/release';
 import { InputError } from '../support/input-error';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
@@ -45,6 +46,14 @@ function explain({ name, value }: GivenOption, error: ErrorObject | undefined): 
   return `option ${name} takes ${EXPECTED[spec.type]}, not ${JSON.stringify(value).slice(0, 100)}`;
 }
 
+function checkVersion(version: string, place: string): void {
+  try {
+    releaseFor(version);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${place}: ${error.message}`) : error;
+  }
+}
+
 /** Later ones win. Throws an InputError for the first that is unknown or has a wrong value. */
 export function readOptions(given: readonly GivenOption[]): Options {
   let options: Options = {};
@@ -52,6 +61,7 @@ export function readOptions(given: readonly GivenOption[]): Options {
     if (option.value === undefined && OPTION_SPECS.has(option.name)) continue;
     const one: unknown = Object.fromEntries([[option.name, option.value]]);
     if (!validate(one)) throw new InputError(`${option.place}: ${explain(option, validate.errors?.[0])}`);
+    if (one.kueueVersion !== undefined) checkVersion(one.kueueVersion, option.place);
     options = { ...options, ...one };
   }
   return options;

@@ -11,12 +11,15 @@ export type Builder = (app: App, settings: BuildSettings) => Promise<Build>;
 /** Hears how many builds are done, and how many have been asked for so far. */
 export type ProgressListener = (done: number, total: number) => void;
 
-/** An app's name and namespace reach its objects only through a chart's release, or through a variable. */
+/** An app's name, its namespace and Kueue's version reach its objects only through a chart, or through a variable. */
 function identityOf(app: App, settings: BuildSettings): string {
-  const isPersonal =
-    JSON.stringify(app.sources).includes('$') ||
-    app.sources.some(({ path }) => isFile(join(settings.root, path, CHART_FILE)));
-  return JSON.stringify([isPersonal ? app : app.sources, settings]);
+  const isChart = app.sources.some(
+    ({ path, helm }) =>
+      helm !== undefined || path.endsWith(CHART_FILE) || isFile(join(settings.root, path, CHART_FILE)),
+  );
+  const kueueVersion = isChart || settings.enableHelm === true ? settings.kueueVersion : undefined;
+  const isPersonal = isChart || JSON.stringify(app.sources).includes('$');
+  return JSON.stringify([isPersonal ? app : app.sources, { ...settings, kueueVersion }]);
 }
 
 /** Builds as many apps at once as there are cores, and a source that several apps share once. */

@@ -1,14 +1,16 @@
-import type { Build } from '../apps/app';
+import { join } from 'node:path';
+import type { Build, UnbuiltApp } from '../apps/app';
 import type { Finding } from '../engine/finding';
 import type { Options } from '../engine/options';
 import type { Input } from '../io/input';
 import { type LoadedInput, Loader } from '../manifests/load';
 import { applicationsOf } from './argocd/discovery';
 import { ClusterContext } from './context';
-import { listedApps } from './listed-apps';
+import { listedApps, matchesOf } from './listed-apps';
+import { withVerdicts } from './own-options';
 import { joinLists, type MissingApp, type PlannedApp, unbuilt, uniqueNames } from './planned-app';
 import type { ProjectCluster } from './project';
-import { loadInputs, type Workspace } from './workspace';
+import { attempt, loadBuild, type Workspace } from './workspace';
 
 export interface LoadedApp {
   readonly name: string;
@@ -20,7 +22,7 @@ export interface LoadedApp {
   readonly rendered: boolean;
   /** Of two resources of one identity the last is applied. */
   readonly lastWins: boolean;
-  /** What its plugin parameters name as context. */
+  /** What its plugin parameters or its transformer name as context. */
   readonly context: readonly LoadedInput[];
 }
 
@@ -39,12 +41,6 @@ export interface Overrides {
   readonly rendered: boolean;
 }
 
-/** An app's transformer or plugin says which functions edit it. Its workloads get verdicts all the same. */
-function withVerdicts(options: Options): Options {
-  const { functions } = options;
-  return functions === undefined ? options : { ...options, functions: [...functions, 'validate-admission'] };
-}
-
 function optionsOf(app: PlannedApp, build: Build, cluster: ProjectCluster, overrides: Overrides): Options {
   return {
     ...cluster.options,
@@ -55,43 +51,75 @@ function optionsOf(app: PlannedApp, build: Build, cluster: ProjectCluster, overr
   };
 }
 
+async function loadApp(
+  app: PlannedApp,
+  build: Build,
+  options: Options,
+  { loader, context }: { readonly loader: Loader; readonly context: ClusterContext },
+): Promise<LoadedApp | MissingApp> {
+  const failed = (failure: UnbuiltApp): MissingApp => ({ ...unbuilt(app, failure), options });
+  if (!build.built) return failed(build);
+  const { namespace } = options;
+  const inputs = loadBuild(build, namespace, loader);
+  if (!Array.isArray(inputs)) return failed(inputs);
+  const named = attempt(() =>
+    build.inputs.filter(({ external }) => external).map((input) => context.load(input, namespace)),
+  );
+  if (!Array.isArray(named)) return failed(named);
+  const { name, root, place } = app;
+  const paths = app.context.map((path) => ({ path, root, place }));
+  return {
+    name,
+    inputs,
+    findings: build.findings,
+    options,
+    rendered: app.rendered ?? build.ownOptions !== undefined,
+    lastWins: app.isApplication,
+    context: [...named, ...(await context.read(paths, namespace))],
+  };
+}
+
 /** Builds a cluster's apps and its context. One that fails is listed as missing, and the others are read. */
 export async function loadCluster(
   cluster: ProjectCluster,
-  workspace: Workspace,
+  whole: Workspace,
   overrides: Overrides,
 ): Promise<LoadedCluster> {
+  const options = { ...cluster.options, ...overrides.options };
+  const listedContext = cluster.context.map((entry) => ({ ...entry, ...matchesOf(entry, whole, { noun: 'context' }) }));
+  const contextPaths = listedContext.flatMap(({ found, place }) =>
+    found.map(({ fromRoot }) => ({ path: fromRoot, root: whole.root, place })),
+  );
+  const settings = {
+    context: contextPaths.map(({ root, path }) => join(root, path)),
+    kueueVersion: options.kueueVersion,
+  };
+  const workspace: Workspace = { ...whole, build: (app) => whole.build(app, settings) };
   const unique = uniqueNames();
   const listed = joinLists(cluster.apps.map((entry) => listedApps(entry, workspace)));
-  const { apps: planned, missing: unplanned } = joinLists([
+  const {
+    apps: planned,
+    missing: unplanned,
+    charts = [],
+  } = joinLists([
     { ...listed, apps: listed.apps.map((app) => ({ ...app, name: unique(app.name) })) },
     ...(cluster.argocd === undefined ? [] : [await applicationsOf(cluster.argocd, workspace, unique)]),
   ]);
-  const builds = await Promise.all(planned.map(async (app) => ({ app, build: await workspace.build(app, app.root) })));
+  const builds = await Promise.all(planned.map(async (app) => ({ app, build: await workspace.build(app) })));
 
   const loader = new Loader();
   const context = new ClusterContext(workspace, loader);
   const apps: LoadedApp[] = [];
-  const missing = [...unplanned];
+  const missing = [...unplanned, ...listedContext.flatMap((each) => each.missing)];
   for (const { app, build } of builds) {
-    const options = optionsOf(app, build, cluster, overrides);
-    const read = build.built ? loadInputs(build.inputs, options.namespace, loader) : build;
-    if (!read.built) missing.push({ ...unbuilt(app, read), options });
-    if (!read.built || !build.built) continue;
-    apps.push({
-      name: app.name,
-      inputs: read.loaded,
-      findings: build.findings,
-      options,
-      rendered: overrides.rendered || (app.rendered ?? build.ownOptions !== undefined),
-      lastWins: app.isApplication,
-      context: await context.ofApp(app, options.namespace),
-    });
+    const result = await loadApp(app, build, optionsOf(app, build, cluster, overrides), { loader, context });
+    if ('finding' in result) missing.push(result);
+    else apps.push({ ...result, rendered: result.rendered || overrides.rendered });
   }
-  const options = { ...cluster.options, ...overrides.options };
   const shared = [
-    ...(await context.listed(cluster.context, options.namespace)),
-    ...overrides.context.map((input) => loader.load(input, options.namespace)),
+    ...(await context.read(contextPaths, options.namespace)),
+    ...charts.map((input) => loader.load(input, undefined)),
+    ...overrides.context.map((input) => context.load(input, options.namespace)),
   ];
   return { name: cluster.name, options, apps, context: shared, missing: [...missing, ...context.missing] };
 }

@@ -3,6 +3,7 @@ import { finding, type FilePlace, type Finding } from '../engine/finding';
 import { APP_FINDINGS } from '../engine/findings/apps';
 import { PROJECT_FINDINGS } from '../engine/findings/project';
 import type { Options } from '../engine/options';
+import type { Input } from '../io/input';
 import { quote } from '../support/wording';
 
 /** An app that is to be built. An Application gives one for each of its sources, all of one name. */
@@ -28,10 +29,16 @@ export interface MissingApp {
 export interface AppList {
   readonly apps: readonly PlannedApp[];
   readonly missing: readonly MissingApp[];
+  /** As context, the Applications that install a chart from a Helm repository. Kueue's tells its version and settings. */
+  readonly charts?: readonly Input[];
 }
 
 export function joinLists(lists: readonly AppList[]): AppList {
-  return { apps: lists.flatMap(({ apps }) => apps), missing: lists.flatMap(({ missing }) => missing) };
+  return {
+    apps: lists.flatMap(({ apps }) => apps),
+    missing: lists.flatMap(({ missing }) => missing),
+    charts: lists.flatMap(({ charts = [] }) => charts),
+  };
 }
 
 interface Subject {

@@ -1,11 +1,20 @@
-import { dirname } from 'node:path';
-import type { App, Build, UnbuiltApp } from '../apps/app';
+import { dirname, join } from 'node:path';
+import type { Build, UnbuiltApp } from '../apps/app';
+import { isInside } from '../io/boundary';
 import { type LoadedInput, Loader } from '../manifests/load';
 import { InputError } from '../support/input-error';
-import type { Input } from '../io/input';
 import type { Builder } from './builds';
 import type { GitCheckout } from './git';
+import type { PlannedApp } from './planned-app';
 import type { Project } from './project';
+
+type Buildable = Pick<PlannedApp, 'name' | 'sources' | 'root'> & Partial<PlannedApp>;
+
+interface ClusterSettings {
+  /** Like an app's own context, it is no part of an app whose folder holds it. */
+  readonly context?: readonly string[];
+  readonly kueueVersion?: string | undefined;
+}
 
 /** Where a project lies, and how its apps are built. All paths are absolute. */
 export interface Workspace {
@@ -16,8 +25,7 @@ export interface Workspace {
   /** Where file names start. */
   readonly cwd: string;
   readonly remotes: readonly string[];
-  /** `root` is the one that the app's paths start at. */
-  readonly build: (app: App, root: string) => Promise<Build>;
+  readonly build: (app: Buildable, cluster?: ClusterSettings) => Promise<Build>;
 }
 
 export function workspaceOf(
@@ -30,24 +38,32 @@ export function workspaceOf(
     root: git?.top ?? folder,
     cwd,
     remotes: git?.remotes ?? [],
-    build: ({ name, sources, namespace, releaseName, variables }, root) =>
-      build(
-        { name, sources, namespace, releaseName, variables },
-        { root, namesFrom: cwd, others: [file], ...kustomize },
-      ),
+    build(
+      { name, sources, namespace, releaseName, variables, root, context: own = [] },
+      { context = [], kueueVersion } = {},
+    ): Promise<Build> {
+      const folders = sources.map(({ path }) => join(root, path));
+      const within = [...own.map((path) => join(root, path)), ...context].filter((path) =>
+        folders.some((each) => each !== path && isInside(each, path)),
+      );
+      const settings = { root, namesFrom: cwd, others: [file, ...within], kueueVersion, ...kustomize };
+      return build({ name, sources, namespace, releaseName, variables }, settings);
+    },
   };
 }
 
 /** Text that does not parse is a fault of its app alone. */
-export function loadInputs(
-  inputs: readonly Input[],
-  namespace: string | undefined,
-  loader = new Loader(),
-): { readonly built: true; readonly loaded: readonly LoadedInput[] } | UnbuiltApp {
+export function attempt(load: () => LoadedInput[]): LoadedInput[] | UnbuiltApp {
   try {
-    return { built: true, loaded: inputs.map((input) => loader.load(input, namespace)) };
+    return load();
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return { built: false, cause: 'failed', message: error.message, remedy: undefined, place: undefined };
   }
+}
+
+/** An app's own inputs, without the context that its transformer names. */
+export function loadBuild(build: Build, namespace?: string, loader = new Loader()): LoadedInput[] | UnbuiltApp {
+  if (!build.built) return build;
+  return attempt(() => build.inputs.filter(({ external }) => !external).map((input) => loader.load(input, namespace)));
 }

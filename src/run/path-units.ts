@@ -1,18 +1,103 @@
-import { collectInputs } from '../apps/files';
+import type { Alternative } from '../apps/alternatives';
+import { readPaths } from '../apps/paths';
 import { select } from '../config/config';
+import type { Finding } from '../engine/finding';
+import type { Options } from '../engine/options';
+import type { Input } from '../io/input';
 import { STDIN, STDIN_NAME } from '../io/stdin';
+import { BUILT_IN_KINDS } from '../kinds/table';
 import { duplicateFindings } from '../manifests/input-checks';
+import type { LoadedInput } from '../manifests/load';
+import { type ResourceSet, resourceSet } from '../manifests/resource-set';
+import { identityOf } from '../project/identity';
+import { withVerdicts } from '../project/own-options';
+import type { Resource } from '../resource/resource';
 import type { CheckRequest } from './request';
 import { loadManifests } from './run';
 import type { Unit } from './unit';
 
-/** Paths without a project file. */
-export function pathUnits({ paths, context, others = [], configs, rendered = false }: CheckRequest): Promise<Unit[]> {
-  const selection = select(...configs);
-  const inputs = collectInputs({ paths, context, others });
+interface Part {
+  readonly cluster?: string;
+  /** What is judged. */
+  readonly own: readonly LoadedInput[];
+  readonly set: ResourceSet;
+  /** Where kustomizations name our transformer. */
+  readonly ownOptions?: Options | undefined;
+  readonly isIncomplete?: boolean;
+  readonly findings?: readonly Finding[];
+}
+
+function unitOf(part: Part, { configs, rendered = false }: CheckRequest, context: readonly LoadedInput[]): Unit {
+  const { cluster, own, set, ownOptions, isIncomplete = false } = part;
+  const selection = select({ picks: undefined, options: withVerdicts(ownOptions ?? {}) }, ...configs, {
+    picks: undefined,
+    options: isIncomplete ? { complete: false, fixedNodes: false } : {},
+  });
+  const sources = new Set(own.map(({ input }) => input.name));
+  const isSubject = ({ origin }: Resource): boolean => !origin.external && sources.has(origin.file ?? '');
+  const findings = [
+    ...(part.findings ?? []),
+    ...set.findings.filter(({ at, place }) =>
+      at === undefined ? sources.has(place?.file ?? '') : isSubject(at.resource),
+    ),
+    ...duplicateFindings(own.flatMap(({ resources }) => resources)),
+  ];
+  const scope = { options: selection.options, cluster, files: [...own, ...context].map(({ input }) => input.name) };
+  return { cluster, set, selection, rendered: rendered || ownOptions !== undefined, isSubject, findings, scope };
+}
+
+/** An overlay elsewhere that contradicts none of these may be deployed with them, and may hold their queues. */
+function mayLackObjects(own: readonly LoadedInput[], others: readonly LoadedInput[]): boolean {
+  const identities = new Set(own.flatMap(({ resources }) => resources.map(identityOf)));
+  return others.some(
+    ({ read, resources }) =>
+      read.some(({ type }) => !BUILT_IN_KINDS.has(type)) &&
+      !resources.some((resource) => identities.has(identityOf(resource))),
+  );
+}
+
+/** Each alternative is a cluster, which sees what belongs to none. That is judged once, and sees them all. */
+function partsOf(
+  alternatives: readonly Alternative[],
+  inputs: readonly LoadedInput[],
+  context: readonly LoadedInput[],
+): { parts: Part[]; common: LoadedInput[] } {
+  const alternativeOf = new Map<Input, Alternative>(
+    alternatives.flatMap((each) => each.inputs.map((input) => [input, each])),
+  );
+  const common = inputs.filter(({ input }) => !alternativeOf.has(input));
+  const parts = alternatives.map((alternative): Part => {
+    const own = inputs.filter(({ input }) => alternativeOf.get(input) === alternative);
+    const others = inputs.filter(({ input }) => (alternativeOf.get(input) ?? alternative) !== alternative);
+    const set = resourceSet([...own, ...common, ...context]);
+    return {
+      cluster: alternative.name,
+      own,
+      set,
+      ownOptions: alternative.ownOptions,
+      isIncomplete: mayLackObjects(own, others),
+    };
+  });
+  return { parts, common };
+}
+
+/** Paths without a project file: one unit, unless there are overlays that cannot be deployed together. */
+export async function pathUnits(request: CheckRequest): Promise<Unit[]> {
+  const { paths, others = [], cwd, configs } = request;
+  const read = await readPaths({ paths, context: request.context, others, cwd });
+  const { alternatives, findings } = read;
+  const ownOptions = alternatives.length === 0 ? read.ownOptions : undefined;
+  const given = select(...configs).options.namespace;
+  const namespaces = new Map(
+    alternatives.flatMap((each) => each.inputs.map((input) => [input, each.ownOptions?.namespace])),
+  );
   const where = paths.map((path) => (path === STDIN ? STDIN_NAME : path)).join(', ');
-  const { set } = loadManifests(inputs, selection.options.namespace, where);
-  const findings = [...set.findings, ...duplicateFindings(set.resources)];
-  const scope = { options: selection.options, files: inputs.map(({ name }) => name) };
-  return Promise.resolve([{ cluster: undefined, set, selection, rendered, isSubject: () => true, findings, scope }]);
+  const { set, inputs, context } = loadManifests(
+    read.inputs,
+    (input) => given ?? namespaces.get(input) ?? ownOptions?.namespace,
+    where,
+  );
+  const { parts, common } = partsOf(alternatives, inputs, context);
+  const rest = common.length + findings.length === 0 ? [] : [{ own: common, set, ownOptions, findings }];
+  return [...rest, ...parts].map((part) => unitOf(part, request, context));
 }

@@ -1,6 +1,6 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { buildApp } from '../apps/build';
-import { collectInputs } from '../apps/files';
+import { readPaths } from '../apps/paths';
 import { makeReport, mergeReports } from '../engine/make-report';
 import type { Options } from '../engine/options';
 import { reportFindings } from '../engine/report';
@@ -56,10 +56,7 @@ export async function projectUnits(project: Project, request: CheckRequest, cwd:
   });
   const overrides = {
     options: configs.reduce((merged: Options, { options }) => ({ ...merged, ...options }), {}),
-    context: collectInputs({
-      paths: [],
-      context: request.context.map((path) => (request.cwd === undefined ? path : resolve(cwd, path))),
-    }),
+    context: (await readPaths({ paths: [], context: request.context, cwd })).inputs,
     rendered,
   };
   const clusters = await Promise.all(

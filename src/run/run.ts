@@ -1,3 +1,5 @@
+import { UnusablePlaces } from '../apps/unusable';
+import type { Finding } from '../engine/finding';
 import { type PipelineResult, type Plan, runPipeline } from '../engine/pipeline';
 import { fails, type Reported, reportFindings } from '../engine/report';
 import type { Input } from '../io/input';
@@ -6,7 +8,9 @@ import { type LoadedInput, Loader } from '../manifests/load';
 import { type ResourceSet, resourceSet } from '../manifests/resource-set';
 import { InputError } from '../support/input-error';
 
-export interface RunResult extends Omit<PipelineResult, 'findings'> {
+export interface RunResult extends PipelineResult {
+  /** All that were found, before `severity` and `ignore` are applied. */
+  readonly findings: readonly Finding[];
   readonly reported: readonly Reported[];
   /** There is a finding at or above `failOn`. */
   readonly failed: boolean;
@@ -17,26 +21,49 @@ export interface RunPlan extends Plan {
   readonly lastWins?: boolean;
 }
 
+/** `earlier` is what building and reading found. */
+export function runAndReport(set: ResourceSet, plan: Plan, earlier: readonly Finding[]): RunResult {
+  const result = runPipeline(set.read, plan, set.frozen);
+  const findings = [...earlier, ...result.findings];
+  const reported = reportFindings(findings, plan.options);
+  return { ...result, findings, reported, failed: fails(reported, plan.options) };
+}
+
 export function processResources(set: ResourceSet, plan: RunPlan): RunResult {
   const read = plan.lastWins === true ? withoutReplaced(set.read) : set.read;
-  const { findings, ...result } = runPipeline(read, plan, set.frozen);
-  const reported = reportFindings(
-    [...set.findings, ...duplicateFindings(set.resources, plan), ...findings],
-    plan.options,
-  );
-  return { ...result, reported, failed: fails(reported, plan.options) };
+  return runAndReport({ ...set, read }, plan, [...set.findings, ...duplicateFindings(set.resources, plan)]);
 }
 
 export interface LoadedManifests {
   readonly set: ResourceSet;
   /** Without the context. */
   readonly inputs: readonly LoadedInput[];
+  readonly context: readonly LoadedInput[];
+}
+
+type DefaultNamespace = string | undefined | ((input: Input) => string | undefined);
+
+/** Throws one InputError that names every input that does not parse. */
+function loadAll(inputs: readonly Input[], namespace: DefaultNamespace): LoadedInput[] {
+  const loader = new Loader();
+  const errors: InputError[] = [];
+  const loaded = inputs.flatMap((input) => {
+    try {
+      return [loader.load(input, typeof namespace === 'function' ? namespace(input) : namespace)];
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      errors.push(error);
+      return [];
+    }
+  });
+  const [first, second] = errors;
+  if (first === undefined) return loaded;
+  throw second === undefined ? first : new UnusablePlaces(errors.map(({ message }) => message));
 }
 
 /** Reads plain manifests. Without a resource among them, an empty output could make a host prune everything. */
-export function loadManifests(inputs: readonly Input[], namespace: string | undefined, where: string): LoadedManifests {
-  const loader = new Loader();
-  const loaded = inputs.map((input) => loader.load(input, namespace));
+export function loadManifests(inputs: readonly Input[], namespace: DefaultNamespace, where: string): LoadedManifests {
+  const loaded = loadAll(inputs, namespace);
   const set = resourceSet(loaded);
   if (set.resources.every((resource) => resource.isContext)) {
     const passedOver = set.findings.flatMap(({ place }) => place?.file ?? []);
@@ -47,5 +74,9 @@ export function loadManifests(inputs: readonly Input[], namespace: string | unde
     const only = set.resources.some(({ origin }) => !origin.external) ? ' other than local-config ones' : '';
     throw new InputError(`${where}: there are no Kubernetes resources${only}${why}`);
   }
-  return { set, inputs: loaded.filter(({ input }) => !input.external) };
+  return {
+    set,
+    inputs: loaded.filter(({ input }) => !input.external),
+    context: loaded.filter(({ input }) => input.external),
+  };
 }

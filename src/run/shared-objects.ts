@@ -1,5 +1,6 @@
 import { finding, type Finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
+import { identityOf } from '../project/identity';
 import { Field } from '../resource/field';
 import { describeResource, type Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';
@@ -9,7 +10,7 @@ import { sameData } from '../yaml/node';
 /** The resources of each identity, where there are several. */
 function twinsAmong(resources: readonly Resource[]): Resource[][] {
   const named = resources.filter(({ hasName }) => hasName);
-  const groups = groupBy(named, ({ type, namespace, name }) => `${type}/${namespace}/${name}`);
+  const groups = groupBy(named, identityOf);
   return [...groups.values()].filter((twins) => twins.length > 1);
 }
 

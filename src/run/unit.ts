@@ -1,12 +1,10 @@
 import type { Selection } from '../config/config';
 import type { Finding } from '../engine/finding';
 import type { ReportScope } from '../engine/make-report';
-import { runPipeline } from '../engine/pipeline';
-import { fails, reportFindings } from '../engine/report';
 import type { Report } from '../engine/report-data';
 import type { ResourceSet } from '../manifests/resource-set';
 import type { Resource } from '../resource/resource';
-import type { RunResult } from './run';
+import { runAndReport, type RunResult } from './run';
 
 /** One run of the functions: on the apps of one cluster whose options agree, or on plain paths. */
 export interface Unit {
@@ -32,7 +30,5 @@ export interface Units {
 export function runUnit(unit: Unit, { rendered = unit.rendered }: { readonly rendered?: boolean } = {}): RunResult {
   const { set, selection, isSubject } = unit;
   const plan = { ...selection, mode: rendered ? 'render' : 'check', isSubject, wantsVerdicts: true } as const;
-  const { findings, ...result } = runPipeline(set.read, plan, set.frozen);
-  const reported = reportFindings([...unit.findings, ...findings], selection.options);
-  return { ...result, reported, failed: fails(reported, selection.options) };
+  return runAndReport(set, plan, unit.findings);
 }

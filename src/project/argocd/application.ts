@@ -3,6 +3,8 @@ import type { AppSource, HelmSettings } from '../../apps/app';
 import { type PluginSettings, readPluginParameters } from '../../apps/plugin-parameters';
 import type { FilePlace } from '../../engine/finding';
 import { confinedTo } from '../../io/boundary';
+import { PLAIN_UTF8 } from '../../io/encoding';
+import type { Input } from '../../io/input';
 import { isPlaceholder } from '../../resource/placeholder';
 import { InputError } from '../../support/input-error';
 import { quote } from '../../support/wording';
@@ -139,4 +141,13 @@ export function planApplication(
       }
     }),
   );
+}
+
+/** The Application as a text to supply, if it installs a chart from a Helm repository. */
+export function chartInputs(application: Application, place: FilePlace | undefined): Input[] {
+  if (sourcesOf(application).every((source) => source['chart'] === undefined)) return [];
+  const text = JSON.stringify({ apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', ...application });
+  return [
+    { name: place?.file ?? application.metadata.name, text, encoding: PLAIN_UTF8, form: 'built', external: true },
+  ];
 }

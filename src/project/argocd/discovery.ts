@@ -1,4 +1,4 @@
-import type { Build } from '../../apps/app';
+import type { Build, UnbuiltApp } from '../../apps/app';
 import type { Resource } from '../../resource/resource';
 import { didYouMean } from '../../support/nearest';
 import { quote } from '../../support/wording';
@@ -6,8 +6,8 @@ import { valueAt } from '../data';
 import { matchesOf } from '../listed-apps';
 import { type AppList, joinLists, type MissingApp, notChecked, unbuilt } from '../planned-app';
 import type { ArgoSettings } from '../project';
-import { loadInputs, type Workspace } from '../workspace';
-import { planApplication, sourcesOf } from './application';
+import { loadBuild, type Workspace } from '../workspace';
+import { chartInputs, planApplication, sourcesOf } from './application';
 import { expand, type Expansion, isDefinition } from './definitions';
 import { MAX_APPLICATIONS } from './generators';
 import { findRepository, type Repository, type SourceAddress } from './repository';
@@ -20,6 +20,7 @@ const MAX_DEPTH = 10;
 /** An Application, or an ApplicationSet that cannot be expanded. */
 export interface Deployment extends AppList {
   readonly destination: Destination;
+  readonly isUnexpanded?: boolean;
 }
 
 /** Argo CD's own cluster has a name and a server that stand for each other. */
@@ -28,9 +29,9 @@ export function namesOf({ name = '', server = '' }: Destination): string[] {
   return given.some((each) => IN_CLUSTER.includes(each)) ? [...new Set([...given, ...IN_CLUSTER])] : given;
 }
 
-function definitionsIn(build: Build, namespace: string | undefined): Resource[] | Extract<Build, { built: false }> {
-  const read = build.built ? loadInputs(build.inputs, namespace) : build;
-  return read.built ? read.loaded.flatMap(({ resources }) => resources.filter(isDefinition)) : read;
+function definitionsIn(build: Build, namespace: string | undefined): Resource[] | UnbuiltApp {
+  const loaded = loadBuild(build, namespace);
+  return Array.isArray(loaded) ? loaded.flatMap(({ resources }) => resources.filter(isDefinition)) : loaded;
 }
 
 function addressesIn(definitions: readonly Resource[], root: string): SourceAddress[] {
@@ -89,10 +90,10 @@ class Discovery {
     place,
   }: Expansion): Promise<{ deployments: Deployment[]; children: Resource[] }> {
     if (application === undefined) {
-      return { deployments: [{ destination, apps: [], missing: [missing] }], children: [] };
+      return { deployments: [{ destination, apps: [], missing: [missing], isUnexpanded: true }], children: [] };
     }
     const list = planApplication(application, place, this.repository);
-    const deployments = [{ ...list, destination }];
+    const deployments: Deployment[] = [{ ...list, destination, charts: chartInputs(application, place) }];
     const isWanted = this.isWanted(destination);
     const goesHome = destination.namespace === (home ?? 'argocd');
     if (!isWanted && !goesHome && !namesOf(destination).includes('in-cluster')) return { deployments, children: [] };
@@ -100,7 +101,7 @@ class Discovery {
     const failed: MissingApp[] = [];
     const children = await Promise.all(
       list.apps.map(async (app) => {
-        const found = definitionsIn(await this.workspace.build(app, app.root), app.namespace);
+        const found = definitionsIn(await this.workspace.build(app), app.namespace);
         if (!Array.isArray(found)) failed.push(unbuilt(app, found));
         return Array.isArray(found) ? found : [];
       }),
@@ -136,7 +137,7 @@ async function readDefinitions(
     matches.flatMap(({ found, place }) =>
       found.map(async ({ name, fromRoot }) => {
         const read = definitionsIn(
-          await workspace.build({ name, sources: [{ path: fromRoot }] }, workspace.root),
+          await workspace.build({ name, sources: [{ path: fromRoot }], root: workspace.root }),
           undefined,
         );
         return Array.isArray(read)

@@ -1,0 +1,3 @@
+resources:
+- queues.yaml
+- teams.yaml

@@ -1,0 +1,3 @@
+namespace: vision
+resources:
+- pretrain.yaml

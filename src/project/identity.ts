@@ -1,0 +1,6 @@
+import type { Resource } from '../resource/resource';
+
+/** Two resources of one identity are one object in a cluster. */
+export function identityOf({ type, namespace, name }: Resource): string {
+  return `${type}/${namespace}/${name}`;
+}

@@ -1,0 +1,72 @@
+import { join, posix } from 'node:path';
+import type { AppSource } from '../../apps/app';
+import type { Resource } from '../../resource/resource';
+import { isDefinition } from '../argocd/definitions';
+import { pathFrom } from '../files';
+import { identityOf } from '../identity';
+import { loadBuild, type Workspace } from '../workspace';
+
+/** An entry of a cluster's `apps`. Its path starts at the project's folder. */
+export interface Entry extends Pick<AppSource, 'path' | 'helm' | 'directory'> {
+  readonly name?: string | undefined;
+}
+
+/** Something in the repository that may be an app, and what it turned out to hold. */
+export interface Candidate {
+  readonly entry: Entry;
+  /** For `context` and `argocd.paths`, which take no settings: its path, or its files if it is a part of a folder. */
+  readonly paths: readonly string[];
+  /** The cluster that its path or its contents suggest. */
+  readonly environment: string | undefined;
+  /** Why it stands commented out. */
+  readonly cause: string | undefined;
+  /** The identities of its objects, in order. */
+  readonly objects: readonly string[];
+  /** Those that some function reads. */
+  readonly read: readonly Resource[];
+  /** Its Applications and ApplicationSets. */
+  readonly definitions: readonly Resource[];
+  /** Absolute paths. Undefined where they are not known. */
+  readonly dependsOn: readonly string[] | undefined;
+}
+
+const ENVIRONMENT = /(?:^|\/)(?:overlays?|envs?|environments?|clusters?)\/([^/]+)/;
+
+export function environmentOf(path: string): string | undefined {
+  return ENVIRONMENT.exec(path)?.[1];
+}
+
+export async function tryEntry(
+  entry: Entry,
+  workspace: Workspace,
+  environment = environmentOf(entry.path),
+): Promise<Candidate> {
+  const { name = entry.path, helm, directory } = entry;
+  const { root, folder } = workspace;
+  const source = { path: pathFrom(root, join(folder, entry.path)), helm, directory };
+  const build = await workspace.build({ name, sources: [source], root });
+  const result = loadBuild(build);
+  const loaded = Array.isArray(result) ? result : [];
+  const resources = loaded.flatMap((input) => input.resources);
+  return {
+    entry,
+    paths: directory === undefined ? [entry.path] : loaded.map(({ input }) => input.name),
+    environment,
+    cause: Array.isArray(result) ? undefined : result.message,
+    objects: resources
+      .filter(({ kind, apiVersion, isContext }) => kind !== '' && apiVersion !== '' && !isContext)
+      // An object with a generateName is new each time.
+      .map((resource) => (resource.hasName ? identityOf(resource) : `${entry.path} ${name} ${resource.origin.index}`)),
+    read: loaded.flatMap((input) => input.read),
+    definitions: resources.filter(isDefinition),
+    dependsOn: build.built ? build.dependsOn?.map((path) => join(root, path)) : undefined,
+  };
+}
+
+/** Whether an absolute path is one of these, or lies under one. */
+export function coveredBy(paths: Iterable<string>): (path: string) => boolean {
+  const known = new Set([...paths].map((path) => pathFrom('/', path)));
+  const isCovered = (path: string): boolean =>
+    known.has(path) || (path.includes('/') && isCovered(posix.dirname(path)));
+  return (path) => isCovered(pathFrom('/', path));
+}

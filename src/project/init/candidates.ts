@@ -1,0 +1,52 @@
+import { join, posix } from 'node:path';
+import { usedByOthers } from '../../apps/kustomize/bases';
+import { KUSTOMIZATION_FILES } from '../../apps/folder-kinds';
+import type { Workspace } from '../workspace';
+import { type Candidate, coveredBy, tryEntry } from './candidate';
+import { plainCandidates } from './plain-folders';
+import { type Folder, survey } from './survey';
+
+const VALUES_FILE = /^values[-.](.+)\.ya?ml$/;
+
+/** One for each `values-NAME.yaml` beside the chart, or else one with the chart's own values. */
+function chartCandidates({ path, files }: Folder, workspace: Workspace): Promise<Candidate>[] {
+  const variants = files.flatMap((file) => {
+    const variant = VALUES_FILE.exec(file)?.[1];
+    if (variant === undefined) return [];
+    const helm = { valueFiles: [file] };
+    return [tryEntry({ name: posix.join(path, variant), path, helm }, workspace, variant)];
+  });
+  return variants.length > 0 ? variants : [tryEntry({ path }, workspace)];
+}
+
+function candidatesIn(folder: Folder, workspace: Workspace): Promise<Candidate[]> {
+  if (folder.kind === 'plain') return plainCandidates(folder, workspace);
+  return Promise.all(
+    folder.kind === 'chart' ? chartCandidates(folder, workspace) : [tryEntry({ path: folder.path }, workspace)],
+  );
+}
+
+/** Builds all that may be an app: each kustomization that no other uses, then the charts and folders that none reads. */
+export async function findCandidates(workspace: Workspace): Promise<Candidate[]> {
+  const folders = survey(workspace.folder);
+  const absolute = (...path: string[]): string => join(workspace.folder, ...path);
+  const kustomizations = folders.filter(({ kind }) => kind === 'kustomization').map(({ path }) => path);
+  const bases = usedByOthers(kustomizations.map((path) => absolute(path)));
+  const overlays = await Promise.all(
+    kustomizations.filter((path) => !bases.has(absolute(path))).map((path) => tryEntry({ path }, workspace)),
+  );
+
+  const isUsed = coveredBy(overlays.flatMap(({ dependsOn = [] }) => dependsOn));
+  // Below a kustomization that was not built, a patch cannot be told from a manifest.
+  const wasBuilt = (path: string): boolean => KUSTOMIZATION_FILES.some((name) => isUsed(absolute(path, name)));
+  const unused = folders.filter(
+    ({ path, kind, files, within }) =>
+      kind !== 'kustomization' &&
+      (within === undefined || wasBuilt(within)) &&
+      !files.some((name) => isUsed(absolute(path, name))),
+  );
+  const others = await Promise.all(unused.map((folder) => candidatesIn(folder, workspace)));
+  return [...overlays, ...others.flat()]
+    .filter(({ cause, objects, read }) => cause !== undefined || objects.length + read.length > 0)
+    .sort((left, right) => (left.entry.path < right.entry.path ? -1 : left.entry.path > right.entry.path ? 1 : 0));
+}
