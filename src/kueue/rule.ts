@@ -1,4 +1,4 @@
-import type { Field, FieldError } from '../resource/field';
+import { type Field, type FieldError, isUnquoted } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 
 /** The form in which the rules of Kueue's webhooks are written. A rule about no field is kept. */
@@ -21,4 +21,10 @@ export function repeats<T>(values: readonly T[], keyOf: (value: T) => string | u
     const key = keyOf(value);
     return key !== undefined && seen.size === seen.add(key).size;
   });
+}
+
+/** What a rule finds, or nothing if it met a placeholder or a field that it could not read. */
+export function ifCertain(at: Field, rule: (at: Field) => readonly FieldError[]): readonly FieldError[] {
+  const { value, errors } = at.read(rule);
+  return errors.every(isUnquoted) ? value : [];
 }

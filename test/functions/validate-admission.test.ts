@@ -28,7 +28,7 @@ const configuration = (fields) => ({ apiVersion: 'config.kueue.x-k8s.io/v1beta2'
 const [cheap, shared, team] = platform();
 const withCheck = (status) => [
   ...platform(8, { admissionChecksStrategy: { admissionChecks: [{ name: 'ok' }] } }),
-  { ...kueue('AdmissionCheck', 'ok', {}), ...status },
+  { ...kueue('AdmissionCheck', 'ok', { controllerName: 'example.com/ok' }), ...status },
 ];
 const cohort = (name, parentName, quotas) =>
   kueue('Cohort', name, { ...(parentName && { parentName }), ...(quotas && { resourceGroups: [group(quotas)] }) });

@@ -1,9 +1,9 @@
-import { Field, type FieldError, isUnquoted } from '../../resource/field';
+import { Field, type FieldError, isPlaceholderError } from '../../resource/field';
 import type { Resource } from '../../resource/resource';
 import { remembered } from '../../support/collections';
 import type { Installation } from '../installation/installation';
-import { causeAt, type Issue, issuesOf } from '../issue';
-import { clusterQueueFaults, flavorFaults, localQueueFaults, quotaHolderFaults } from './object-rules';
+import { type Issue, issuesOf } from '../issue';
+import { checkObject, type ObjectFaults } from '../schemas/check-object';
 import {
   type ClusterQueue,
   type Flavor,
@@ -15,58 +15,47 @@ import {
   readLocalQueue,
 } from './objects';
 
-/** An object as read, with what is wrong in the object itself. */
+/** An object as read, with what keeps it from being used as it is. */
 export interface Checked<T> {
   readonly object: T;
   readonly errors: readonly FieldError[];
   readonly issues: readonly Issue[];
 }
 
-function checker<T>(
-  read: (root: Field) => T,
-  faultsOf: (object: T) => FieldError[],
-): (resource: Resource) => Checked<T> {
-  const cache = new WeakMap<Resource, Checked<T>>();
-  return (resource) =>
-    remembered(cache, resource, () => {
-      const root = Field.of(resource);
-      const { value: object, errors: inObject } = root.read(read);
-      const { value: faults, errors: inRules } = root.read(() => faultsOf(object));
-      const errors = [...inObject, ...inRules];
-      // A field that could not be read looks absent, and would break rules that the object keeps.
-      const unread = !errors.every(isUnquoted);
-      const issues = (unread ? [] : faults).map(({ at, message }): Issue => {
-        const cause = `${causeAt(at)} ${message}`;
-        return {
-          code: 'invalid-queue',
-          effect: 'refuses',
-          at,
-          message: `the cluster refuses this ${resource.kind}: ${message}`,
-          cause,
-        };
-      });
-      return { object, errors, issues: [...issuesOf(errors), ...issues] };
-    });
-}
-
-export const checkedFlavor = checker<Flavor>(readFlavor, flavorFaults);
-export const checkedCohort = checker<QuotaHolder>(readCohort, quotaHolderFaults);
-export const checkedClusterQueue = checker<ClusterQueue>(readClusterQueue, clusterQueueFaults);
-export const checkedLocalQueue = checker<LocalQueue>(readLocalQueue, localQueueFaults);
-
-/** Reads and checks each queue object once. */
+/** Reads and checks each of Kueue's objects once. */
 export interface CheckedObjects {
+  /** Of any resource. One that is not Kueue's has none. */
+  faults(resource: Resource): ObjectFaults;
   flavor(resource: Resource): Checked<Flavor>;
   cohort(resource: Resource): Checked<QuotaHolder>;
   clusterQueue(resource: Resource): Checked<ClusterQueue>;
   localQueue(resource: Resource): Checked<LocalQueue>;
 }
 
-export function checkedObjects(_installation: Installation): CheckedObjects {
+function once<T>(create: (resource: Resource) => T): (resource: Resource) => T {
+  const cache = new Map<Resource, T>();
+  return (resource) => remembered(cache, resource, () => create(resource));
+}
+
+export function checkedObjects({ release, version }: Installation): CheckedObjects {
+  const faults = once((resource) => checkObject(resource, release, version.isModelled));
+  const checker = <T>(read: (root: Field) => T): ((resource: Resource) => Checked<T>) =>
+    once((resource) => {
+      const { value: object, errors } = Field.of(resource).read(read);
+      const { refusals } = faults(resource);
+      // Where the schema refuses the object, it has already named each field that could not be read.
+      const unread = refusals.length > 0 ? errors.filter(isPlaceholderError) : errors;
+      return { object, errors, issues: [...refusals, ...issuesOf(unread)] };
+    });
   return {
-    flavor: checkedFlavor,
-    cohort: checkedCohort,
-    clusterQueue: checkedClusterQueue,
-    localQueue: checkedLocalQueue,
+    faults,
+    flavor: checker(readFlavor),
+    cohort: checker(readCohort),
+    clusterQueue: checker(readClusterQueue),
+    localQueue: checker(readLocalQueue),
   };
+}
+
+export function checkedLocalQueue(resource: Resource): Pick<Checked<LocalQueue>, 'object'> {
+  return { object: readLocalQueue(Field.of(resource)) };
 }

@@ -15,7 +15,7 @@ import type { KueueRelease } from '../release';
 import { type Checked, type CheckedObjects, checkedObjects } from './checked';
 import { buildForest, type CohortForest } from './cohorts';
 
-export { type Checked, checkedClusterQueue, checkedCohort, checkedFlavor, checkedLocalQueue } from './checked';
+export { type Checked, checkedLocalQueue } from './checked';
 
 /** The object that a reference names, or why there is none to go by. */
 export type Resolved =
@@ -27,6 +27,9 @@ const NOT_FOUND_CODES = new Map<ResourceType, IssueCode>([
   [TYPES.clusterQueue, 'queue-not-found'],
   [TYPES.flavor, 'flavor-not-found'],
 ]);
+
+/** Their readers give all their refusals. An object of another kind that is refused is as good as missing. */
+const READ_WITH_ISSUES: readonly ResourceType[] = [TYPES.localQueue, TYPES.clusterQueue, TYPES.cohort, TYPES.flavor];
 
 function accepted<T>(checked: readonly Checked<T>[]): T[] {
   return checked.filter(({ issues }) => !refuses(issues)).map(({ object }) => object);
@@ -103,7 +106,10 @@ export class Cluster implements Supplied {
 
   resolve(type: ResourceType, reference: Reference, namespace?: string): Resolved {
     const lookup = this.inventory.find(type, reference.name, namespace);
-    if (lookup.match === 'exact') return { resource: lookup.resource };
+    if (lookup.match === 'exact') {
+      const issue = READ_WITH_ISSUES.includes(type) ? undefined : this.checked.faults(lookup.resource).refusals[0];
+      return issue === undefined ? { resource: lookup.resource } : { issue };
+    }
     return { issue: this.unresolved(type, reference, isClusterScoped(type) ? undefined : namespace, lookup) };
   }
 

@@ -4,8 +4,29 @@ import { defineFindings } from '../../support/finding-type';
 export const REFUSAL_FINDINGS = defineFindings({
   'invalid-queue': {
     severity: 'error',
-    about: "A ClusterQueue, Cohort, LocalQueue or ResourceFlavor breaks a rule of Kueue's schemas or webhooks.",
+    about: "A ClusterQueue, a ResourceFlavor or another of Kueue's objects breaks a rule of its schema or webhook.",
     remedy: 'Change the field so that it keeps the rule in the message.',
+  },
+  'unknown-field': {
+    severity: 'error',
+    about:
+      "One of Kueue's objects has a field that its schema lacks. kubectl refuses the object, and other clients drop the field.",
+    remedy: 'Rename the field, move it to where it belongs, or remove it.',
+  },
+  'unserved-version': {
+    severity: 'error',
+    about: "One of Kueue's objects is in an API version that this release of Kueue does not serve.",
+    remedy: 'Convert it to a version that the release serves, or set kueueVersion.',
+  },
+  'unknown-kueue-key': {
+    severity: 'warning',
+    about: "A label or annotation looks like one of Kueue's, but is misspelt, and so does nothing.",
+    remedy: 'Remove it, or spell it as Kueue does.',
+  },
+  'misplaced-kueue-key': {
+    severity: 'warning',
+    about: "One of Kueue's labels or annotations stands where Kueue does not read it, and so does nothing.",
+    remedy: 'Move it to where Kueue reads it.',
   },
   'workload-refused': {
     severity: 'error',

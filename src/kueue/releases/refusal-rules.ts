@@ -37,6 +37,8 @@ export const REFUSAL_RULES = {
   'slice-layers': ['0.17.0'],
   /** An elastic Job cannot ask for a required or a preferred topology. */
   'elastic-topology': ['0.17.0'],
+  /** An elastic job cannot be admitted in part. */
+  'elastic-partial-refused': ['0.18.0'],
   /** An elastic RayCluster may autoscale. */
   'raycluster-autoscaling': ['0.14.0'],
   /** So may an elastic RayJob. */

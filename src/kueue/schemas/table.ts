@@ -1,3 +1,5 @@
+import { remembered } from '../../support/collections';
+import type { KueueRelease } from '../release';
 import { admissionCheck, multiKueueCluster, multiKueueConfig, provisioningRequestConfig } from './checks';
 import { clusterQueue, cohort, localQueue, resourceFlavor, topology } from './queues';
 import { ANYTHING, type Dialect, type Fields, mapOf, NAME, object, type Schema, TEXT } from './shapes';
@@ -40,11 +42,19 @@ const METADATA = object({
   ...Object.fromEntries(UNCHECKED_METADATA.map((name) => [name, ANYTHING])),
 });
 
-export function schemaOf(kind: string, dialect: Dialect): Schema {
-  return object({ apiVersion: ANYTHING, kind: ANYTHING, metadata: METADATA, ...OBJECT_KINDS.get(kind)?.(dialect) });
+export function minorOf({ version }: KueueRelease): string {
+  return version.slice(0, version.lastIndexOf('.'));
 }
 
 /** Under which the build files a validator. No schema changes within a minor release. */
 export function validatorKey(kind: string, { release, version }: Dialect): string {
-  return `${kind} ${version} ${release.version.replace(/\.\d+$/, '')}`;
+  return `${kind} ${version} ${minorOf(release)}`;
+}
+
+const schemas = new Map<string, Schema>();
+
+export function schemaOf(kind: string, dialect: Dialect): Schema {
+  return remembered(schemas, validatorKey(kind, dialect), () =>
+    object({ apiVersion: ANYTHING, kind: ANYTHING, metadata: METADATA, ...OBJECT_KINDS.get(kind)?.(dialect) }),
+  );
 }

@@ -1,0 +1,85 @@
+import { Field, type FieldError, isUnquoted } from '../../resource/field';
+import { KUEUE_GROUP, TYPES } from '../../resource/known-types';
+import type { Resource } from '../../resource/resource';
+import { causeAt, isIssueCode, type Issue, refuses } from '../issue';
+import type { KueueRelease } from '../release';
+import { broken, ifCertain } from '../rule';
+import { flavorErrors, topologyErrors, unusableTolerations } from './flavor-rules';
+import { clusterQueueErrors, cohortErrors } from './queue-rules';
+import { type SchemaError, schemaErrors } from './schema-errors';
+import { OBJECT_KINDS } from './table';
+import { labelErrors } from './template-rules';
+import { workloadErrors } from './workload-rules';
+
+export interface ObjectFaults {
+  readonly refusals: readonly Issue[];
+  /** What is wrong with it, and does not keep it from being used. */
+  readonly remarks: readonly Issue[];
+  /** Strings that YAML reads as something else. */
+  readonly unquoted: readonly FieldError[];
+}
+
+const NO_FAULTS: ObjectFaults = { refusals: [], remarks: [], unquoted: [] };
+
+const RULES: Readonly<Record<string, (root: Field, release: KueueRelease) => FieldError[]>> = {
+  ClusterQueue: clusterQueueErrors,
+  Cohort: cohortErrors,
+  ResourceFlavor: flavorErrors,
+  Topology: topologyErrors,
+  Workload: workloadErrors,
+};
+
+function isKueueObject({ group, kind }: Resource): boolean {
+  return group === KUEUE_GROUP && OBJECT_KINDS.has(kind);
+}
+
+function issueOf({ at, code, message, remedy, fix }: FieldError, effect: Issue['effect']): Issue {
+  const cause = `${causeAt(at)} ${message}`;
+  return { code: isIssueCode(code) ? code : 'invalid-queue', effect, at, message, remedy, fix, cause };
+}
+
+function refusal(error: SchemaError, isModelled: boolean): Issue {
+  const { kind } = error.at.resource;
+  if (isModelled || error.mayPassLater !== true) {
+    const who = error.isUnreadable === true ? 'Kueue cannot read' : 'the cluster refuses';
+    return issueOf({ ...error, message: `${who} this ${kind}: ${error.message}` }, 'refuses');
+  }
+  const message = `the cluster refuses this ${kind}, unless its newer Kueue differs in this: ${error.message}`;
+  return { ...issueOf({ ...error, message }, 'remarks'), severity: 'warning' };
+}
+
+/** What the cluster takes, and cannot use. */
+function uselessIssues(root: Field): Issue[] {
+  if (root.resource.is(TYPES.flavor)) return unusableTolerations(root).map((error) => issueOf(error, 'remarks'));
+  if (!root.resource.is(TYPES.localQueue)) return [];
+  const errors = ifCertain(root, () => {
+    const at = root.at('spec', 'clusterQueue');
+    return broken([!at.exists, at, 'a LocalQueue must name its ClusterQueue', 'Set spec.clusterQueue.']);
+  });
+  return errors.map((error) => issueOf(error, 'refuses'));
+}
+
+function ruleIssues(root: Field, release: KueueRelease): Issue[] {
+  const errors = [...labelErrors(root.at('metadata')), ...(RULES[root.resource.kind]?.(root, release) ?? [])];
+  return errors.length > 0 ? errors.map((error) => refusal(error, true)) : uselessIssues(root);
+}
+
+/**
+ * What the API server and Kueue's webhooks refuse in one of Kueue's objects. As there, the rules run only on an object
+ * that meets its schema. `isModelled` is false where `release` only stands in for the user's.
+ */
+export function checkObject(resource: Resource, release: KueueRelease, isModelled: boolean): ObjectFaults {
+  if (!isKueueObject(resource)) return NO_FAULTS;
+  const root = Field.of(resource);
+  // It was read from a cluster, which has taken it.
+  if (resource.isContext && root.at('metadata', 'uid').exists) return NO_FAULTS;
+  const errors = schemaErrors(root, release);
+  const unquoted = errors.filter(isUnquoted);
+  const bySchema = errors.filter((error) => !isUnquoted(error)).map((error) => refusal(error, isModelled));
+  const issues = refuses(bySchema) ? bySchema : [...bySchema, ...ruleIssues(root, release)];
+  return {
+    refusals: issues.filter(({ effect }) => effect === 'refuses'),
+    remarks: issues.filter(({ effect }) => effect === 'remarks'),
+    unquoted,
+  };
+}

@@ -1,0 +1,89 @@
+import type { Field } from '../../resource/field';
+import type { Fix } from '../../resource/fix';
+import type { Path } from '../../resource/path';
+import { NameIndex } from '../../support/nearest';
+import { releaseFor } from '../release';
+import { LAST_PATCHES } from '../releases/contents';
+import { changesFor } from './conversion';
+import type { Dialect, Schema } from './shapes';
+import { minorOf, schemaOf } from './table';
+
+/** What the author of an unknown field may have meant. */
+
+export interface Hint {
+  /** To follow the message. */
+  readonly more: string;
+  readonly remedy: string;
+  readonly fix?: Fix | undefined;
+  /** The field that is missing for the same reason. */
+  readonly meant?: string | undefined;
+}
+
+export function schemaAt(root: Schema, path: Path): Schema | undefined {
+  return path.reduce<Schema | undefined>((schema, step) => {
+    if (typeof step !== 'string') return schema?.items;
+    if (schema?.properties !== undefined && Object.hasOwn(schema.properties, step)) return schema.properties[step];
+    return schema?.additionalProperties || undefined;
+  }, root);
+}
+
+/** Every place at which the schema has a field of this name, the shallowest of each branch first. */
+function placesOf(name: string, schema: Schema, path: string): string[] {
+  if (schema.items !== undefined) return placesOf(name, schema.items, `${path}[]`);
+  const fields = Object.entries(schema.properties ?? {});
+  return [
+    ...(fields.some(([key]) => key === name) ? [path] : []),
+    ...fields.flatMap(([key, inner]) => placesOf(name, inner, path === '' ? key : `${path}.${key}`)),
+  ];
+}
+
+export function conversionHint(at: Field, dialect: Dialect): Hint | undefined {
+  const change = changesFor(at.resource, dialect).find((each) => `${each.at.pathText}.`.startsWith(`${at.pathText}.`));
+  if (change === undefined) return undefined;
+  const { renamed, step } = change;
+  return {
+    more: renamed === undefined ? ', which is of another API version' : `; in ${dialect.version} it is "${renamed.to}"`,
+    fix: renamed?.fix,
+    remedy: `For ${dialect.version}, ${step}.`,
+  };
+}
+
+function laterHint(at: Field, { release, version }: Dialect): Hint | undefined {
+  const { kind } = at.resource;
+  const minors = LAST_PATCHES.map(releaseFor);
+  const dialects = minors
+    .slice(minors.findIndex((each) => minorOf(each) === minorOf(release)))
+    .flatMap((later) => later.servedVersions(kind).map((served) => ({ release: later, version: served })));
+  const having = dialects.filter((dialect) => schemaAt(schemaOf(kind, dialect), at.path) !== undefined);
+  const first = having.find((dialect) => dialect.version === version) ?? having[0];
+  if (first === undefined) return undefined;
+  const minor = minorOf(first.release);
+  if (minor === minorOf(release)) {
+    return {
+      more: `; only ${first.version} has it`,
+      remedy: `Move the object to ${first.version}, or remove the field.`,
+    };
+  }
+  return {
+    more: `; it came with Kueue ${minor}${first.version === version ? '' : `, in ${first.version}`}`,
+    remedy: `Remove the field, or set kueueVersion if the cluster runs ${minor} or later.`,
+  };
+}
+
+export function unknownFieldHint(at: Field, siblings: Schema, dialect: Dialect): Hint {
+  const known = Object.keys(siblings.properties ?? {});
+  const later = laterHint(at, dialect);
+  if (later !== undefined) return later;
+  const meant = new NameIndex(known).nearest(at.key);
+  const places = placesOf(at.key, schemaOf(at.resource.kind, dialect), '');
+  const place = places.find((each) => !each.startsWith('metadata')) ?? (meant === undefined ? places[0] : undefined);
+  if (place !== undefined) {
+    const where = place === '' ? 'at the top level' : `under ${place}`;
+    return {
+      more: `; there is one ${where}`,
+      remedy: `Check its indentation, and move it ${where.replace('at ', 'to ')}.`,
+    };
+  }
+  if (meant !== undefined) return { more: `; did you mean "${meant}"?`, remedy: `Rename it to ${meant}.`, meant };
+  return { more: '', remedy: `Remove it. The fields here are ${known.join(', ')}.` };
+}

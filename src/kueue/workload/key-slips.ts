@@ -1,0 +1,70 @@
+import { KEYS_OF_KUEUE, KUEUE_PREFIX, TOPOLOGY_KEYS, WRITTEN_KEYS } from '../../k8s/kueue-keys';
+import { METADATA_MAPS, type MetadataMap } from '../../k8s/metadata';
+import { podEntry, type Workload } from '../../kinds/workload';
+import type { Field } from '../../resource/field';
+import { isPlaceholder } from '../../resource/placeholder';
+import { NameIndex } from '../../support/nearest';
+import { quote } from '../../support/wording';
+import { get } from '../../yaml/node';
+import { type Issue, remark } from '../issue';
+
+/** Labels and annotations that look as if Kueue read them, and that it does not. */
+
+const WRITTEN = new Set([...WRITTEN_KEYS.labels, ...WRITTEN_KEYS.annotations]);
+const KNOWN = new Set([...WRITTEN, ...KEYS_OF_KUEUE]);
+const NAMES = new NameIndex([...WRITTEN].map((key) => key.slice(KUEUE_PREFIX.length)));
+const PREFIXES = new NameIndex([KUEUE_PREFIX]);
+const NOUNS = { labels: 'label', annotations: 'annotation' };
+/** Kueue's name, with a slip of one or two letters. */
+const LOOKS_LIKE_KUEUE = /^[kq][ue]{2,5}[./]/i;
+
+/** Undefined for another project's key, such as one under kueue.openshift.io. */
+function misspelling(at: Field, map: MetadataMap): Issue | undefined {
+  const slash = at.key.indexOf('/') + 1;
+  const [prefix, name] = [at.key.slice(0, slash), at.key.slice(slash)];
+  const isSlip = PREFIXES.nearest(prefix) !== undefined || /^kueue(?:\.io|\.sigs\.k8s\.io)?\/$/.test(prefix);
+  const meant = WRITTEN.has(KUEUE_PREFIX + name) ? name : NAMES.nearest(name);
+  if (isPlaceholder(at.key) || (prefix !== KUEUE_PREFIX && (!isSlip || meant === undefined))) return undefined;
+  const message = `Kueue reads no ${NOUNS[map]} ${quote(at.key)}`;
+  if (meant === undefined) return remark('unknown-kueue-key', at, message);
+  const key = KUEUE_PREFIX + meant;
+  return remark('unknown-kueue-key', at, `${message}; did you mean "${key}"?`, `Rename it to ${key}.`);
+}
+
+function misplacement(at: Field, map: MetadataMap, holder: Field, { podSets }: Workload): Issue | undefined {
+  const { key } = at;
+  const isOnPods = (): boolean => podSets.some((podSet) => podEntry(podSet, 'annotations', key) !== undefined);
+  if (TOPOLOGY_KEYS.includes(key)) {
+    const isTemplate = podSets.some(({ metadata }) => metadata.some(({ node }) => node === holder.node));
+    if (!isTemplate) {
+      if (podSets.length === 0 || isOnPods()) return undefined;
+      const message = `Kueue reads ${key} on pod templates, and not on the ${at.resource.kind}`;
+      return remark('misplaced-kueue-key', at, message, "Move it to the pod template's annotations.");
+    }
+  }
+  const other = map === 'labels' ? 'annotations' : 'labels';
+  if (!WRITTEN.has(key) || WRITTEN_KEYS[map].includes(key) || get(get(holder.node, other), key) !== undefined) {
+    return undefined;
+  }
+  return remark('misplaced-kueue-key', at, `Kueue reads ${key} only among the ${other}`, `Move it to the ${other}.`);
+}
+
+export function keySlips(workload: Workload): Issue[] {
+  const { root, parent, podSets } = workload;
+  const issues: Issue[] = [];
+  const seen = new Set<unknown>();
+  for (const holder of [parent, root.at('metadata'), ...podSets.flatMap(({ metadata }) => metadata)]) {
+    if (holder.node === undefined || seen.has(holder.node)) continue;
+    seen.add(holder.node);
+    for (const map of METADATA_MAPS) {
+      const entries = get(holder.node, map);
+      for (const key of entries?.kind === 'mapping' ? entries.keys : []) {
+        if (!LOOKS_LIKE_KUEUE.test(key)) continue;
+        const at = holder.at(map).at(key);
+        const issue = KNOWN.has(key) ? misplacement(at, map, holder, workload) : misspelling(at, map);
+        if (issue !== undefined) issues.push(issue);
+      }
+    }
+  }
+  return issues;
+}
