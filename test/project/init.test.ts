@@ -54,7 +54,7 @@ test('plain folders are apps, and what is no manifest is left out', async () => 
 test('samples of one name are alternatives, and each sees the queues', async () => {
   const files = { 'queues.yaml': queues(), 'samples/small.yaml': jobOf('a', 1), 'samples/large.yaml': jobOf('a', 2) };
   expect(await initAndCheck(repository(files))).toMatchObject({
-    verdicts: ['large samples/large.yaml a admissible', 'small samples/small.yaml a admissible'],
+    verdicts: ['samples samples/large.yaml a admissible', 'samples.2 samples/small.yaml a admissible'],
     codes: [],
   });
 });

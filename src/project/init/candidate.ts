@@ -1,8 +1,12 @@
 import { join, posix } from 'node:path';
 import type { AppSource } from '../../apps/app';
+import { QUEUE_NAME } from '../../k8s/kueue-keys';
+import { BUILT_IN_KINDS } from '../../kinds/table';
+import { KUEUE_GROUP } from '../../resource/known-types';
 import type { Resource } from '../../resource/resource';
+import { get } from '../../yaml/node';
 import { isDefinition } from '../argocd/definitions';
-import { pathFrom } from '../files';
+import { isFolder, pathFrom } from '../files';
 import { identityOf } from '../identity';
 import { loadBuild, type Workspace } from '../workspace';
 
@@ -14,6 +18,8 @@ export interface Entry extends Pick<AppSource, 'path' | 'helm' | 'directory'> {
 /** Something in the repository that may be an app, and what it turned out to hold. */
 export interface Candidate {
   readonly entry: Entry;
+  /** Its own, or the one that holds its file. */
+  readonly folder: string;
   /** For `context` and `argocd.paths`, which take no settings: its path, or its files if it is a part of a folder. */
   readonly paths: readonly string[];
   /** The cluster that its path or its contents suggest. */
@@ -24,6 +30,8 @@ export interface Candidate {
   readonly objects: readonly string[];
   /** Those that some function reads. */
   readonly read: readonly Resource[];
+  /** It holds a workload, or one of Kueue's objects. */
+  readonly concernsKueue: boolean;
   /** Its Applications and ApplicationSets. */
   readonly definitions: readonly Resource[];
   /** Absolute paths. Undefined where they are not known. */
@@ -34,6 +42,10 @@ const ENVIRONMENT = /(?:^|\/)(?:overlays?|envs?|environments?|clusters?)\/([^/]+
 
 export function environmentOf(path: string): string | undefined {
   return ENVIRONMENT.exec(path)?.[1];
+}
+
+export function isQueued({ root }: Resource): boolean {
+  return get(get(get(root, 'metadata'), 'labels'), QUEUE_NAME) !== undefined;
 }
 
 export async function tryEntry(
@@ -50,6 +62,7 @@ export async function tryEntry(
   const resources = loaded.flatMap((input) => input.resources);
   return {
     entry,
+    folder: isFolder(join(folder, entry.path)) ? entry.path : posix.dirname(entry.path),
     paths: directory === undefined ? [entry.path] : loaded.map(({ input }) => input.name),
     environment,
     cause: Array.isArray(result) ? undefined : result.message,
@@ -58,6 +71,9 @@ export async function tryEntry(
       // An object with a generateName is new each time.
       .map((resource) => (resource.hasName ? identityOf(resource) : `${entry.path} ${name} ${resource.origin.index}`)),
     read: loaded.flatMap((input) => input.read),
+    concernsKueue: resources.some(
+      (resource) => BUILT_IN_KINDS.has(resource.type) || resource.group === KUEUE_GROUP || isQueued(resource),
+    ),
     definitions: resources.filter(isDefinition),
     dependsOn: build.built ? build.dependsOn?.map((path) => join(root, path)) : undefined,
   };

@@ -9,6 +9,8 @@ export const DEFAULT_CLUSTER = 'default';
 /** Apps that can be deployed together. */
 export interface Group {
   readonly name: string;
+  /** It is there only because its apps clash with others. */
+  readonly isAlternative: boolean;
   readonly apps: readonly Candidate[];
   /** Apps of wider groups, whose queues these should see. */
   readonly context: readonly Candidate[];
@@ -36,10 +38,6 @@ function setsWithoutClash(candidates: readonly Candidate[]): Candidate[][] {
   return sets.map(({ apps }) => apps);
 }
 
-function variantOf({ entry }: Candidate): string {
-  return posix.basename(entry.name ?? entry.path).replace(/\.(?:ya?ml|json)$/i, '');
-}
-
 /** Of `offered`, the apps with Kueue's objects that contradict neither the group nor each other. */
 function contextFor(apps: readonly Candidate[], offered: readonly Candidate[]): Candidate[] {
   const taken = new Set(apps.flatMap(({ read }) => read.map(identityOf)));
@@ -53,46 +51,39 @@ function contextFor(apps: readonly Candidate[], offered: readonly Candidate[]): 
   });
 }
 
+/** Where there is only one environment, the rest of the repository belongs to it, unless it is an example's folder. */
+function fallbackEnvironment(candidates: readonly Candidate[]): string {
+  const [only, another] = new Set(candidates.flatMap(({ environment }) => environment ?? []));
+  if (only === undefined || another !== undefined) return DEFAULT_CLUSTER;
+  return candidates.some(({ folder }) => folder === only) ? DEFAULT_CLUSTER : only;
+}
+
 /**
  * Apps of one environment, such as `overlays/prod`, go together, and so do those of none. Where several emit one
  * object they are alternatives, and each goes with the apps whose folders have the same name as its own.
  */
 export function groupCandidates(candidates: readonly Candidate[]): Group[] {
-  const environments = new Set(candidates.flatMap(({ environment }) => environment ?? []));
-  const [only = DEFAULT_CLUSTER] = environments;
-  // An example's folder is no environment for the rest of the repository.
-  const isSole = environments.size === 1 && !candidates.some(({ entry }) => `${entry.path}/`.startsWith(`${only}/`));
-  const fallback = isSole ? only : DEFAULT_CLUSTER;
+  const fallback = fallbackEnvironment(candidates);
   const environmentOf = ({ environment }: Candidate): string => environment ?? fallback;
   const alternatives = new Set(
     [...groupBy(candidates, environmentOf).values()].flatMap((apps) => [...alternativesAmong(apps)]),
   );
-  const byName = groupBy(candidates, (candidate) => {
-    const [environment, variant] = [environmentOf(candidate), variantOf(candidate)];
-    if (!alternatives.has(candidate) || variant === environment) return environment;
-    return candidate.environment === undefined ? variant : `${environment}-${variant}`;
-  });
+  const variantOf = ({ environment, folder }: Candidate): string => {
+    const name = posix.basename(folder);
+    if (environment === undefined) return name === '.' ? fallback : name;
+    return name === posix.basename(environment) || name === '.' ? environment : `${environment}-${name}`;
+  };
+  const environments = new Set(candidates.map(environmentOf));
+  const variants = new Set([...environments, ...[...alternatives].map(variantOf)]);
   // An overlay that has no twin still belongs with the others of its name.
-  const homeOf = (candidate: Candidate, name: string): string =>
-    candidate.environment === undefined && byName.has(variantOf(candidate)) ? variantOf(candidate) : name;
-  const homes = [...byName].flatMap(([name, apps]) => apps.map((app) => ({ app, home: homeOf(app, name) })));
-  const shared = groupBy(
-    homes.filter(({ app, home }) => home === environmentOf(app) && !alternatives.has(app)),
-    ({ home }) => home,
-  );
-  return [...groupBy(homes, ({ home }) => home)].flatMap(([name, members]) =>
-    setsWithoutClash(members.map(({ app }) => app)).map((apps, index) => {
-      const wider = [...new Set([...apps.map(environmentOf), DEFAULT_CLUSTER])].flatMap(
-        (each) => shared.get(each) ?? [],
-      );
-      return {
-        name: index === 0 ? name : `${name}-${index + 1}`,
-        apps,
-        context: contextFor(
-          apps,
-          wider.map(({ app }) => app),
-        ),
-      };
-    }),
+  const homes = groupBy(candidates, (each) => (variants.has(variantOf(each)) ? variantOf(each) : environmentOf(each)));
+  const sharedIn = (home: string): Candidate[] => homes.get(home)?.filter((app) => !alternatives.has(app)) ?? [];
+  return [...homes].flatMap(([home, members]) =>
+    setsWithoutClash(members).map((apps, index) => ({
+      name: index === 0 ? home : `${home}.${index + 1}`,
+      isAlternative: index > 0 || !environments.has(home),
+      apps,
+      context: contextFor(apps, [...new Set([home, ...apps.map(environmentOf), DEFAULT_CLUSTER])].flatMap(sharedIn)),
+    })),
   );
 }

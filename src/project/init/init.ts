@@ -11,7 +11,7 @@ import { type ArgoSurvey, surveyApplications } from './applications';
 import type { Candidate } from './candidate';
 import { findCandidates } from './candidates';
 import { DEFAULT_CLUSTER, groupCandidates } from './grouping';
-import { type DraftCluster, projectText } from './text';
+import { type DraftCluster, hasApps, projectText } from './text';
 
 export interface NewProject {
   readonly text: string;
@@ -53,16 +53,19 @@ function draftClusters(candidates: readonly Candidate[], argo: ArgoSurvey): Draf
   }
   const rest = candidates.filter((candidate) => !argo.accountsFor(candidate));
   const listsAll = argo.clusters.length > 0 && argo.unexpanded.length === 0;
-  const cause = listsAll ? 'No Application deploys this.' : undefined;
-  for (const { name, apps, context } of groupCandidates(rest.filter((candidate) => candidate.cause === undefined))) {
+  for (const { name, apps, context, isAlternative } of groupCandidates(
+    rest.filter(({ cause }) => cause === undefined),
+  )) {
+    const isIdle = isAlternative && !apps.some(({ concernsKueue }) => concernsKueue);
+    const cause = listsAll ? 'No Application deploys this.' : isIdle ? 'It holds no workload and no queue.' : undefined;
     add(
       name,
       apps.map((app) => ({ ...app, cause })),
-      listsAll ? [] : context.flatMap(({ paths }) => paths),
+      cause === undefined ? context.flatMap(({ paths }) => paths) : [],
     );
   }
   for (const candidate of rest.filter((each) => each.cause !== undefined)) {
-    const folderName = posix.basename(candidate.entry.path);
+    const folderName = posix.basename(candidate.folder);
     add(candidate.environment ?? (clusters.has(folderName) ? folderName : DEFAULT_CLUSTER), [candidate]);
   }
   if (clusters.size === 0) add(DEFAULT_CLUSTER, []);
@@ -91,9 +94,7 @@ export async function draftProject(folder: string, onProgress?: ProgressListener
   const active = entries.filter(({ cause }) => cause === undefined).length;
   return {
     text: projectText({ name: basename(folder), kustomize, remarks: remarksOn(argo), clusters }, folder),
-    clusters: clusters.filter(
-      ({ argocd, apps }) => argocd !== undefined || apps.some(({ cause }) => cause === undefined),
-    ).length,
+    clusters: clusters.filter(hasApps).length,
     apps: argo.clusters.reduce((sum, { appCount }) => sum + appCount, active),
     commentedOut: entries.length - active,
   };

@@ -1,11 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { QUEUE_NAME } from '../../k8s/kueue-keys';
 import { TYPES } from '../../resource/known-types';
-import { get } from '../../yaml/node';
 import { isFile } from '../files';
 import type { Workspace } from '../workspace';
-import { type Candidate, type Entry, environmentOf, tryEntry } from './candidate';
+import { type Candidate, type Entry, environmentOf, isQueued, tryEntry } from './candidate';
 import type { Folder } from './survey';
 
 /** A file that does not parse is worth a word only if it was meant as a manifest. */
@@ -17,10 +15,7 @@ function looksLikeManifest(path: string): boolean {
 /** A folder with both a ClusterQueue and a queued workload is an example or a test, and its queues are its own. */
 function isSelfContained(files: readonly Candidate[]): boolean {
   const read = files.flatMap((file) => file.read);
-  return (
-    read.some((resource) => resource.is(TYPES.clusterQueue)) &&
-    read.some(({ root }) => get(get(get(root, 'metadata'), 'labels'), QUEUE_NAME) !== undefined)
-  );
+  return read.some((resource) => resource.is(TYPES.clusterQueue)) && read.some(isQueued);
 }
 
 function folderEntry({ path, hasSubfolders }: Folder, excluded: readonly string[]): Entry {

@@ -69,16 +69,20 @@ function entryText({ name, path, helm, directory }: Entry): string {
   );
 }
 
-function clusterText({ name, argocd, context, apps }: DraftCluster, folder: string): string {
+export function hasApps({ argocd, apps }: DraftCluster): boolean {
+  return argocd !== undefined || apps.some(({ cause }) => cause === undefined);
+}
+
+function clusterText({ name, argocd, context, apps }: DraftCluster, folder: string, isKept: boolean): string {
   const active = apps.filter(({ cause }) => cause === undefined).map(({ entry }) => entry);
   const head = {
     name,
     context: context.length === 0 ? undefined : context,
     argocd: argocd && { paths: argocd.paths, destination: argocd.destination },
   };
+  const opening = yaml(undefined, head, 2) + (argocd !== undefined && apps.length === 0 ? '' : '    apps:\n');
   return [
-    yaml(undefined, head, 2),
-    apps.length === 0 ? '' : '    apps:\n',
+    isKept ? opening : commentedOut(opening, 2),
     ...withGlobs(active, folder).map(entryText),
     ...apps.map(({ entry, cause }) =>
       cause === undefined ? '' : comment(cause, 4) + commentedOut(entryText(entry), 4),
@@ -88,6 +92,8 @@ function clusterText({ name, argocd, context, apps }: DraftCluster, folder: stri
 
 /** The project file. `folder` is where it will lie. */
 export function projectText({ name, kustomize, remarks, clusters }: Draft, folder: string): string {
+  // A project needs a cluster, so one is kept even if none has an app.
+  const [active, idle] = [clusters.filter(hasApps), clusters.filter((cluster) => !hasApps(cluster))];
   return [
     '# The apps that "krm-propagate check ." reads. The apps of one cluster see each other\'s objects.\n',
     '# "krm-propagate init" grouped them by what it found: move any that are deployed elsewhere.\n',
@@ -101,6 +107,7 @@ export function projectText({ name, kustomize, remarks, clusters }: Draft, folde
     'spec:\n',
     Object.keys(kustomize).length === 0 ? '' : yaml('kustomize', { ...kustomize }, 2),
     '  clusters:\n',
-    ...clusters.map((cluster) => clusterText(cluster, folder)),
+    ...(active.length === 0 ? idle.slice(0, 1) : active).map((cluster) => clusterText(cluster, folder, true)),
+    ...idle.slice(active.length === 0 ? 1 : 0).map((cluster) => clusterText(cluster, folder, false)),
   ].join('');
 }
