@@ -7,6 +7,8 @@ export const CHECK = {
   details: [`${ABOUT_PATHS} ${ABOUT_PROJECTS}`],
   flags: {
     rendered: { about: 'Judge the workloads as they are after render, at the lines of your files.' },
+    fix: { about: 'Repair the findings that have one right repair, in place, and report what is left.' },
+    diff: { about: 'With --fix: print the repairs as a unified diff, and write nothing.' },
     ...REPORT_FLAGS,
     ...PROJECT_FLAGS,
     ...INPUT_FLAGS,

@@ -1,0 +1,55 @@
+import type { Report } from '../../engine/report-data';
+import type { ChangedInput } from '../../io/input';
+import { writeAll } from '../../io/write-files';
+import { InputError } from '../../support/input-error';
+import { check, type CheckRequest } from '../check';
+import { Fixes } from './fixes';
+
+/** One fix can bring another to light: a job that gets its queue label may then have `suspend-set`. */
+const MAX_PASSES = 5;
+
+export interface Fixable {
+  readonly report: Report;
+  readonly changes: () => ChangedInput[];
+}
+
+/** A check whose findings carry their fixes. */
+export async function checkWithFixes(request: CheckRequest): Promise<Fixable> {
+  const fixes = new Fixes(request.cwd ?? process.cwd());
+  const report = fixes.withoutUnsafe((await check(request, { fixOf: fixes.of })).report);
+  return { report, changes: () => fixes.changes(report) };
+}
+
+/** As when a JSON patch names the field that a fix has removed. */
+function brokenApp(before: Report, after: Report): string | undefined {
+  const unbuilt = ({ findings }: Report): Report['findings'] => findings.filter(({ code }) => code === 'app-not-built');
+  const known = new Set(unbuilt(before).map(({ cluster, app }) => `${cluster} ${app}`));
+  return unbuilt(after).find(({ cluster, app }) => !known.has(`${cluster} ${app}`))?.message;
+}
+
+/** Makes the fixes in place, and reports on the files as they are then. If they no longer build, all is taken back. */
+export async function fixInPlace(
+  request: CheckRequest,
+): Promise<{ readonly report: Report; readonly files: string[] }> {
+  const first = await checkWithFixes(request);
+  const written = new Map<string, ChangedInput>();
+  let last = first;
+  try {
+    for (let pass = 0; pass < MAX_PASSES; pass++) {
+      const changes = last.changes();
+      if (changes.length === 0) break;
+      await writeAll(changes);
+      for (const { input, text } of changes) {
+        written.set(input.name, { input: written.get(input.name)?.input ?? input, text });
+      }
+      last = await checkWithFixes(request);
+      const broken = brokenApp(first.report, last.report);
+      if (broken !== undefined) throw new InputError(broken);
+    }
+  } catch (error) {
+    await writeAll([...written.values()].map(({ input, text }) => ({ input: { ...input, text }, text: input.text })));
+    if (written.size === 0 || !(error instanceof InputError)) throw error;
+    throw new InputError(`the fixes were taken back, and must be made by hand. With them, ${error.message}`);
+  }
+  return { report: last.report, files: [...written.keys()] };
+}

@@ -1,0 +1,113 @@
+import { resolve } from 'node:path';
+import type { Finding } from '../../engine/finding';
+import { placeOf } from '../../engine/places';
+import type { Report, TextEdit, TextFix, TextPosition } from '../../engine/report-data';
+import type { ChangedInput } from '../../io/input';
+import type { Field } from '../../resource/field';
+import type { Fix } from '../../resource/fix';
+import { groupBy, remembered } from '../../support/collections';
+import { fromData } from '../../yaml/data';
+import type { Fragment } from '../../yaml/fragment';
+import { emitFlow } from '../../yaml/write/emit';
+import { rewriteFragment } from './rewrite';
+import { findSource, readSourceFile, type SourceFile } from './source-file';
+
+/** A fix whose fields are those of the user's file. */
+interface SourceFix {
+  readonly file: SourceFile;
+  readonly fix: Fix;
+}
+
+function describeFix(fix: Fix): string {
+  const { pathText, description } = fix.at;
+  if (fix.op === 'remove') return `Remove ${pathText}, which is ${description}`;
+  if (fix.op === 'move') return `Move ${pathText}, which is ${description}, to ${fix.to.pathText}`;
+  return `Change ${pathText} from ${description} to ${emitFlow(fromData(fix.value), { json: true })}`;
+}
+
+/** The place `to`, as far as it lies beside `judged`, now beside `source`. */
+function rebased(to: Field, judged: Field, source: Field): Field {
+  const path = to.path;
+  const shared = judged.path.findIndex((step, index) => step !== path[index]);
+  let common = source;
+  for (let depth = source.path.length; depth > shared; depth--) common = common.parent ?? common;
+  return common.in(path.slice(shared));
+}
+
+/** The whole lines that differ, as one edit of the file. */
+function textEdit(fragment: Fragment, text: string): TextEdit {
+  const old = fragment.text;
+  let [start, tail] = [0, 0];
+  while (start < old.length && old[start] === text[start]) start++;
+  start = start === 0 ? 0 : old.lastIndexOf('\n', start - 1) + 1;
+  while (start + tail < Math.min(old.length, text.length) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  while (tail > 0 && old.length - tail > start && old[old.length - tail - 1] !== '\n') tail--;
+  const position = (at: number): TextPosition => {
+    const offset = fragment.sourceOffset(at);
+    return { offset, ...fragment.source.position(offset) };
+  };
+  return { start: position(start), end: position(old.length - tail), text: text.slice(start, text.length - tail) };
+}
+
+/** Finds where the fixes of findings apply in the user's own files. Built output and templates are never edited. */
+export class Fixes {
+  private readonly cwd: string;
+  private readonly files = new Map<string, SourceFile | undefined>();
+  private readonly sources = new Map<TextFix, SourceFix>();
+
+  constructor(cwd: string) {
+    this.cwd = cwd;
+  }
+
+  readonly of = ({ fix: judged }: Finding): TextFix | undefined => {
+    const place = judged && !judged.at.resource.isContext ? placeOf(judged.at.resource, judged.at.offset) : undefined;
+    if (judged === undefined || place?.line === undefined) return undefined;
+    const path = resolve(this.cwd, place.file);
+    const file = remembered(this.files, path, () => readSourceFile(place.file, path));
+    const at = file && findSource(file, judged.at, place);
+    if (file === undefined || at === undefined) return undefined;
+    const fix = judged.op === 'move' ? { ...judged, at, to: rebased(judged.to, judged.at, at) } : { ...judged, at };
+    const { fragment } = at.resource.origin;
+    const text = rewriteFragment(fragment, [fix]);
+    if (text === undefined) return undefined;
+    const textFix = { description: describeFix(fix), file: place.file, edits: [textEdit(fragment, text)] };
+    this.sources.set(textFix, { file, fix });
+    return textFix;
+  };
+
+  /** A base can serve an overlay that does not queue its job, and to which the field still means something. */
+  withoutUnsafe(report: Report): Report {
+    const unqueued = new Set(
+      report.workloads.filter(({ verdict }) => verdict === 'unqueued').map(({ file, line }) => `${file}:${line}`),
+    );
+    const isUnsafe = (textFix: TextFix | undefined): boolean => {
+      const fix = textFix && this.sources.get(textFix)?.fix;
+      const place = fix?.op === 'remove' ? placeOf(fix.at.resource, fix.at.resource.root.start) : undefined;
+      return place !== undefined && unqueued.has(`${place.file}:${place.line}`);
+    };
+    return {
+      ...report,
+      findings: report.findings.map((each) => (isUnsafe(each.fix) ? { ...each, fix: undefined } : each)),
+    };
+  }
+
+  /** Each file with all of a report's fixes made. */
+  changes({ findings }: Report): ChangedInput[] {
+    const sources = findings.flatMap(({ fix }) => (fix && this.sources.get(fix)) ?? []);
+    return [...groupBy(sources, ({ file }) => file)].flatMap(([{ input }, inFile]) => {
+      const byFragment = groupBy(
+        inFile.map(({ fix }) => fix),
+        ({ at }) => at.resource.origin.fragment,
+      );
+      let [text, done] = ['', 0];
+      for (const [fragment, fixes] of [...byFragment].sort(
+        ([left], [right]) => left.sourceOffset(0) - right.sourceOffset(0),
+      )) {
+        text += input.text.slice(done, fragment.sourceOffset(0)) + (rewriteFragment(fragment, fixes) ?? fragment.text);
+        done = fragment.sourceOffset(fragment.text.length);
+      }
+      text += input.text.slice(done);
+      return text === input.text ? [] : [{ input, text }];
+    });
+  }
+}

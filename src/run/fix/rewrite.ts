@@ -1,0 +1,74 @@
+import type { Fix } from '../../resource/fix';
+import { nodeAt, type Path, withNodeAt } from '../../resource/path';
+import { groupBy } from '../../support/collections';
+import { InputError } from '../../support/input-error';
+import { fromData } from '../../yaml/data';
+import { readNode } from '../../yaml/document';
+import type { Fragment } from '../../yaml/fragment';
+import { childrenOf, isAbsent, type Node, renameKey } from '../../yaml/node';
+
+/** Fixes as new text for the fragment that holds their resources. */
+
+function renamed(root: Node, from: Path, key: string): Node | undefined {
+  const map = nodeAt(root, from.slice(0, -1));
+  const old = from.at(-1);
+  return map?.kind === 'mapping' && typeof old === 'string'
+    ? withNodeAt(root, from.slice(0, -1), renameKey(map, old, key))
+    : undefined;
+}
+
+function moved(root: Node, { at, to }: Extract<Fix, { op: 'move' }>): Node | undefined {
+  const [from, holder] = [at.path, at.path.slice(0, -1)];
+  if (to.obstacle !== undefined || nodeAt(root, to.path) !== undefined) return undefined;
+  if (at.parent?.pathText === to.parent?.pathText) return renamed(root, from, to.key);
+  const map = nodeAt(root, holder);
+  const isAlone = map !== undefined && childrenOf(map).length === 1;
+  // The only annotation becomes the only label by one word.
+  const isSibling = at.key === to.key && at.parent?.parent?.pathText === to.parent?.parent?.pathText;
+  if (isAlone && isSibling && nodeAt(root, to.path.slice(0, -1)) === undefined) {
+    return renamed(root, holder, to.parent?.key ?? '');
+  }
+  return withNodeAt(withNodeAt(root, isAlone ? holder : from, undefined), to.path, nodeAt(root, from));
+}
+
+function withFix(root: Node, fix: Fix): Node {
+  if (isAbsent(nodeAt(root, fix.at.path))) return root;
+  if (fix.op === 'move') return moved(root, fix) ?? root;
+  return withNodeAt(root, fix.at.path, fix.op === 'replace' ? fromData(fix.value) : undefined) ?? root;
+}
+
+/** A resource is a fragment's root, or an item of its lists. */
+function pathTo(node: Node, root: Node): Path | undefined {
+  if (node === root) return [];
+  const index = childrenOf(node).findIndex(({ start, end }) => start <= root.start && root.start < end);
+  const inner = childrenOf(node)[index];
+  const rest = inner && pathTo(inner, root);
+  return rest && [node.kind === 'mapping' ? (node.keys[index] ?? '') : index, ...rest];
+}
+
+function countAliases(node: Node | undefined): number {
+  if (node === undefined) return 0;
+  if (node.aliasOf !== undefined) return 1;
+  const written = node.kind === 'mapping' ? (node.written ?? node).values : childrenOf(node);
+  return written.reduce((count, inner) => count + countAliases(inner), 0);
+}
+
+/** The text is parsed again, and must hold just what is wanted. Undefined if the fixes cannot be made so. */
+export function rewriteFragment(fragment: Fragment, fixes: readonly Fix[]): string | undefined {
+  const { root, hasAliases } = fragment.tree;
+  if (root === undefined) return undefined;
+  let wanted = root;
+  for (const [resource, own] of groupBy(fixes, ({ at }) => at.resource)) {
+    const path = pathTo(root, resource.root);
+    if (path !== undefined) wanted = withNodeAt(wanted, path, own.reduce(withFix, resource.root)) ?? wanted;
+  }
+  try {
+    const text = fragment.rewrite(wanted);
+    // A value that an anchor shares cannot be changed in one place without writing the others out.
+    const keepsAliases = !hasAliases || countAliases(readNode(fragment.source.name, text)) === countAliases(root);
+    return text !== fragment.text && keepsAliases ? text : undefined;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return undefined;
+  }
+}
