@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { SkipReporter } from './test/support/skip-reporter.mts';
 
@@ -7,6 +8,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 300_000,
     isolate: false,
+    // No test may reach the cluster of whoever runs it.
+    env: { KUBECONFIG: devNull },
     reporters: ['default', new SkipReporter()],
   },
 });

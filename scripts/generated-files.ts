@@ -1,3 +1,4 @@
+import { projectSchema } from '../src/project/schema';
 import { FUNCTIONS } from '../functions';
 import { COMMAND_SPECS, flagUses, synopsis } from '../src/cli/commands';
 import { configSchema } from '../src/config/schema';
@@ -145,6 +146,7 @@ function functionMetadata({ name, summary }: KrmFunction): string {
 /** Whole files, by their paths from the project's root. */
 export const FILES: Readonly<Record<string, string>> = {
   'config.schema.json': JSON.stringify(configSchema(), null, 2),
+  'project.schema.json': JSON.stringify(projectSchema(), null, 2),
   'integrations/argocd/plugin.yaml': argoPlugin(),
   ...Object.fromEntries(FUNCTIONS.map((fn) => [`functions/${fn.name}/metadata.yaml`, functionMetadata(fn)])),
 };

@@ -1,6 +1,7 @@
 import { type CommandSpec as Spec, type FlagSpec, GLOBAL_FLAGS, type PROJECT_FLAGS } from './flags';
 import { ARGOCD } from './specs/argocd';
 import { CHECK } from './specs/check';
+import { DIFF } from './specs/diff';
 import { EXPLAIN } from './specs/explain';
 import { EXPORT } from './specs/export';
 import { ALL_FUNCTIONS, ONE_FUNCTION } from './specs/function';
@@ -12,6 +13,7 @@ import { RENDER } from './specs/render';
 export const COMMAND_SPECS = {
   init: INIT,
   check: CHECK,
+  diff: DIFF,
   explain: EXPLAIN,
   queues: QUEUES,
   render: RENDER,

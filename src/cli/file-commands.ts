@@ -9,6 +9,7 @@ export const FILE_COMMANDS: Readonly<Record<Exclude<CommandName, '' | 'fn'>, () 
   init: async () => (await import('./init-command')).init,
   render: async () => (await import('./render-command')).render,
   check: async () => (await import('./check-command')).check,
+  diff: async () => (await import('./diff-command')).diff,
   explain: async () => (await import('./explain-command')).explain,
   queues: async () => (await import('./queues-command')).queues,
   export: async () => (await import('./export-command')).exportCommand,

@@ -6,7 +6,6 @@ import type { Edit } from './edit';
 import type { Finding } from './finding';
 import type { FunctionName, Options } from './options';
 import type { Prediction } from './report-data';
-import type { WorkloadReport } from './report-types';
 
 export interface Surroundings {
   /** Everything supplied, the subjects included. */
@@ -35,8 +34,8 @@ export interface Outcome {
   readonly edits: Edit[];
   readonly findings: Finding[];
   readonly previews?: readonly Preview[];
+  readonly workloads?: unknown;
   readonly prediction?: Prediction | undefined;
-  readonly workloads?: readonly WorkloadReport[];
 }
 
 /** Pure: resources and options in, edits and findings out. */

@@ -5,7 +5,6 @@ import type { Finding } from './finding';
 import type { KrmFunction, Preview } from './function';
 import type { Options } from './options';
 import type { Prediction } from './report-data';
-import type { WorkloadReport } from './report-types';
 import { checkStep, editStep, type Step } from './step';
 import { Tracker } from './tracking/tracker';
 
@@ -28,7 +27,6 @@ export interface PipelineResult {
   readonly previews: readonly Preview[];
   readonly findings: readonly Finding[];
   readonly prediction: Prediction | undefined;
-  readonly workloads: readonly WorkloadReport[];
 }
 
 /** Runs functions in order, each on the resources as the earlier ones left them. `frozen` ones are never edited. */
@@ -59,6 +57,5 @@ export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: 
     previews: previews.filter(({ replaces }) => replaces === undefined),
     findings: tracker.findings.concat(...steps.map((step) => step.findings)),
     prediction: steps.find((step) => step.prediction !== undefined)?.prediction,
-    workloads: steps.flatMap((step) => step.workloads ?? []),
   };
 }

@@ -51,7 +51,7 @@ export function editStep(
   settings: Settings,
   frozenBefore: ReadonlySet<Origin>,
 ): Step {
-  const { edits, findings, previews, prediction, workloads } = checkStep(fn, resources, settings);
+  const { edits, findings, previews, prediction } = checkStep(fn, resources, settings);
   const frozen = new Set(frozenBefore);
   for (const { at, severity } of findings) if (severity === 'error' && at !== undefined) frozen.add(at.resource.origin);
   const allowed = edits.filter(({ at }) => !frozen.has(at.resource.origin));
@@ -63,7 +63,6 @@ export function editStep(
     findings: findings.concat(allowed.filter((edit) => !canApply(edit)).map((edit) => skippedFinding(edit, fn))),
     previews,
     prediction,
-    workloads,
     applied,
     frozen,
   };

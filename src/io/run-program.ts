@@ -1,10 +1,10 @@
-import { execFile, type ExecFileOptions } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { InputError } from '../support/input-error';
 import { causeOf } from './read-bytes';
 
 export interface ProgramRun {
   readonly succeeded: boolean;
-  readonly stdout: string;
+  readonly stdout: Buffer;
   /** On one line. */
   readonly message: string;
 }
@@ -20,17 +20,26 @@ const HOW_TO_GET = {
 export function runProgram(
   program: keyof typeof HOW_TO_GET,
   args: readonly string[],
-  options: Pick<ExecFileOptions, 'cwd' | 'env'> = {},
+  { cwd, input }: { readonly cwd?: string; readonly input?: string } = {},
 ): Promise<ProgramRun> {
   return new Promise((resolve, reject) => {
-    const child = execFile(program, args, { ...options, maxBuffer: MAX_OUTPUT_BYTES }, (error, stdout, stderr) => {
-      if (error?.code === 'ENOENT') {
-        reject(new InputError(`${program} is not on PATH: install it from ${HOW_TO_GET[program]}`));
-        return;
-      }
-      const said = stderr.trim().replace(/\s*\n\s*/g, ' ');
-      resolve({ succeeded: error === null, stdout, message: said === '' && error !== null ? causeOf(error) : said });
-    });
-    child.stdin?.end();
+    const child = execFile(
+      program,
+      args,
+      { cwd, encoding: 'buffer', maxBuffer: MAX_OUTPUT_BYTES },
+      (error, stdout, stderr) => {
+        if (error?.code === 'ENOENT') {
+          reject(new InputError(`${program} is not on PATH: install it from ${HOW_TO_GET[program]}`));
+          return;
+        }
+        const said = stderr
+          .toString()
+          .trim()
+          .replace(/\s*\n\s*/g, ' ');
+        resolve({ succeeded: error === null, stdout, message: said === '' && error !== null ? causeOf(error) : said });
+      },
+    );
+    // A program that ends before it has read its input says why itself.
+    child.stdin?.on('error', () => undefined).end(input);
   });
 }

@@ -42,7 +42,7 @@ export class Kubectl {
 
   private async get(resource: string, args: readonly string[]): Promise<ClusterObject[]> {
     const run = await runProgram('kubectl', [...this.flags, 'get', resource, '-o', 'json', ...args]);
-    if (run.succeeded) return objectsIn(run.stdout, resource);
+    if (run.succeeded) return objectsIn(run.stdout.toString(), resource);
     // Every cluster has the core kinds, so without them kubectl has not reached one.
     if (resource.includes('.') && NO_SUCH_KIND.test(run.message)) return [];
     // kubectl logs each of its attempts before it says what went wrong.

@@ -1,0 +1,121 @@
+import type { FilePlace } from '../../engine/finding';
+import type { OptionName, Options } from '../../engine/options';
+import { placeOf } from '../../engine/places';
+import { Field } from '../../resource/field';
+import { TYPES } from '../../resource/known-types';
+import { describeResource, type Resource } from '../../resource/resource';
+import { counted } from '../../support/wording';
+import { sameData } from '../../yaml/node';
+import { type Difference, differences, undone } from './differences';
+import { pairOff } from './matching';
+import { describeDifference, describeValues } from './wording';
+
+/** One thing that the change did, and that can be taken back to see whether a workload depends on it. */
+export interface Suspect {
+  /** The object, as it is now if it is still there. Undefined for an option. */
+  readonly resource?: Resource;
+  readonly option?: OptionName;
+  /** Taking it back means leaving `without` out, and supplying `withInstead` and `options`. */
+  readonly without: readonly Resource[];
+  readonly withInstead: readonly Resource[];
+  readonly options?: Options;
+  readonly message: (isOwn: boolean) => string;
+  readonly place: () => FilePlace | undefined;
+}
+
+function fieldOf(resource: Resource, { path, item }: Difference): Field {
+  const field = Field.of(resource).in(path);
+  return item?.was === 'added' ? field.at({ key: 'name', value: item.name }, 'name') : field;
+}
+
+export function suspectsIn(before: Resource, after: Resource): Suspect[] {
+  return differences(before.root, after.root).map((difference) => ({
+    resource: after,
+    without: [after],
+    withInstead: [after.with(undone(after.root, difference))],
+    message: (isOwn) => describeDifference(after, difference, isOwn),
+    place: () => placeOf(after, fieldOf(after, difference).offset),
+  }));
+}
+
+function wholeObject(resource: Resource, was: 'added' | 'removed'): Suspect {
+  return {
+    resource,
+    without: was === 'added' ? [resource] : [],
+    withInstead: was === 'added' ? [] : [resource],
+    message: () => `${describeResource(resource)} was ${was}`,
+    place: () => placeOf(resource, resource.root.start),
+  };
+}
+
+function pairObjects(
+  before: readonly Resource[],
+  after: readonly Resource[],
+): { added: readonly Resource[]; removed: readonly Resource[]; changed: [Resource, Resource][] } {
+  const { twins, onlyAfter, onlyBefore } = pairOff(before, after, [
+    ({ type, namespace, name, isContext }) => [type, namespace, name, isContext],
+    ({ type, namespace, name }) => [type, namespace, name],
+  ]);
+  const changed = [...twins].filter(([now, earlier]) => !sameData(now.root, earlier.root));
+  return { added: onlyAfter, removed: onlyBefore, changed };
+}
+
+/** A new export changes many Nodes at once, and no single one of them decides. */
+function nodeSuspects(before: readonly Resource[], after: readonly Resource[]): Suspect[] {
+  const { added, removed, changed } = pairObjects(before, after);
+  const first = added[0] ?? changed[0]?.[0] ?? removed[0];
+  if (first === undefined) return [];
+  const counts = Object.entries({ added, removed, changed }).filter(([, nodes]) => nodes.length > 0);
+  const message = counts
+    .map(([was, { length }]) => `${counted(length, 'Node')} ${length === 1 ? 'was' : 'were'} ${was}`)
+    .join(', ');
+  return [
+    {
+      resource: first,
+      without: after,
+      withInstead: before,
+      message: () => message,
+      place: () => placeOf(first, first.root.start),
+    },
+  ];
+}
+
+/** Among the objects that are not the workloads being judged. */
+export function platformSuspects(before: readonly Resource[], after: readonly Resource[]): Suspect[] {
+  const isNode = (resource: Resource): boolean => resource.is(TYPES.node);
+  const { added, removed, changed } = pairObjects(
+    before.filter((each) => !isNode(each)),
+    after.filter((each) => !isNode(each)),
+  );
+  return [
+    ...changed.flatMap(([now, earlier]) => suspectsIn(earlier, now)),
+    ...added.map((resource) => wholeObject(resource, 'added')),
+    ...removed.map((resource) => wholeObject(resource, 'removed')),
+    ...nodeSuspects(before.filter(isNode), after.filter(isNode)),
+  ];
+}
+
+export function optionSuspects(
+  before: Options,
+  after: Options,
+  placeOfOption: (name: OptionName) => FilePlace | undefined,
+): Suspect[] {
+  const names = Object.keys({ ...before, ...after }) as OptionName[];
+  return names.flatMap((name): Suspect[] => {
+    const [earlier, now] = [before[name], after[name]].map((value) =>
+      typeof value === 'string' ? value : JSON.stringify(value),
+    );
+    if (earlier === now) return [];
+    const message = `the option ${name} ${describeValues(earlier, now)}`;
+    return [
+      {
+        option: name,
+        without: [],
+        withInstead: [],
+        options: { [name]: before[name] },
+        message: () => message,
+        place: () => placeOfOption(name),
+      },
+    ];
+  });
+}
