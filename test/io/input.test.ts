@@ -16,7 +16,7 @@ const utf16 = (text) => Buffer.from(text, 'utf16le');
 const refusal = (message) => ({
   status: 2,
   stdout: '',
-  stderr: expect.stringMatching(new RegExp(`^krm-propagate: .*${message.source}.*\n$`)),
+  stderr: expect.stringMatching(new RegExp(`^krm-propagate: .*${message.source}.*\n(For a whole repository.*\n)?$`)),
 });
 
 describe('the same result as a clean file', () => {
