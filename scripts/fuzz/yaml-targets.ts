@@ -7,6 +7,7 @@ import { entriesOf, type Node, sameData, sequence, withKey } from '../../src/yam
 import { compose } from '../../src/yaml/read/compose';
 import { readJson } from '../../src/yaml/read/json';
 import { quickRead } from '../../src/yaml/read/quick-read';
+import { narrowed, shapeOf } from '../../src/yaml/shape';
 import { Source } from '../../src/yaml/source';
 import { plainTree } from '../../src/yaml/tree';
 import { mutateText, randomData, randomEdit } from './mutate';
@@ -120,7 +121,12 @@ function parsedJson(text: string): unknown {
 
 /** JSON is told from other text as `JSON.parse` tells it, has js-yaml's offsets, and is edited item by item. */
 export const json: Target = (random, show) => {
-  const items = Array.from({ length: random.below(4) }, () => ({ a: randomData(random, 3) }));
+  const items = Array.from({ length: random.below(4) }, () => ({
+    apiVersion: 'v1',
+    kind: 'A',
+    a: randomData(random, 3),
+    b: randomData(random, 2),
+  }));
   const clean = JSON.stringify(
     { items, kind: 'List', b: randomData(random, 2) },
     undefined,
@@ -133,6 +139,12 @@ export const json: Target = (random, show) => {
   strictEqual(Array.isArray(source.json) && source.json.length === 1, expected !== undefined);
   if (expected === undefined || /\\ud[89a-f]/i.test(text)) return;
   if (!/[^\n\t -~]|e400/.test(text)) deepStrictEqual(readJson(text), compose(text));
+  const shape = shapeOf([['apiVersion'], ['kind'], ['a', random.pick(['a', 'b'])], ['a', 'c', 'd']], '*');
+  const inPart = (document: Document): Node[] => document.items?.map((item) => narrowed(item.node(), shape)) ?? [];
+  const [early, late] = [new Source('fuzz', text, { shapeFor: () => shape }), source].map((each) =>
+    readDocuments(each, inPart),
+  );
+  deepStrictEqual(early?.flat().map(toData), late?.flat().map(toData), 'skipping keeps other data than dropping does');
   readDocuments(source, (document) => {
     const root = wholeRoot(document);
     deepStrictEqual(root && toData(root), expected);

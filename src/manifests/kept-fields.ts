@@ -1,6 +1,6 @@
 import { EACH, READ_PATHS } from '../nodes/read-paths';
 import { TYPES } from '../resource/known-types';
-import type { Resource } from '../resource/resource';
+import { groupOf, type Resource } from '../resource/resource';
 import { type Shape, shapeOf } from '../yaml/shape';
 
 const IDENTITY = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'generateName']];
@@ -12,4 +12,9 @@ const LOCAL_NODE = shapeOf([...IDENTITY, ['metadata', 'annotations'], ...READ_PA
 export function keptFields(resource: Resource): Shape | undefined {
   if (!resource.isContext || !resource.is(TYPES.node)) return undefined;
   return resource.origin.external ? EXPORTED_NODE : LOCAL_NODE;
+}
+
+/** The same for an object of `--context`, before it has been parsed. */
+export function keptInExport(apiVersion: string, kind: string): Shape | undefined {
+  return kind === TYPES.node.kind && groupOf(apiVersion) === TYPES.node.group ? EXPORTED_NODE : undefined;
 }

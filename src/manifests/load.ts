@@ -12,7 +12,7 @@ import { narrowed, type Shape } from '../yaml/shape';
 import { Source } from '../yaml/source';
 import { typeFindings } from './input-checks';
 import { isRead } from './interest';
-import { keptFields } from './kept-fields';
+import { keptFields, keptInExport } from './kept-fields';
 import { kptfileFindings } from './kptfile';
 import { readingFindings, unseparatedFinding } from './reading-checks';
 
@@ -191,7 +191,11 @@ export class Loader {
 
   load(input: Input, namespace: DefaultNamespace): LoadedInput {
     const parts: Contents[] = [];
-    const source = new Source(input.name, input.text, input.locate, this.budget);
+    const source = new Source(input.name, input.text, {
+      locate: input.locate,
+      budget: this.budget,
+      shapeFor: input.external ? keptInExport : undefined,
+    });
     /** Where the content of the last document that had any ends. */
     let lastEnd: number | undefined;
     const documents = readDocuments(source, (document): LoadedDocument => {

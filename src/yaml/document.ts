@@ -88,7 +88,7 @@ function splitList(whole: Fragment, cut: ListCut): Document | undefined {
     text,
     fragment: envelope,
     root,
-    items: fragments.map((fragment) => ({ fragment, node: (): Node => cut.itemOf(fragment) })),
+    items: fragments.map((fragment, index) => ({ fragment, node: (): Node => cut.itemOf(fragment, index) })),
     rewrite({ root: newRoot = root, items: replaced = [], append = [] }: Replacement): string {
       const pieces = fragments.map((fragment, index) => {
         const item = replaced[index] ?? 'keep';

@@ -15,7 +15,7 @@ export interface ListCut {
   readonly items: readonly Span[];
   /** One item, which holds the place of all in the envelope. */
   readonly standIn: string;
-  itemOf(fragment: Fragment): Node;
+  itemOf(fragment: Fragment, index: number): Node;
   /** The root of a fragment that holds this item. */
   rootOf(item: Node): Node;
   /** The whole text, from the envelope's new data, each item's new text (empty if it is dropped) and further items. */
@@ -69,8 +69,8 @@ export function jsonListCut(stream: string, { start, list }: JsonDocument): List
     key: list.key - start,
     items: list.items.map((item) => ({ start: item.start - start, end: item.end - start })),
     standIn: 'null',
-    itemOf(fragment) {
-      const { root } = fragment.tree;
+    itemOf(fragment, index) {
+      const root = list.items[index]?.kept ?? fragment.tree.root;
       if (root === undefined) throw notOneItem(fragment);
       return root;
     },

@@ -20,9 +20,16 @@ export function shapeOf(paths: readonly (readonly string[])[], each: string): Sh
   );
 }
 
+function fits(node: Node, shape: Shape | undefined): boolean {
+  if (shape === undefined) return false;
+  if (shape === 'all' || node.kind === 'scalar') return true;
+  if (node.kind === 'sequence') return node.items.every((item) => fits(item, shape));
+  return node.values.every((value, index) => fits(value, shape.get(node.keys[index] ?? '')));
+}
+
 /** A tree for reading only: what is kept has its offsets, so that it can be reported. */
 export function narrowed(node: Node, shape: Shape): Node {
-  if (shape === 'all' || node.kind === 'scalar') return node;
+  if (shape === 'all' || node.kind === 'scalar' || fits(node, shape)) return node;
   if (node.kind === 'sequence') return { ...node, items: node.items.map((item) => narrowed(item, shape)) };
   const isKept = (_: unknown, index: number): boolean => shape.has(node.keys[index] ?? '');
   const keys = node.keys.filter(isKept);

@@ -1,7 +1,7 @@
 import type { SyntaxFault } from './errors';
-import { ValueBudget, VALUES_PER_DOCUMENT } from './limits';
+import { ValueBudget } from './limits';
 import type { Node } from './node';
-import { type JsonDocument, outlineJson } from './read/json';
+import { type JsonDocument, outlineJson, type OutlineOptions } from './read/json';
 import { lineEnding } from './text';
 
 export interface Position {
@@ -16,6 +16,14 @@ export type Locator = (
   at: number,
 ) => ({ readonly file: string } & Partial<Position>) | undefined;
 
+interface SourceOptions {
+  readonly locate?: Locator | undefined;
+  /** Shared by all sources of a run. */
+  readonly budget?: ValueBudget;
+  /** For a text that is never written: lets a JSON list be read in one pass. */
+  readonly shapeFor?: OutlineOptions['shapeFor'];
+}
+
 interface Line {
   readonly number: number;
   readonly start: number;
@@ -29,12 +37,14 @@ export class Source {
   readonly text: string;
   readonly locate: Locator | undefined;
   readonly budget: ValueBudget;
+  private readonly shapeFor: OutlineOptions['shapeFor'];
   private outline: JsonDocument[] | SyntaxFault | undefined;
   /** The line at every `STRIDE`th offset, as far as was needed. A list of all lines could outgrow the text. */
   private readonly waypoints: Line[] = [{ number: 1, start: 0 }];
   private firstLineEnding: string | undefined;
 
-  constructor(name: string, text: string, locate?: Locator, budget: ValueBudget = new ValueBudget()) {
+  constructor(name: string, text: string, { locate, budget = new ValueBudget(), shapeFor }: SourceOptions = {}) {
+    this.shapeFor = shapeFor;
     this.budget = budget;
     this.locate = locate;
     this.name = name;
@@ -50,7 +60,9 @@ export class Source {
   get json(): JsonDocument[] | SyntaxFault | undefined {
     if (this.outline === undefined && /^[ \t\r\n]*\{/.test(this.text)) {
       let values = 0;
-      this.outline = outlineJson(this.text, () => this.budget.need((values += VALUES_PER_DOCUMENT), () => this.name));
+      const place = (): string => this.name;
+      const count = (more: number): void => this.budget.need((values += more), place);
+      this.outline = outlineJson(this.text, { count, shapeFor: this.shapeFor });
     }
     return this.outline;
   }

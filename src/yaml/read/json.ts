@@ -1,8 +1,10 @@
-import { SyntaxFault, tooDeep } from '../errors';
-import { MAX_DEPTH } from '../limits';
+import { SyntaxFault } from '../errors';
+import { VALUES_PER_DOCUMENT } from '../limits';
 import { resolveMapping } from '../merge';
 import type { Node, ScalarType } from '../node';
+import type { Shape } from '../shape';
 import { inTextOrder, plainTree, type RepeatedKey, type Tree } from '../tree';
+import { CLOSE_LIST, CLOSE_MAP, JsonScanner, LITERAL, OPEN_LIST, OPEN_MAP, QUOTE } from './json-scanner';
 import type { Span } from './split';
 
 /**
@@ -10,183 +12,143 @@ import type { Span } from './split';
  * `JSON.parse` would give no positions, round large numbers and hide a repeated key.
  */
 
-const [QUOTE, COMMA, COLON, BACKSLASH, SPACE] = [0x22, 0x2c, 0x3a, 0x5c, 0x20];
-const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x5d, 0x7b, 0x7d];
-const BLANKS = /[ \t\r\n]*/y;
-const UNESCAPED = /[ !#-[\]-\uFFFF]*/y;
-const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
-const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null/y;
 const LITERAL_TYPES: Readonly<Record<string, ScalarType>> = { t: 'boolean', f: 'boolean', n: 'null' };
-/** Files that were joined bring their byte order marks along. */
-const BETWEEN_VALUES = /[ \t\r\n\uFEFF]*/y;
+/** kubectl prints these two first. */
+const TYPE_FIRST = /\{\s*"apiVersion":\s*"([\w./-]+)",\s*"kind":\s*"(\w+)"/y;
+
+export interface JsonItem extends Span {
+  /** What was kept of it, with offsets from its start, if it is to be read only in part. */
+  readonly kept: Node | undefined;
+}
+
+export interface OutlineOptions {
+  /** Is told of the values that are held in memory, as they come. */
+  readonly count: (values: number) => void;
+  /** What to keep of a list's items of this type, where that is not all. */
+  readonly shapeFor: ((apiVersion: string, kind: string) => Shape | undefined) | undefined;
+}
 
 /** One of the objects at the top of a stream, with the white space after it. */
 export interface JsonDocument extends Span {
   /** Where its `items` key is and where each item is, if that is a list with any. */
-  readonly list: { readonly key: number; readonly items: readonly Span[] } | undefined;
+  readonly list: { readonly key: number; readonly items: readonly JsonItem[] } | undefined;
 }
 
-class JsonReader {
+class JsonReader extends JsonScanner {
   readonly repeatedKeys: RepeatedKey[] = [];
-  private readonly text: string;
-  private at = 0;
+  private readonly options: OutlineOptions | undefined;
+  private readonly strings: Map<string, string> | undefined;
+  /** What the offsets of nodes count from. */
+  private base = 0;
 
-  constructor(text: string) {
-    this.text = text;
+  constructor(text: string, options?: OutlineOptions) {
+    super(text);
+    this.options = options;
+    this.strings = options && new Map();
   }
 
-  private fault(expected: string): SyntaxFault {
-    const cut = this.at >= this.text.length;
-    return new SyntaxFault(this.at, cut ? 'unexpected end of the text: it is cut short' : `expected ${expected}`);
+  /** The items of an export repeat each other's keys and most values, which then take room only once. */
+  private shared(text: string): string {
+    const known = this.strings?.get(text);
+    if (known === undefined) this.strings?.set(text, text);
+    return known ?? text;
   }
 
-  private take(pattern: RegExp): boolean {
-    pattern.lastIndex = this.at;
-    if (!pattern.test(this.text)) return false;
-    this.at = pattern.lastIndex;
-    return true;
-  }
-
-  /** The next character that is not white space. */
-  private peek(): number {
-    const code = this.text.charCodeAt(this.at);
-    if (code > SPACE) return code;
-    if (code === SPACE && this.text.charCodeAt(this.at + 1) > SPACE) this.at++;
-    else this.take(BLANKS);
-    return this.text.charCodeAt(this.at);
-  }
-
-  atEnd(): boolean {
-    return this.take(BETWEEN_VALUES) && this.at === this.text.length;
-  }
-
-  /** Moves past an opening bracket, to the first entry if there is one. */
-  private open(close: number, depth: number): boolean {
-    if (depth >= MAX_DEPTH) throw tooDeep(this.at);
-    this.at++;
-    if (this.peek() !== close) return true;
-    this.at++;
-    return false;
-  }
-
-  /** Moves on to the next entry, or past the closing bracket. */
-  private more(close: number): boolean {
-    const code = this.peek();
-    if (code !== COMMA && code !== close) throw this.fault(`"," or "${String.fromCharCode(close)}"`);
-    this.at++;
-    if (code === COMMA) this.peek();
-    return code === COMMA;
-  }
-
-  /** Returns whether it holds an escape. */
-  private skipString(): boolean {
-    if (this.text.charCodeAt(this.at) !== QUOTE) throw this.fault('a key in double quotes');
-    this.at++;
-    let escaped = false;
-    for (this.take(UNESCAPED); this.text.charCodeAt(this.at) === BACKSLASH && this.take(ESCAPE); this.take(UNESCAPED)) {
-      escaped = true;
-    }
-    if (this.text.charCodeAt(this.at) !== QUOTE) throw this.fault('a closing quote, or a valid escape');
-    this.at++;
-    return escaped;
-  }
-
-  private string(): string {
-    const start = this.at;
-    if (!this.skipString()) return this.text.slice(start + 1, this.at - 1);
-    return String(JSON.parse(this.text.slice(start, this.at))).replace(/\p{Surrogate}/gu, '\uFFFD');
-  }
-
-  private skipColon(): void {
-    if (this.peek() !== COLON) throw this.fault('":"');
-    this.at++;
-  }
-
-  private skip(depth: number): void {
+  value(depth: number, shape: Shape): Node {
     const first = this.peek();
-    if (first === QUOTE) this.skipString();
-    else if (first === OPEN_LIST) {
-      for (let more = this.open(CLOSE_LIST, depth); more; more = this.more(CLOSE_LIST)) this.skip(depth + 1);
-    } else if (first === OPEN_MAP) {
-      for (let more = this.open(CLOSE_MAP, depth); more; more = this.more(CLOSE_MAP)) {
-        this.skipString();
-        this.skipColon();
-        this.skip(depth + 1);
-      }
-    } else if (!this.take(LITERAL)) throw this.fault('a value');
-  }
-
-  value(depth: number): Node {
-    const first = this.peek();
-    if (first === OPEN_MAP) return this.mapping(depth);
-    if (first === OPEN_LIST) return this.sequence(depth);
-    const start = this.at;
+    // What is only ever read takes half the room.
+    this.options?.count(0.5);
+    if (first === OPEN_MAP) return this.mapping(depth, shape);
+    if (first === OPEN_LIST) return this.sequence(depth, shape);
+    const { at, base } = this;
     if (first !== QUOTE && !this.take(LITERAL)) throw this.fault('a value');
-    const text = first === QUOTE ? this.string() : this.text.slice(start, this.at);
+    const text = first === QUOTE ? this.shared(this.string()) : this.text.slice(at, this.at);
     const type = first === QUOTE ? 'string' : (LITERAL_TYPES[text.charAt(0)] ?? 'number');
-    return { kind: 'scalar', start, end: this.at, aliasOf: undefined, type, text, tag: undefined };
+    return { kind: 'scalar', start: at - base, end: this.at - base, aliasOf: undefined, type, text, tag: undefined };
   }
 
-  private sequence(depth: number): Node {
-    const start = this.at;
+  /** An array that has grown has room to spare, so a collection gets copies of just its size. */
+  private sequence(depth: number, shape: Shape): Node {
+    const start = this.at - this.base;
     const marks: number[] = [];
     const items: Node[] = [];
     for (let more = this.open(CLOSE_LIST, depth); more; more = this.more(CLOSE_LIST)) {
-      marks.push(this.at);
-      items.push(this.value(depth + 1));
+      marks.push(this.at - this.base);
+      items.push(this.value(depth + 1, shape));
     }
-    return { kind: 'sequence', start, end: this.at, aliasOf: undefined, bracket: start, marks, items };
+    return {
+      kind: 'sequence',
+      start,
+      end: this.at - this.base,
+      aliasOf: undefined,
+      bracket: start,
+      marks: marks.slice(),
+      items: items.slice(),
+    };
   }
 
-  private mapping(depth: number): Node {
-    const start = this.at;
+  private mapping(depth: number, shape: Shape): Node {
+    const start = this.at - this.base;
     const marks: number[] = [];
     const keys: string[] = [];
     const values: Node[] = [];
     for (let more = this.open(CLOSE_MAP, depth); more; more = this.more(CLOSE_MAP)) {
-      marks.push(this.at);
-      keys.push(this.string());
+      const mark = this.at - this.base;
+      const key = this.string();
+      const below = shape === 'all' ? shape : shape.get(key);
       this.skipColon();
-      values.push(this.value(depth + 1));
+      if (below === undefined) this.skip(depth + 1);
+      else {
+        marks.push(mark);
+        keys.push(this.shared(key));
+        values.push(this.value(depth + 1, below));
+      }
     }
+    const end = this.at - this.base;
     return resolveMapping(
       {
         kind: 'mapping',
         start,
-        end: this.at,
+        end,
         aliasOf: undefined,
         bracket: start,
-        marks,
-        keys,
-        values,
+        marks: marks.slice(),
+        keys: keys.slice(),
+        values: values.slice(),
         written: undefined,
       },
       this.repeatedKeys,
     );
   }
 
-  private itemSpans(count: () => void): Span[] {
-    const items: Span[] = [];
-    for (let more = this.open(CLOSE_LIST, 1); more; more = this.more(CLOSE_LIST)) {
-      const start = this.at;
-      count();
-      this.skip(2);
-      items.push({ start, end: this.at });
-    }
+  private item(): JsonItem {
+    const start = (this.base = TYPE_FIRST.lastIndex = this.at);
+    const [, apiVersion = '', kind = ''] = TYPE_FIRST.exec(this.text) ?? [];
+    const shape = this.options?.shapeFor?.(apiVersion, kind);
+    this.options?.count(VALUES_PER_DOCUMENT);
+    const kept = shape === undefined ? undefined : this.value(2, shape);
+    if (kept === undefined) this.skip(2);
+    // A second `kind` could make it something else.
+    return { start, end: this.at, kept: kept?.kind === 'mapping' && kept.written === undefined ? kept : undefined };
+  }
+
+  private items(): JsonItem[] {
+    const items: JsonItem[] = [];
+    for (let more = this.open(CLOSE_LIST, 1); more; more = this.more(CLOSE_LIST)) items.push(this.item());
     return items;
   }
 
-  /** Checks the next object of a stream, and builds nothing. */
-  document(count: () => void): JsonDocument {
+  /** Checks the next object of a stream, and builds no more of it than the items that have a shape. */
+  document(): JsonDocument {
     const start = this.at;
     let list: JsonDocument['list'];
     if (this.peek() !== OPEN_MAP) throw this.fault('an object');
-    count();
+    this.options?.count(VALUES_PER_DOCUMENT);
     for (let more = this.open(CLOSE_MAP, 0); more; more = this.more(CLOSE_MAP)) {
       const key = this.at;
       const isItems = this.string() === 'items';
       this.skipColon();
-      if (isItems && this.peek() === OPEN_LIST) list = { key, items: this.itemSpans(count) };
+      if (isItems && this.peek() === OPEN_LIST) list = { key, items: this.items() };
       else this.skip(1);
     }
     this.atEnd();
@@ -194,12 +156,12 @@ class JsonReader {
   }
 }
 
-/** The objects of a JSON stream, or why the text is none. `count` is called for each object and each item. */
-export function outlineJson(text: string, count: () => void): JsonDocument[] | SyntaxFault {
-  const reader = new JsonReader(text);
+/** The objects of a JSON stream, or why the text is none. */
+export function outlineJson(text: string, options: OutlineOptions): JsonDocument[] | SyntaxFault {
+  const reader = new JsonReader(text, options);
   const documents: JsonDocument[] = [];
   try {
-    do documents.push(reader.document(count));
+    do documents.push(reader.document());
     while (!reader.atEnd());
   } catch (error) {
     if (error instanceof SyntaxFault) return error;
@@ -211,7 +173,7 @@ export function outlineJson(text: string, count: () => void): JsonDocument[] | S
 /** Reads one JSON value. Throws a SyntaxFault. */
 export function readJson(text: string): Tree {
   const reader = new JsonReader(text);
-  const root = reader.value(0);
+  const root = reader.value(0, 'all');
   if (!reader.atEnd()) throw new SyntaxFault(root.end, 'a second value follows the first');
   return plainTree(root, inTextOrder(reader.repeatedKeys));
 }
