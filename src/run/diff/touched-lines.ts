@@ -15,8 +15,9 @@ interface TouchedLine {
   /** From the top of the repository. */
   readonly path: string;
   readonly line: number;
-  /** With the lines that it replaces. */
   readonly words: ReadonlySet<string>;
+  /** Those of the lines that were removed here. */
+  readonly removed: ReadonlySet<string>;
 }
 
 function wordsOf(text: string): Set<string> {
@@ -26,16 +27,16 @@ function wordsOf(text: string): Set<string> {
 function touchedLinesOf(path: string, tree: BaseTree): TouchedLine[] {
   const [before, after] = tree.texts(path);
   const parts = diffLines(before, after, { stripTrailingCr: true, maxEditLength: MAX_EDITS });
-  if (parts === undefined) return [{ path, line: 1, words: new Set() }];
+  if (parts === undefined) return [{ path, line: 1, words: new Set(), removed: new Set() }];
   const touched: TouchedLine[] = [];
   let line = 1;
   for (const [index, { added, removed, count, value }] of parts.entries()) {
     if (removed && parts[index + 1]?.added !== true) {
-      touched.push({ path, line: Math.max(1, line - 1), words: wordsOf(value) });
+      touched.push({ path, line: Math.max(1, line - 1), words: new Set(), removed: wordsOf(value) });
     }
-    const replaced = parts[index - 1]?.removed === true ? (parts[index - 1]?.value.split('\n') ?? []) : [];
+    const replaced = wordsOf(parts[index - 1]?.removed === true ? (parts[index - 1]?.value ?? '') : '');
     for (const [offset, text] of (added ? value.split('\n').slice(0, count) : []).entries()) {
-      touched.push({ path, line: line + offset, words: wordsOf(`${text} ${replaced[offset] ?? ''}`) });
+      touched.push({ path, line: line + offset, words: wordsOf(text), removed: replaced });
     }
     if (!removed) line += count;
   }
@@ -64,7 +65,8 @@ export class TouchedLines {
     const own = place && pathFrom(this.tree.top, resolve(this.cwd, place.file));
     if (touched.some(({ path, line }) => path === own && line === place?.line)) return place;
     const said = [...wordsOf(message(true))];
-    const likeness = ({ words }: TouchedLine): number => said.filter((word) => words.has(word)).length;
+    const likeness = ({ words, removed }: TouchedLine): number =>
+      [words, removed].flatMap((set) => said.filter((word) => set.has(word))).length;
     const [best] = touched.toSorted((left, right) => likeness(right) - likeness(left));
     return best === undefined ? place : { file: pathFrom(this.cwd, join(this.tree.top, best.path)), line: best.line };
   }
