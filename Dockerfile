@@ -2,7 +2,10 @@
 ARG BASE=docker.io/library/node:22-alpine
 # It also needs npm and a shell.
 ARG BUILD_BASE=${BASE}
-ARG KUSTOMIZE_IMAGE=registry.k8s.io/kustomize/kustomize:v5.8.1
+# Its kustomize and Helm are those that Argo CD itself renders with, and it is built for amd64 and arm64.
+ARG ARGOCD_IMAGE=quay.io/argoproj/argocd:v3.5.1
+ARG KUSTOMIZE_IMAGE=${ARGOCD_IMAGE}
+ARG HELM_IMAGE=${ARGOCD_IMAGE}
 
 FROM ${BUILD_BASE} AS build
 WORKDIR /source
@@ -46,12 +49,15 @@ LABEL org.opencontainers.image.title="validate-admission" \
 ENTRYPOINT ["krm-propagate", "fn", "validate-admission"]
 
 FROM ${KUSTOMIZE_IMAGE} AS kustomize
+FROM ${HELM_IMAGE} AS helm
 
 FROM runtime AS argocd
-ARG KUSTOMIZE_PATH=/app/kustomize
+ARG KUSTOMIZE_PATH=/usr/local/bin/kustomize
+ARG HELM_PATH=/usr/local/bin/helm
 LABEL org.opencontainers.image.title="krm-propagate-argocd" \
       org.opencontainers.image.description="krm-propagate as a sidecar of Argo CD's repo server"
 COPY --from=kustomize ${KUSTOMIZE_PATH} /usr/local/bin/kustomize
+COPY --from=helm ${HELM_PATH} /usr/local/bin/helm
 COPY --from=build /source/integrations/argocd/plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
 USER 999:999
 # Argo CD supplies this program on a shared volume.

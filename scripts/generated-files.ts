@@ -1,5 +1,6 @@
 import { projectSchema } from '../src/project/schema';
 import { FUNCTIONS } from '../functions';
+import { PLUGIN_PARAMETERS } from '../src/apps/plugin-parameters';
 import { COMMAND_SPECS, flagUses, synopsis } from '../src/cli/commands';
 import { configSchema } from '../src/config/schema';
 import { ANNOTATIONS } from '../src/engine/annotations';
@@ -7,7 +8,6 @@ import { GENERAL_FINDINGS } from '../src/engine/findings';
 import type { KrmFunction } from '../src/engine/function';
 import { NEVER_PROPAGATED } from '../src/engine/never-propagated';
 import { flagOf, OPTION_SPECS, type OptionSpec } from '../src/engine/options';
-import { CONTEXT_PARAMETER } from '../src/hosts/argocd';
 import type { WorkloadKind } from '../src/kinds/kind';
 import { WORKLOAD_KINDS } from '../src/kinds/table';
 import type { FindingType } from '../src/support/finding-type';
@@ -67,6 +67,8 @@ function neverPropagatedRow({ name, why, labels, annotations, except }: (typeof 
   return [name, keys + but, why];
 }
 
+const COLLECTION_TYPES = { string: 'string', boolean: 'string', list: 'array', map: 'map' };
+
 /** The parts of Markdown pages, each between `<!-- generated:NAME -->` and `<!-- /generated -->`. */
 export const SECTIONS: Readonly<Record<string, string>> = {
   commands: table(
@@ -87,6 +89,10 @@ export const SECTIONS: Readonly<Record<string, string>> = {
       spec.about,
     ]),
   ),
+  'plugin-parameters': table(
+    ['Parameter', 'Given as', 'Default', 'Meaning'],
+    Object.entries(PLUGIN_PARAMETERS).map(([name, spec]) => [code(name), code(COLLECTION_TYPES[spec.type]), spec.default, spec.about]),
+  ),
   annotations: table(
     ['Annotation', 'Meaning'],
     ANNOTATIONS.map(({ key, value, about }) => [code(`${key}: ${value}`), about]),
@@ -102,16 +108,11 @@ export const SECTIONS: Readonly<Record<string, string>> = {
 /** Announced defaults are never sent, so they stand in the tooltip only. */
 function argoParameter(name: string, { type, about, choices, default: fallback }: OptionSpec): Data {
   const tooltip = `${about}${choices === undefined ? '' : ` Values: ${choices.join(', ')}.`} Default: ${fallback}.`;
-  const collectionType = { string: 'string', boolean: 'string', list: 'array', map: 'map' }[type];
+  const collectionType = COLLECTION_TYPES[type];
   return { name, title: name, tooltip, collectionType, itemType: type === 'boolean' ? 'boolean' : 'string' };
 }
 
 function argoPlugin(): string {
-  const context: OptionSpec = {
-    type: 'list',
-    default: 'none',
-    about: "Paths from the app's folder to objects that are read and never applied, such as the queues.",
-  };
   const options = [...OPTION_SPECS].map(([name, spec]): [string, OptionSpec] => [
     name,
     name === 'namespace' ? { ...spec, default: "the Application's destination" } : spec,
@@ -123,10 +124,7 @@ function argoPlugin(): string {
     spec: {
       generate: { command: ['krm-propagate'], args: ['argocd'] },
       parameters: {
-        static: [
-          argoParameter(CONTEXT_PARAMETER, context),
-          ...options.map(([name, spec]) => argoParameter(name, spec)),
-        ],
+        static: [...Object.entries(PLUGIN_PARAMETERS), ...options].map(([name, spec]) => argoParameter(name, spec)),
       },
     },
   });

@@ -16,6 +16,41 @@ spec:
         tooltip: "Paths from the app's folder to objects that are read and never applied, such as the queues. Default: none."
         collectionType: array
         itemType: string
+      - name: helmValueFiles
+        title: helmValueFiles
+        tooltip: "A chart's value files, from its folder, or with a leading slash from the repository's root. Later ones win. Default: none."
+        collectionType: array
+        itemType: string
+      - name: helmValues
+        title: helmValues
+        tooltip: "A chart's values, as YAML. They win over the value files. Default: none."
+        collectionType: string
+        itemType: string
+      - name: helmParameters
+        title: helmParameters
+        tooltip: 'Single values, as for --set. They win over helmValues. Default: none.'
+        collectionType: map
+        itemType: string
+      - name: helmReleaseName
+        title: helmReleaseName
+        tooltip: "A chart's release name. Default: the Application's name."
+        collectionType: string
+        itemType: string
+      - name: recurse
+        title: recurse
+        tooltip: 'Read the subfolders of a plain folder too. Default: true.'
+        collectionType: string
+        itemType: boolean
+      - name: includeFiles
+        title: includeFiles
+        tooltip: 'A glob for the files of a plain folder that are read, such as {jobs/*,queues.yaml}. Default: all.'
+        collectionType: string
+        itemType: string
+      - name: excludeFiles
+        title: excludeFiles
+        tooltip: 'A glob for the files of a plain folder that are not read. It wins over includeFiles. Default: none.'
+        collectionType: string
+        itemType: string
       - name: functions
         title: functions
         tooltip: 'The functions to run. They always run in their own order. Values: propagate-pod-metadata, propagate-snapshot-metadata, apply-flavors, validate-admission. Default: all.'

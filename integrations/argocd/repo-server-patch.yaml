@@ -7,6 +7,8 @@ spec:
   template:
     spec:
       containers:
+        # Named first so that it stays first, and so the default of `kubectl logs`. Argo CD's Helm chart calls it repo-server.
+        - name: argocd-repo-server
         - name: krm-propagate
           # The Dockerfile's argocd target, under a name that your nodes can pull.
           image: krm-propagate-argocd:0.1.0

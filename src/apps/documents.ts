@@ -3,7 +3,7 @@ import { decode } from '../io/encoding';
 import { InputError } from '../support/input-error';
 import { readDocuments } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
-import { get, isAbsent, type Node, textOf } from '../yaml/node';
+import { childrenOf, get, isAbsent, mapping, type Node, sequence, textOf } from '../yaml/node';
 import { Source } from '../yaml/source';
 
 /** A document, or an item of a list, with the fragment that its offsets refer to. */
@@ -32,14 +32,19 @@ export function objectsIn(name: string, content: Buffer | string): Written[] {
   }).flat();
 }
 
-/** The objects in a string of YAML. It is padded to lie where it does in its file, as a literal block does exactly. */
+function allAt(node: Node, start: number): Node {
+  if (node.kind === 'scalar') return { ...node, start };
+  const children = childrenOf(node).map((child) => allAt(child, start));
+  return { ...(node.kind === 'mapping' ? mapping(node.keys, children) : sequence(children)), start };
+}
+
+/** The objects in a string of YAML. Only a literal block keeps its lines: all else is placed at the string's start. */
 export function inlineObjects(string: Node, fragment: Fragment): Written[] {
   const { file, line = 1 } = placeIn(fragment, string.start);
   const text = textOf(string) ?? '';
-  const indent =
-    string.start < 0 ? undefined : /^\|[^\n]*\n( *)/.exec(fragment.text.slice(string.start, string.end))?.[1];
-  if (indent === undefined) return objectsIn(file, '\n'.repeat(line - 1) + text);
-  return objectsIn(file, '\n'.repeat(line) + text.replace(/^(?!---|\.\.\.|%|$)/gm, indent));
+  const indent = /^\|[^\n]*\n( *)/.exec(fragment.text.slice(string.start, string.end))?.[1];
+  if (indent !== undefined) return objectsIn(file, '\n'.repeat(line) + text.replace(/^(?!---|\.\.\.|%|$)/gm, indent));
+  return objectsIn(file, '\n'.repeat(line - 1) + text).map(({ node }) => ({ node: allAt(node, string.start), fragment }));
 }
 
 /** For a look at a file whose faults another reader reports. */

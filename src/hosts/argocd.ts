@@ -112,6 +112,3 @@ export function readArgoEnvironment(env: NodeJS.ProcessEnv, cwd: string): Plugin
     mountedContext: splitList(env['KRM_PROPAGATE_CONTEXT']?.replaceAll(':', ',')),
   };
 }
-
-/** Until the generator of plugin.yaml reads PLUGIN_PARAMETERS. */
-export const CONTEXT_PARAMETER = 'context';

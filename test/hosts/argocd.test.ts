@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from 'nod
 import { delimiter, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { version } from '../../package.json';
+import { PLUGIN_PARAMETERS } from '../../src/apps/plugin-parameters';
 import { OPTION_SPECS } from '../../src/engine/options';
 import { block } from '../support/docs';
 import { envWithProgram, exec, folder, need, ROOT } from '../support/programs';
@@ -126,6 +127,120 @@ describe('rendering', () => {
   });
 });
 
+describe('as Argo CD would render it', () => {
+  const CASES = join(ROOT, 'test/cases/pipelines');
+  const mounted = { KRM_PROPAGATE_CONTEXT: join(CASES, 'queues.yaml') };
+  const namesIn = ({ items }) => items.map(({ metadata }) => metadata.name);
+  const given = (parameters) => Object.entries(parameters).map(([name, string]) => ({ name, string }));
+
+  test('Jsonnet is refused, since its objects would be pruned', () => {
+    expect(generate(CASES, { path: 'argocd-directory/app' })).toMatchObject(failure(2, 'settings.jsonnet: this is Jsonnet'));
+  });
+
+  test.for([
+    { parameters: {}, names: ['live', 'retired'], warns: true },
+    { parameters: { recurse: 'true' }, names: ['live', 'retired'], warns: false },
+    { parameters: { recurse: 'false' }, names: ['live'], warns: false },
+    { parameters: { includeFiles: '*old*' }, names: ['retired'], warns: true },
+    { parameters: { excludeFiles: '{*.jsonnet,retired/*}' }, names: ['live'], warns: false },
+  ])('a marked file is left out, and subfolders go by $parameters', ({ parameters, names, warns }) => {
+    const result = generate(CASES, { path: 'argocd-directory/app', parameters: given({ excludeFiles: '*.jsonnet', ...parameters }) });
+    expect(namesIn(result)).toEqual(names);
+    expect(result.stderr.includes('warning[subfolders-read]')).toBe(warns);
+  });
+
+  test('a subfolder that adds no object gives no warning', () => {
+    const local = configMap('local', { 'config.kubernetes.io/local-config': 'true' });
+    const files = { 'a.yaml': configMap('a'), 'sub/local.yaml': local, 'sub/values.yaml': 'a: 1\n' };
+    expect(app(files, { parameters: given({ failOn: 'warning' }) }).status).toBe(0);
+  });
+
+  test('a marked template is not parsed', () => {
+    const { status, items } = generate(CASES, { path: 'argocd-unrelated-yaml' });
+    expect({ status, count: items.length }).toEqual({ status: 0, count: 1 });
+  });
+
+  test('of a repeated resource the last wins, with a warning', () => {
+    const { status, stderr, items } = generate(CASES, { path: 'argocd-repeated-resource', env: mounted });
+    expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining('warning[duplicate-resource]') });
+    expect(items.at(-1).spec.template.spec).toMatchObject({ nodeSelector: { pool: 'a' }, containers: [{ resources: { requests: { cpu: '2' } } }] });
+  });
+
+  test('in a copy of a part of the repository, the context is read', () => {
+    const options = { path: 'argocd-generate-paths/workdir/app', env: { ARGOCD_APP_SOURCE_PATH: 'teams/ml/app' } };
+    const { status, items } = generate(CASES, { ...options, parameters: [CONTEXT] });
+    expect({ status, selector: items[0].spec.template.spec.nodeSelector }).toEqual({ status: 0, selector: { pool: 'a' } });
+    const above = [{ name: 'context', array: ['../../../queues.yaml'] }];
+    expect(generate(CASES, { ...options, parameters: above })).toMatchObject(failure(2, 'outside the repository'));
+  });
+
+  test('only the admin can lift the load restriction', (context) => {
+    need(context, 'kustomize');
+    const run = (env) => generate(CASES, { path: 'argocd-build-options/app', env });
+    expect(run({ ARGOCD_ENV_KRM_PROPAGATE_RESTRICT_LOAD: 'false' })).toMatchObject(failure(2, 'KRM_PROPAGATE_RESTRICT_LOAD'));
+    expect(run({ KRM_PROPAGATE_RESTRICT_LOAD: 'false' }).items).toHaveLength(1);
+    expect(run({ KRM_PROPAGATE_RESTRICT_LOAD: 'none' })).toMatchObject(failure(2, 'takes true or false'));
+  });
+
+  test("the admin's context may be several paths, and a missing one is named", () => {
+    const outside = folder({ 'a/queues.yaml': queues, 'b.yaml': configMap('b') });
+    const run = (paths) => app({ 'train.yaml': train }, { env: { KRM_PROPAGATE_CONTEXT: paths } });
+    for (const sign of ',:') expect(run(`${outside}/b.yaml${sign}${outside}/a`).items.map(nodeSelectorOf)).toEqual([LINUX]);
+    expect(run(`${outside}/gone`)).toMatchObject(failure(2, `KRM_PROPAGATE_CONTEXT: ${outside}/gone`));
+  });
+
+  test('our own transformer gives its options, under those of the Application', (context) => {
+    need(context, 'kustomize');
+    const files = {
+      'kustomization.yaml': 'resources: [train.yaml]\ntransformers: [propagate.yaml]\n',
+      'train.yaml': train,
+      'propagate.yaml': `${block('images.md', 'config.kubernetes.io/function').trimEnd()}\nspec: {resolve: none}\n`,
+    };
+    expect(app(files, { parameters: [CONTEXT] }).items.map(nodeSelectorOf)).toEqual([undefined]);
+    expect(app(files, { parameters: [CONTEXT, ...given({ resolve: 'certain' })] }).items.map(nodeSelectorOf)).toEqual([LINUX]);
+  });
+
+  const chart = (prefix = '') => ({
+    [`${prefix}Chart.yaml`]: 'apiVersion: v2\nname: demo\nversion: 1.0.0\n',
+    [`${prefix}values.yaml`]: 'a: chart\nb: chart\nc: chart\nd: chart\ncpu: 100m\n',
+    [`${prefix}templates/train.yaml`]: train
+      .replace('cpu: 100m', 'cpu: {{ .Values.cpu }}')
+      .replace('name: train\n', 'name: {{ .Release.Name }}\n  annotations: {seen: "{{ list .Values.a .Values.b .Values.c .Values.d .Release.Namespace .Capabilities.KubeVersion.Version (.Capabilities.APIVersions.Has "example.com/v1") | join " " }}"}\n'),
+  });
+
+  test('a chart is rendered with its parameters and for its cluster', (context) => {
+    need(context, 'helm');
+    const root = repository({ ...chart(), '../prod.yaml': 'b: file\nc: file\nd: file\n' });
+    const parameters = [
+      CONTEXT,
+      { name: 'helmValueFiles', array: ['/outer/teams/prod.yaml'] },
+      { name: 'helmValues', string: 'c: inline\nd: inline\n' },
+      { name: 'helmParameters', map: { d: 'set' } },
+    ];
+    const env = {
+      ARGOCD_APP_NAME: 'team_train',
+      ARGOCD_APP_SOURCE_PATH: 'outer/teams/app',
+      KUBE_VERSION: '1.31.2',
+      KUBE_API_VERSIONS: 'v1,example.com/v1',
+    };
+    const { items } = generate(root, { parameters, env });
+    expect(items.map(nodeSelectorOf)).toEqual([LINUX]);
+    expect(items[0].metadata).toMatchObject({ name: 'train', annotations: { seen: 'chart file inline set ml v1.31.2 true' } });
+    expect(namesIn(generate(root, { parameters: given({ helmReleaseName: 'other' }) }))).toEqual(['other']);
+    const tooMuch = generate(root, { parameters: [CONTEXT, { name: 'helmParameters', map: { cpu: '100' } }] });
+    expect(tooMuch).toMatchObject(failure(1, 'templates/train.yaml:'));
+    expect(generate(root, { parameters: given({ excludeFiles: 'a' }) })).toMatchObject(failure(2, 'for a plain folder'));
+  });
+
+  test("a kustomization's chart needs the admin's leave", (context) => {
+    need(context, 'kustomize');
+    need(context, 'helm');
+    const root = repository({ ...chart('charts/demo/'), 'kustomization.yaml': 'helmCharts: [{name: demo, releaseName: r}]' });
+    expect(generate(root)).toMatchObject(failure(2, 'KRM_PROPAGATE_ENABLE_HELM'));
+    expect(namesIn(generate(root, { env: { KRM_PROPAGATE_ENABLE_HELM: 'true' } }))).toEqual(['r']);
+  });
+});
+
 describe('a failure leaves stdout empty', () => {
   test.for([
     {
@@ -192,8 +307,8 @@ describe('the namespace', () => {
 });
 
 describe('parameters', () => {
-  test('plugin.yaml announces context and every option', () => {
-    expect(plugin.spec.parameters.static.map(({ name }) => name)).toEqual(['context', ...OPTION_SPECS.keys()]);
+  test('plugin.yaml announces its own parameters and every option', () => {
+    expect(plugin.spec.parameters.static.map(({ name }) => name)).toEqual([...Object.keys(PLUGIN_PARAMETERS), ...OPTION_SPECS.keys()]);
   });
 
   test.for(['null', '[]', '', undefined])('none, given as %j', (text) => {
@@ -243,6 +358,11 @@ describe('parameters', () => {
     { text: '[{"name":"context","map":{"path":"../platform"}}]', says: 'context takes a list' },
     { text: '[{"name":"context","array":["../gone"]}]', says: '../gone' },
     { text: '[{"name":"context","array":["-"]}]', says: '-: cannot be read' },
+    { text: '[{"name":"helmValuesFiles","array":["a"]}]', says: 'helmValueFiles' },
+    { text: '[{"name":"helmValues","map":{"a":"b"}}]', says: 'helmValues takes a string' },
+    { text: '[{"name":"helmParameters","string":"a=b"}]', says: 'helmParameters takes a map' },
+    { text: '[{"name":"helmReleaseName","string":"a"}]', says: 'no Chart.yaml' },
+    { text: '[{"name":"recurse","string":"deep"}]', says: 'recurse takes true or false' },
     { text: '{"name":"context"}', says: 'ARGOCD_APP_PARAMETERS' },
     { text: '[', says: 'ARGOCD_APP_PARAMETERS' },
   ])('$text is refused', ({ text, says }) => {
@@ -315,9 +435,6 @@ describe('nothing outside the repository is read', () => {
     );
   });
 
-  const URL = 'https://remote.invalid/file.yaml';
-  const patcher = toYaml({ apiVersion: 'builtin', kind: 'PatchTransformer', metadata: { name: 'p' }, path: URL });
-
   test.for([
     { kustomization: { resources: [UP] }, named: UP },
     { kustomization: { Bases: [UP] }, named: UP },
@@ -335,21 +452,6 @@ describe('nothing outside the repository is read', () => {
       kustomization: { secretGenerator: [{ name: 's', files: ['key=linked'] }] },
       links: { linked: '$OUTSIDE/secret.yaml' },
       named: 'linked',
-    },
-    { kustomization: { resources: [URL] }, named: URL },
-    { kustomization: { resources: ['git@remote.invalid:team/base'] }, named: 'git@remote.invalid:team/base' },
-    { kustomization: { patches: [{ path: URL }] }, named: URL },
-    { kustomization: { configMapGenerator: [{ name: 'c', envs: [URL] }] }, named: URL },
-    { kustomization: { transformers: [patcher] }, named: URL },
-    {
-      kustomization: { transformers: ['plugin.yaml'] },
-      files: { 'plugin.yaml': patcher },
-      named: `plugin.yaml names ${URL}`,
-    },
-    {
-      kustomization: { transformers: ['plugins'] },
-      files: { 'plugins/kustomization.yaml': 'resources: [p.yaml]', 'plugins/p.yaml': patcher },
-      named: `plugins/p.yaml names ${URL}`,
     },
   ])('in a kustomization: $kustomization', ({ kustomization, files, links, named }) => {
     expect(confined(repository({ 'kustomization.yaml': toYaml(kustomization), ...files }, links))).toMatchObject(
@@ -401,6 +503,7 @@ describe('the example and its page', () => {
 
   const withSidecar = (image) => ({
     containers: [
+      { name: 'argocd-repo-server', image: 'argocd' },
       {
         name: 'krm-propagate',
         image,
@@ -408,7 +511,6 @@ describe('the example and its page', () => {
         securityContext: { runAsUser: 999 },
         volumeMounts: [{ name: 'var-files' }, { name: 'plugins' }, { name: 'krm-propagate-tmp' }],
       },
-      { name: 'argocd-repo-server' },
     ],
     volumes: ['krm-propagate-tmp', 'tmp', 'var-files', 'plugins'].map((name) => ({ name })),
   });

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { exec, findProgram, ROOT } from '../support/programs';
 
@@ -30,6 +30,7 @@ function layOutNode(root) {
   cpSync(dirname(dirname(located('npm'))), join(root, 'usr/local/lib/node_modules/npm'), { recursive: true });
   symlinkSync('../lib/node_modules/npm/bin/npm-cli.js', join(root, 'usr/local/bin/npm'));
   for (const folder of ['etc', 'root', 'tmp']) mkdirSync(join(root, folder), { recursive: true });
+  chmodSync(join(root, 'tmp'), 0o1777);
   writeFileSync(join(root, 'etc/passwd'), 'root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/sh\n');
 }
 
@@ -43,9 +44,9 @@ function importImage(name, root, config, env) {
 
 /** Stand-ins for the two images that the Dockerfile would pull, and the flags that make it use them. */
 function localBases(scratch, env) {
-  const [node, kustomize] = [join(scratch, 'node'), join(scratch, 'kustomize')];
+  const [node, argocd] = [join(scratch, 'node'), join(scratch, 'argocd')];
   layOutNode(node);
-  copyProgram(located('kustomize'), kustomize, 'app/kustomize');
+  for (const name of ['kustomize', 'helm']) copyProgram(located(name), argocd, join('usr/local/bin', name));
   // The stand-in has no certificates, so the machine's npm fills the cache for it.
   for (const name of ['package.json', 'package-lock.json']) cpSync(join(ROOT, name), join(scratch, 'project', name));
   succeed('npm', ['ci', '--ignore-scripts', '--prefer-offline', '--prefix', join(scratch, 'project')]);
@@ -57,10 +58,10 @@ function localBases(scratch, env) {
     `npm_config_registry=${registry}`,
   ];
   importImage('localhost/node-base', node, ['--cmd', 'node', ...variables.flatMap((each) => ['--env', each])], env);
-  importImage('localhost/kustomize-base', kustomize, [], env);
+  importImage('localhost/argocd-base', argocd, [], env);
   return [
     '--build-arg=BASE=localhost/node-base',
-    '--build-arg=KUSTOMIZE_IMAGE=localhost/kustomize-base',
+    '--build-arg=ARGOCD_IMAGE=localhost/argocd-base',
     `--volume=${cache}:/npm-cache`,
   ];
 }

@@ -158,11 +158,18 @@ describe('the sidecar', () => {
     expect(stdout).toBe(read('integrations/argocd/plugin.yaml'));
   });
 
-  test.for(['999', 'nobody'])('builds a kustomization with its own kustomize, for the user %s', (user) => {
+  const APPS = {
+    kustomize: { 'app/kustomization.yaml': 'namePrefix: prod-\nresources: [train.yaml]\n', 'app/train.yaml': train },
+    Helm: {
+      'app/Chart.yaml': 'apiVersion: v2\nname: app\nversion: 1.0.0\n',
+      'app/templates/train.yaml': train.replace('name: train\n', 'name: {{ "prod" }}-train\n'),
+    },
+  };
+
+  test.for([['kustomize', '999'], ['kustomize', 'nobody'], ['Helm', '999']])('builds with its own %s, for the user %s', ([tool, user]) => {
     const { command, args } = parse(read('integrations/argocd/plugin.yaml')).spec.generate;
     const root = sharedFolder({
-      'app/kustomization.yaml': 'namePrefix: prod-\nresources: [train.yaml]\n',
-      'app/train.yaml': train,
+      ...APPS[tool],
       'platform/queues.yaml': queues,
     });
     const mount = ['-v', `${root}:/repository:ro`, '-w', '/repository/app'];

@@ -94,7 +94,8 @@ function holdingFor(object: Node, path: readonly FieldStep[], origin: SourceObje
       .flatMap((patch) => (patch.node.kind === 'sequence' ? inOperations(patch, path) : inObject(patch, path))),
     ...inKustomization(layer.kustomization, path).filter(({ node }) => textOf(node) === textOf(value)),
   ]);
-  const all = [first, ...later];
+  // What an Application's settings add is in no file here.
+  const all = [first, ...later.filter(({ offset }) => offset >= 0)];
   const whole = all.filter(({ depth }) => depth === path.length);
   // A value, or a flat map such as requests, is the last writer's. A larger structure is its first writer's.
   const isSmall = childrenOf(value).every(({ kind }) => kind === 'scalar');

@@ -31,6 +31,16 @@ function checkedText({ node, fragment }: Written): string {
   });
 }
 
+/** kustomize's own message does not say how a file outside a kustomization's folder can be allowed. */
+function withRemedy(error: unknown): never {
+  if (!(error instanceof BuildError) || !error.message.includes('is not in or below')) throw error;
+  throw new BuildError(error.message, {
+    remedy:
+      'Move the file under the kustomization, or set "kustomize: {restrictLoad: false}" in the project file, or KRM_PROPAGATE_RESTRICT_LOAD=false in the Argo CD sidecar.',
+    place: error.unbuilt.place,
+  });
+}
+
 /**
  * One kustomization and all that it reaches, set out in a throwaway copy. kustomize follows bases anywhere and fetches
  * any URL, so it never reads a kustomization or a plugin's config as it was written. It gets the data that was checked
@@ -84,7 +94,7 @@ export class Stage {
         folder: this.repository.name(kustomization.folder),
         file: this.repository.name(kustomization.path),
         translate,
-      }),
+      }).catch(withRemedy),
     );
     return this.keepsLocalConfig ? withoutDisguise(output) : output;
   }
