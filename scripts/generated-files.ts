@@ -91,7 +91,12 @@ export const SECTIONS: Readonly<Record<string, string>> = {
   ),
   'plugin-parameters': table(
     ['Parameter', 'Given as', 'Default', 'Meaning'],
-    Object.entries(PLUGIN_PARAMETERS).map(([name, spec]) => [code(name), code(COLLECTION_TYPES[spec.type]), spec.default, spec.about]),
+    Object.entries(PLUGIN_PARAMETERS).map(([name, spec]) => [
+      code(name),
+      code(COLLECTION_TYPES[spec.type]),
+      spec.default,
+      spec.about,
+    ]),
   ),
   annotations: table(
     ['Annotation', 'Meaning'],

@@ -44,7 +44,10 @@ export function inlineObjects(string: Node, fragment: Fragment): Written[] {
   const text = textOf(string) ?? '';
   const indent = /^\|[^\n]*\n( *)/.exec(fragment.text.slice(string.start, string.end))?.[1];
   if (indent !== undefined) return objectsIn(file, '\n'.repeat(line) + text.replace(/^(?!---|\.\.\.|%|$)/gm, indent));
-  return objectsIn(file, '\n'.repeat(line - 1) + text).map(({ node }) => ({ node: allAt(node, string.start), fragment }));
+  return objectsIn(file, '\n'.repeat(line - 1) + text).map(({ node }) => ({
+    node: allAt(node, string.start),
+    fragment,
+  }));
 }
 
 /** For a look at a file whose faults another reader reports. */

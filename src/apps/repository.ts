@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, parse, relative, resolve, sep } from 'node:path';
-import { isInside, outsideError } from '../io/boundary';
+import { parse, relative, resolve, sep } from 'node:path';
+import { confinedTo, isInside, outsideError } from '../io/boundary';
 import { decode } from '../io/encoding';
 import { ByteBudget, onPath } from '../io/read-bytes';
 import { InputError } from '../support/input-error';
@@ -9,7 +9,7 @@ function withSlashes(path: string): string {
   return path.split(sep).join('/') || '.';
 }
 
-/** The one way in which a build reaches files. It keeps the build inside the root, and notes what it looked at. */
+/** The one way in which a build reaches files. It keeps the build inside the root, and notes what it looked at. Paths are absolute. */
 export class Repository {
   readonly root: string;
   /** False for the paths of a command line, which may lead anywhere. */
@@ -52,9 +52,9 @@ export class Repository {
 
   /** As `follow`, for a folder of which the build uses only what it goes on to ask for. */
   realPath(path: string, named = this.name(path)): string {
-    this.mustBeInside(path, named);
-    const real = onPath(named, 'read', () => realpathSync.native(path));
-    this.mustBeInside(real, named);
+    const real = this.isConfined
+      ? confinedTo(this.root)(path, named)
+      : onPath(named, 'read', () => realpathSync.native(path));
     this.followedLink ||= real !== path;
     return real;
   }
@@ -74,13 +74,8 @@ export class Repository {
   }
 
   private note(path: string, named: string): void {
-    this.mustBeInside(path, named);
-    this.reached.add(path);
-  }
-
-  private mustBeInside(path: string, named: string): void {
-    if (!isAbsolute(path)) throw new Error(`${path} is not an absolute path`);
     if (this.isConfined && !isInside(this.root, path)) throw outsideError(named);
+    this.reached.add(path);
   }
 }
 

@@ -3,8 +3,8 @@ import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { InputError } from '../support/input-error';
 import { onPath } from './read-bytes';
 
-/** Throws an InputError for a path that may not be read. `named` says who names it. */
-export type Boundary = (path: string, named?: string) => void;
+/** Gives the real path, or throws an InputError if it may not be read. `named` says who names it. */
+export type Boundary = (path: string, named?: string) => string;
 
 export function isInside(root: string, path: string): boolean {
   const way = relative(root, path);
@@ -21,5 +21,6 @@ export function confinedTo(root: string): Boundary {
     if (!isInside(root, resolve(path))) throw outsideError(named);
     const real = onPath(named, 'read', () => realpathSync.native(path));
     if (!isInside(root, real)) throw outsideError(named);
+    return real;
   };
 }

@@ -85,7 +85,10 @@ describe('kustomize gets the data that was checked', () => {
     ["a plugin's folder", () => ({ transformers: ['plugins'] })],
     ['a plugin that is patched to name it', () => ({ transformers: ['patched'] })],
     ['a chart', (url) => ({ helmCharts: [{ name: 'demo', repo: url, version: '1.0.0' }] })],
-    ['a chart generator', (url) => ({ generators: [toYaml(builtin('HelmChartInflationGenerator', { name: 'demo', repo: url }))] })],
+    [
+      'a chart generator',
+      (url) => ({ generators: [toYaml(builtin('HelmChartInflationGenerator', { name: 'demo', repo: url }))] }),
+    ],
   ])('a URL for %s is reported, and never fetched', async ([, kustomization]) => {
     const server = await loopbackServer();
     const url = `http://${server.address}`;
@@ -152,14 +155,20 @@ describe('kustomize gets the data that was checked', () => {
 
 test('the spellings of a remote base are told from local names', async () => {
   const { address } = await loopbackServer();
-  const remote = [`git@${address}/team/base`, `ssh://git@${address}/team/base`, `git::http://${address}/a/b`, `HTTP://${address}`];
+  const remote = [
+    `git@${address}/team/base`,
+    `ssh://git@${address}/team/base`,
+    `git::http://${address}/a/b`,
+    `HTTP://${address}`,
+  ];
   expect(remote.filter(looksRemote)).toEqual(remote);
   expect(['../base', 'logo@2x.txt', 'httpd.yaml', './http:/odd'].filter(looksRemote)).toEqual([]);
 });
 
 describe.for(['helm', 'helm3'])('%s sees only the repository', (helm) => {
   beforeEach((context) => useHelm(context, helm));
-  const chart = (files, links) => repository({ 'app/Chart.yaml': CHART, 'app/templates/a.yaml': TEMPLATE, ...files }, links);
+  const chart = (files, links) =>
+    repository({ 'app/Chart.yaml': CHART, 'app/templates/a.yaml': TEMPLATE, ...files }, links);
 
   test.for([
     { helm: { valueFiles: [`${UP}/secret.yaml`] } },
@@ -171,7 +180,11 @@ describe.for(['helm', 'helm3'])('%s sees only the repository', (helm) => {
     { helm: { fileParameters: [{ name: 'a', path: `${UP}/secret.yaml` }] } },
     { links: { 'app/templates/linked.yaml': '$OUTSIDE/secret.yaml' } },
     { links: { 'app/charts/linked': '$OUTSIDE' } },
-    { files: { 'app/Chart.yaml': `${CHART}dependencies: [{name: outside, version: 1.0.0, repository: "file://${UP}"}]` } },
+    {
+      files: {
+        'app/Chart.yaml': `${CHART}dependencies: [{name: outside, version: 1.0.0, repository: "file://${UP}"}]`,
+      },
+    },
   ])('%j', async ({ helm: settings, files, links }) => {
     expect(await build(chart(files, links), { helm: settings })).toMatchObject(OUTSIDE);
   });
@@ -194,13 +207,18 @@ describe.for(['helm', 'helm3'])('%s sees only the repository', (helm) => {
     const server = await loopbackServer();
     const url = `http://${server.address}`;
     expect(await build(chart(), { helm: { valueFiles: [url] } })).toMatchObject(unbuilt('remote', url));
-    const dependent = chart({ 'app/Chart.yaml': `${CHART}dependencies: [{name: db, version: 1.0.0, repository: "${url}"}]` });
+    const dependent = chart({
+      'app/Chart.yaml': `${CHART}dependencies: [{name: db, version: 1.0.0, repository: "${url}"}]`,
+    });
     expect(await build(dependent)).toMatchObject({
       ...unbuilt('remote', `db of ${url}`),
       remedy: expect.stringContaining('helm dependency build'),
     });
 
-    const root = chart({ 'app/values.schema.json': JSON.stringify({ $ref: url }), 'outer/Chart.yaml': CHART.replace('demo', 'outer') });
+    const root = chart({
+      'app/values.schema.json': JSON.stringify({ $ref: url }),
+      'outer/Chart.yaml': CHART.replace('demo', 'outer'),
+    });
     expect(exec('helm', ['package', join(root, 'app'), '--destination', join(root, 'outer/charts')]).status).toBe(0);
     for (const path of ['app', 'outer']) {
       const result = await build(root, { path });

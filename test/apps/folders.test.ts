@@ -8,13 +8,21 @@ import { build, configMap, namesOf, repository, unbuilt } from './support';
 const filesOf = (result) => result.inputs?.map(({ name }) => name) ?? result.message;
 
 describe('the tool', () => {
-  const both = { 'app/kustomization.yaml': 'resources: [a.yaml]', 'app/a.yaml': configMap('a'), 'app/Chart.yaml': 'name: a' };
+  const both = {
+    'app/kustomization.yaml': 'resources: [a.yaml]',
+    'app/a.yaml': configMap('a'),
+    'app/Chart.yaml': 'name: a',
+  };
 
   test('is kustomize before Helm, unless the source names one', async (context) => {
     need(context, 'kustomize');
     const root = repository(both);
     expect(filesOf(await build(root))).toEqual(['app/kustomization.yaml']);
-    expect(filesOf(await build(root, { directory: {} }))).toEqual(['app/Chart.yaml', 'app/a.yaml', 'app/kustomization.yaml']);
+    expect(filesOf(await build(root, { directory: {} }))).toEqual([
+      'app/Chart.yaml',
+      'app/a.yaml',
+      'app/kustomization.yaml',
+    ]);
   });
 
   test.for([
@@ -50,13 +58,17 @@ describe('a folder as Argo CD reads it', () => {
     [{ recurse: true, include: '{a.yaml,sub/*}', exclude: 'a*' }, 'e'],
     [{ disableExtensionFilter: true, include: 'c*' }, 'c'],
   ])('%j', async ([directory, names]) => {
-    expect(namesOf(await build(repository(files, links), { readBy: 'argocd', directory }))).toEqual([...names]);
+    expect(namesOf(await build(repository(files, links), { readBy: 'argocd', directory }))).toEqual(names.split(''));
   });
 
   test('Jsonnet and a link that leaves the repository are refused', async () => {
     const source = { readBy: 'argocd' };
-    expect(await build(repository({ 'app/a.jsonnet': '{}' }), source)).toMatchObject(unbuilt('unsupported', 'app/a.jsonnet'));
-    expect(await build(repository({}, { 'app/a.yaml': '$OUTSIDE/secret.yaml' }), source)).toMatchObject(unbuilt('failed', 'outside'));
+    expect(await build(repository({ 'app/a.jsonnet': '{}' }), source)).toMatchObject(
+      unbuilt('unsupported', 'app/a.jsonnet'),
+    );
+    expect(await build(repository({}, { 'app/a.yaml': '$OUTSIDE/secret.yaml' }), source)).toMatchObject(
+      unbuilt('failed', 'outside'),
+    );
   });
 
   test.for([
@@ -107,7 +119,11 @@ describe('a folder of a project', () => {
       'the queues.yaml': configMap('queues'),
     });
     const { ownOptions, inputs } = await build(root);
-    expect(ownOptions).toEqual({ functions: ['apply-flavors', 'validate-admission'], resolve: 'first', complete: true });
+    expect(ownOptions).toEqual({
+      functions: ['apply-flavors', 'validate-admission'],
+      resolve: 'first',
+      complete: true,
+    });
     expect(inputs.filter(({ external }) => external).map(({ name }) => name)).toEqual(['the queues.yaml']);
   });
 });

@@ -14,7 +14,8 @@ namespace: {{ .Release.Namespace }}
 version: {{ .Capabilities.KubeVersion.Version }}
 has: [{{ range list "kueue.x-k8s.io/v1beta2/LocalQueue" "example.com/v1" }}{{ $.Capabilities.APIVersions.Has . }},{{ end }}]
 `;
-const chart = (files, links) => repository({ 'app/Chart.yaml': chartFile('demo'), 'app/templates/a.yaml': SHOWS, ...files }, links);
+const chart = (files, links) =>
+  repository({ 'app/Chart.yaml': chartFile('demo'), 'app/templates/a.yaml': SHOWS, ...files }, links);
 const shown = async (...args) => objectsOf(await build(...args)).at(-1);
 
 describe.for(['helm', 'helm3'])('%s', (program) => {
@@ -22,13 +23,22 @@ describe.for(['helm', 'helm3'])('%s', (program) => {
 
   test('gives the bytes of helm template', async () => {
     const root = chart({ 'app/values.yaml': 'a: 1\n', 'app/crds/a.yaml': configMap('crd') });
-    const direct = exec('helm', ['template', 'demo', join(root, 'app'), '--include-crds', '-n', 'ml', '-a', 'example.com/v1']);
+    const direct = exec('helm', [
+      'template',
+      'demo',
+      join(root, 'app'),
+      '--include-crds',
+      '-n',
+      'ml',
+      '-a',
+      'example.com/v1',
+    ]);
     const { inputs } = await build(root, { helm: { apiVersions: ['example.com/v1'] } }, {}, { namespace: 'ml' });
     expect(inputs.map(({ name, text }) => [name, text])).toEqual([['app/Chart.yaml', direct.stdout]]);
   });
 
   test('later kinds of value win', async () => {
-    const from = (source, keys) => Object.fromEntries([...keys].map((key) => [key, source]));
+    const from = (source, keys) => Object.fromEntries(keys.split('').map((key) => [key, source]));
     const root = chart({
       'app/values.yaml': from('chart', 'abcdefg'),
       'app/one,.yaml': from('first file', 'bcdefg'),
@@ -42,14 +52,22 @@ describe.for(['helm', 'helm3'])('%s', (program) => {
         { name: 'f', value: '1', forceString: true },
         { name: 'g', value: '1', forceString: true },
         { name: 'e', value: 'lost' },
-        ...[...'efg'].map((name) => ({ name, value: '2' })),
+        ...['e', 'f', 'g'].map((name) => ({ name, value: '2' })),
         { name: 'commas', value: 'a,b\\,c' },
         { name: 'list', value: '{a,b}' },
       ],
       fileParameters: [{ name: 'g', path: 'text.txt' }],
     };
     expect((await shown(root, { helm })).values).toEqual({
-      a: 'chart', b: 'first file', c: 'second file', d: 'inline', e: 2, f: '1', g: 'file parameter', commas: 'a,b,c', list: ['a', 'b'],
+      a: 'chart',
+      b: 'first file',
+      c: 'second file',
+      d: 'inline',
+      e: 2,
+      f: '1',
+      g: 'file parameter',
+      commas: 'a,b,c',
+      list: ['a', 'b'],
     });
   });
 
@@ -69,33 +87,58 @@ describe.for(['helm', 'helm3'])('%s', (program) => {
   test.for(['absent.yaml', 'absent/*.yaml'])('%s is an error, unless it may be missing', async (file) => {
     const root = chart();
     expect(await build(root, { helm: { valueFiles: [file] } })).toMatchObject(unbuilt('failed', file));
-    expect(namesOf(await build(root, { helm: { valueFiles: [file], ignoreMissingValueFiles: true } }))).toEqual(['demo']);
+    expect(namesOf(await build(root, { helm: { valueFiles: [file], ignoreMissingValueFiles: true } }))).toEqual([
+      'demo',
+    ]);
   });
 
   test('the release and the cluster', async () => {
     const root = chart();
     setEnv('HELM_NAMESPACE', 'of-the-shell');
-    expect(await shown(root, {}, {}, { name: 'Teams/ML_app' })).toMatchObject({ metadata: { name: 'teams-ml-app' }, namespace: 'default', has: [true, false] });
+    expect(await shown(root, {}, {}, { name: 'Teams/ML_app' })).toMatchObject({
+      metadata: { name: 'teams-ml-app' },
+      namespace: 'default',
+      has: [true, false],
+    });
     expect(await shown(root, {}, { kueueVersion: '0.14' })).toMatchObject({ has: [false, false] });
     const cluster = { kubeVersion: 'v1.31.2-eks-1', apiVersions: ['example.com/v1'] };
-    expect(await shown(root, {}, cluster, { namespace: 'ml', releaseName: 'r' })).toMatchObject({ metadata: { name: 'r' }, namespace: 'ml', version: 'v1.31.2', has: [false, true] });
+    expect(await shown(root, {}, cluster, { namespace: 'ml', releaseName: 'r' })).toMatchObject({
+      metadata: { name: 'r' },
+      namespace: 'ml',
+      version: 'v1.31.2',
+      has: [false, true],
+    });
     const helm = { releaseName: 'own', namespace: 'own', kubeVersion: '1.29.0', apiVersions: ['other/v1'] };
-    expect(await shown(root, { helm }, cluster, { namespace: 'ml', releaseName: 'r' })).toMatchObject({ metadata: { name: 'own' }, namespace: 'own', version: 'v1.29.0', has: [false, false] });
+    expect(await shown(root, { helm }, cluster, { namespace: 'ml', releaseName: 'r' })).toMatchObject({
+      metadata: { name: 'own' },
+      namespace: 'own',
+      version: 'v1.29.0',
+      has: [false, false],
+    });
   });
 
   test('CRDs, tests and the schema can be skipped', async () => {
     const root = chart({
       'app/crds/a.yaml': configMap('crd'),
-      'app/templates/test.yaml': { ...configMap('test'), metadata: { name: 'test', annotations: { 'helm.sh/hook': 'test' } } },
+      'app/templates/test.yaml': {
+        ...configMap('test'),
+        metadata: { name: 'test', annotations: { 'helm.sh/hook': 'test' } },
+      },
       'app/values.schema.json': '{"$schema": "http://json-schema.org/draft-07/schema#", "required": ["a"]}',
     });
     expect(await build(root)).toMatchObject(unbuilt('failed', 'schema'));
     expect(namesOf(await build(root, { helm: { values: 'a: 1' } }))).toEqual(['crd', 'demo', 'test']);
-    expect(namesOf(await build(root, { helm: { skipCrds: true, skipTests: true, skipSchemaValidation: true } }))).toEqual(['demo']);
+    expect(
+      namesOf(await build(root, { helm: { skipCrds: true, skipTests: true, skipSchemaValidation: true } })),
+    ).toEqual(['demo']);
   });
 
   test('a file:// dependency is put in the copy, unless it is vendored', async () => {
-    const dependencies = ['library', 'vendored'].map((name) => ({ name, version: '1.0.0', repository: `file://../${name}` }));
+    const dependencies = ['library', 'vendored'].map((name) => ({
+      name,
+      version: '1.0.0',
+      repository: `file://../${name}`,
+    }));
     const root = chart({
       'app/Chart.yaml': chartFile('demo', { dependencies }),
       'library/Chart.yaml': chartFile('library'),
@@ -110,19 +153,27 @@ describe.for(['helm', 'helm3'])('%s', (program) => {
   });
 
   test('links inside the repository are followed, and what .helmignore hides is not', async () => {
-    const root = chart({ 'shared/b.yaml': configMap('shared'), 'app/.helmignore': 'venv\n' }, { 'app/templates/more': '../../shared', 'app/venv': '$OUTSIDE' });
+    const root = chart(
+      { 'shared/b.yaml': configMap('shared'), 'app/.helmignore': 'venv\n' },
+      { 'app/templates/more': '../../shared', 'app/venv': '$OUTSIDE' },
+    );
     expect(namesOf(await build(root))).toEqual(['demo', 'shared']);
   });
 
   test("a failure has Helm's words, and the repository's names", async () => {
     const root = chart({ 'bad.yaml': 'a: [', 'app/templates/b.yaml': '{{ required "set gpus" .Values.gpus }}' });
     expect(await build(root)).toMatchObject({ ...unbuilt('failed', 'set gpus'), place: { file: 'app/Chart.yaml' } });
-    expect(await build(root, { helm: { valueFiles: ['../bad.yaml'] } })).toMatchObject(unbuilt('failed', 'failed to parse bad.yaml'));
+    expect(await build(root, { helm: { valueFiles: ['../bad.yaml'] } })).toMatchObject(
+      unbuilt('failed', 'failed to parse bad.yaml'),
+    );
   });
 });
 
 test('a missing Helm is named, with how to get it', async () => {
   const root = chart();
   setEnv('PATH', folder());
-  expect(await build(root)).toMatchObject({ ...unbuilt('missing-program', 'helm'), remedy: expect.stringContaining('helm.sh') });
+  expect(await build(root)).toMatchObject({
+    ...unbuilt('missing-program', 'helm'),
+    remedy: expect.stringContaining('helm.sh'),
+  });
 });

@@ -15,8 +15,14 @@ const deployment = {
     template: { metadata: { labels: { app: 'web' } }, spec: { containers: [{ name: 'web', image: 'web:1' }] } },
   },
 };
-const builtin = (kind, fields, metadata = {}) => ({ apiVersion: 'builtin', kind, metadata: { name: 'p', ...metadata }, ...fields });
-const prefixer = (metadata) => builtin('PrefixTransformer', { prefix: 'x-', fieldSpecs: [{ path: 'metadata/name' }] }, metadata);
+const builtin = (kind, fields, metadata = {}) => ({
+  apiVersion: 'builtin',
+  kind,
+  metadata: { name: 'p', ...metadata },
+  ...fields,
+});
+const prefixer = (metadata) =>
+  builtin('PrefixTransformer', { prefix: 'x-', fieldSpecs: [{ path: 'metadata/name' }] }, metadata);
 const replicas = (count) => ({ ...deployment, spec: { replicas: count } });
 const LOCAL = { annotations: { 'config.kubernetes.io/local-config': 'true' } };
 
@@ -25,7 +31,8 @@ const withWeb = (kustomization, files, links) =>
     {
       'base/kustomization.yaml': { resources: ['web.yaml'] },
       'base/web.yaml': deployment,
-      'app/kustomization.yaml': typeof kustomization === 'string' ? kustomization : { resources: ['../base'], ...kustomization },
+      'app/kustomization.yaml':
+        typeof kustomization === 'string' ? kustomization : { resources: ['../base'], ...kustomization },
       ...files,
     },
     links,
@@ -33,7 +40,7 @@ const withWeb = (kustomization, files, links) =>
 
 function direct(root, ...flags) {
   const { status, stdout, stderr } = exec('kustomize', ['build', ...flags, join(root, 'app')]);
-  expect(status, stderr).toBe(0);
+  expect({ status, stderr }).toMatchObject({ status: 0 });
   return stdout;
 }
 
@@ -47,23 +54,43 @@ beforeEach((context) => void need(context, 'kustomize'));
 
 describe('the copy gives the bytes that kustomize gives', () => {
   test.for([
-    ['patches of each form', {
-      patchesStrategicMerge: ['two.yaml', toYaml(replicas(3))],
-      patchesJson6902: [{ target: { group: 'apps', version: 'v1', kind: 'Deployment', name: 'web' }, path: 'ops.yaml' }],
-      patches: [{ path: './sub/../two.yaml' }, { patch: JSON.stringify(replicas(4)) }],
-    }],
-    ['generators', {
-      configMapGenerator: [
-        { name: 'a', files: ['two.yaml', 'other=sub/data.bin', 'linked.txt', 'kustomization.yaml'], envs: ['a.env'] },
-        { name: 'b', literals: ['text=naïve 🚀 "quoted" \\ \t', 'lines=a\nb'] },
-      ],
-    }],
+    [
+      'patches of each form',
+      {
+        patchesStrategicMerge: ['two.yaml', toYaml(replicas(3))],
+        patchesJson6902: [
+          { target: { group: 'apps', version: 'v1', kind: 'Deployment', name: 'web' }, path: 'ops.yaml' },
+        ],
+        patches: [{ path: './sub/../two.yaml' }, { patch: JSON.stringify(replicas(4)) }],
+      },
+    ],
+    [
+      'generators',
+      {
+        configMapGenerator: [
+          { name: 'a', files: ['two.yaml', 'other=sub/data.bin', 'linked.txt', 'kustomization.yaml'], envs: ['a.env'] },
+          { name: 'b', literals: ['text=naïve 🚀 "quoted" \\ \t', 'lines=a\nb'] },
+        ],
+      },
+    ],
     ['replacements', { replacements: [{ path: 'replacement.yaml' }] }],
-    ['plugins in a file, in place and in a folder', { transformers: ['prefix.yaml', toYaml(builtin('PatchTransformer', { path: 'ops.yaml', target: { kind: 'Deployment' } }, { name: 'q' })), '../plugins'] }],
+    [
+      'plugins in a file, in place and in a folder',
+      {
+        transformers: [
+          'prefix.yaml',
+          toYaml(builtin('PatchTransformer', { path: 'ops.yaml', target: { kind: 'Deployment' } }, { name: 'q' })),
+          '../plugins',
+        ],
+      },
+    ],
     ['plugins that a kustomization edits', { transformers: ['../edited'] }],
     ['a component and a linked base', { resources: ['../linked'], components: ['../component'] }],
     ['origins', { buildMetadata: ['originAnnotations', 'transformerAnnotations'], transformers: ['prefix.yaml'] }],
-    ['anchors, other cases and a second document', 'Resources: [../base]\ncommonLabels: &l {a: "1", day: 2024-01-15}\ncommonAnnotations: {<<: *l, b: "on"}\n---\nnamePrefix: unread-\n'],
+    [
+      'anchors, other cases and a second document',
+      'Resources: [../base]\ncommonLabels: &l {a: "1", day: 2024-01-15}\ncommonAnnotations: {<<: *l, b: "on"}\n---\nnamePrefix: unread-\n',
+    ],
     ['a byte order mark and CRLF', '\uFEFFresources:\r\n- ../base\r\nnamePrefix: a-\r\n'],
   ])('%s', async ([, kustomization]) => {
     const root = withWeb(
@@ -74,11 +101,21 @@ describe('the copy gives the bytes that kustomize gives', () => {
         'app/a.env': 'A=1\n',
         'app/sub/data.bin': Buffer.from([0, 255, 1]),
         'app/prefix.yaml': prefixer(),
-        'app/replacement.yaml': { source: { kind: 'Deployment' }, targets: [{ select: { kind: 'Deployment' }, fieldPaths: ['spec.template.spec.containers.0.image'] }] },
+        'app/replacement.yaml': {
+          source: { kind: 'Deployment' },
+          targets: [{ select: { kind: 'Deployment' }, fieldPaths: ['spec.template.spec.containers.0.image'] }],
+        },
         'plugins/kustomization.yaml': { resources: ['p.yaml'] },
         'plugins/p.yaml': prefixer({ name: 'r', ...LOCAL }),
-        'edited/kustomization.yaml': { resources: ['../plugins'], patches: [{ target: { kind: 'PrefixTransformer' }, patch: '- {op: replace, path: /prefix, value: y-}' }] },
-        'component/kustomization.yaml': { apiVersion: 'kustomize.config.k8s.io/v1alpha1', kind: 'Component', nameSuffix: '-c' },
+        'edited/kustomization.yaml': {
+          resources: ['../plugins'],
+          patches: [{ target: { kind: 'PrefixTransformer' }, patch: '- {op: replace, path: /prefix, value: y-}' }],
+        },
+        'component/kustomization.yaml': {
+          apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+          kind: 'Component',
+          nameSuffix: '-c',
+        },
       },
       { 'app/linked.txt': 'a.env', linked: 'base' },
     );
@@ -88,19 +125,26 @@ describe('the copy gives the bytes that kustomize gives', () => {
   test('a file outside its folder needs restrictLoad off', async () => {
     const root = withWeb({ resources: ['../base/web.yaml'] });
     expect(await build(root)).toMatchObject(unbuilt('failed', "'base/web.yaml' is not in or below 'app'"));
-    expect(await textOf(root, {}, { restrictLoad: false })).toBe(direct(root, '--load-restrictor=LoadRestrictionsNone'));
+    expect(await textOf(root, {}, { restrictLoad: false })).toBe(
+      direct(root, '--load-restrictor=LoadRestrictionsNone'),
+    );
   });
 
   test.for(['helm', 'helm3'])('a chart needs enableHelm, with %s', async (helm, context) => {
     useHelm(context, helm);
     const chart = { name: 'demo', releaseName: 'r', valuesInline: { b: 2 }, additionalValuesFiles: ['more.yaml'] };
     const root = withWeb(
-      { helmCharts: [chart], generators: [toYaml(builtin('HelmChartInflationGenerator', { ...chart, releaseName: 's' }))] },
+      {
+        helmCharts: [chart],
+        generators: [toYaml(builtin('HelmChartInflationGenerator', { ...chart, releaseName: 's' }))],
+      },
       {
         'app/charts/demo/Chart.yaml': 'apiVersion: v2\nname: demo\nversion: 1.0.0\n',
         'app/charts/demo/values.yaml': 'a: 1\n',
         'app/more.yaml': 'c: 3\n',
-        'app/charts/demo/templates/a.yaml': toYaml(configMap('{{ .Release.Name }}-{{ .Values.a }}{{ .Values.b }}{{ .Values.c }}')),
+        'app/charts/demo/templates/a.yaml': toYaml(
+          configMap('{{ .Release.Name }}-{{ .Values.a }}{{ .Values.b }}{{ .Values.c }}'),
+        ),
       },
     );
     expect(await build(root)).toMatchObject({ built: false, remedy: expect.stringContaining('enableHelm') });
@@ -123,26 +167,50 @@ describe("Argo CD's settings give what `kustomize edit` gives", () => {
   const component = { apiVersion: 'kustomize.config.k8s.io/v1alpha1', kind: 'Component', nameSuffix: '-c' };
 
   test.for([
-    [{ namePrefix: 'a-', nameSuffix: '-z', namespace: 'ml' }, ['set nameprefix a-', 'set namesuffix -- -z', 'set namespace ml']],
+    [
+      { namePrefix: 'a-', nameSuffix: '-z', namespace: 'ml' },
+      ['set nameprefix a-', 'set namesuffix -- -z', 'set namespace ml'],
+    ],
     [{ images: ['web:3'] }, ['set image web:3']],
     [{ images: ['web=*:$ARGOCD_APP_NAME'] }, ['set image web=*:demo']],
     [{ images: ['web=host:5000/web:*'] }, ['set image web=host:5000/web:*']],
-    [{ images: ['web=host:5000/web', 'host:5000/web:4@sha256:ab'] }, ['set image web=host:5000/web host:5000/web:4@sha256:ab']],
+    [
+      { images: ['web=host:5000/web', 'host:5000/web:4@sha256:ab'] },
+      ['set image web=host:5000/web host:5000/web:4@sha256:ab'],
+    ],
     [{ replicas: [{ name: 'web', count: '3' }] }, ['set replicas web=3']],
     [{ commonLabels: { app2: '${ARGOCD_APP_NAME}' } }, ['add label app2:demo']],
     [{ commonLabels: { team: 'new' }, forceCommonLabels: true }, ['add label --force team:new']],
     [{ commonLabels: { a: 'b' }, labelWithoutSelector: true }, ['add label --without-selector a:b']],
-    [{ commonLabels: { tier: 'b' }, labelWithoutSelector: true, labelIncludeTemplates: true }, ['add label --without-selector --include-templates tier:b']],
+    [
+      { commonLabels: { tier: 'b' }, labelWithoutSelector: true, labelIncludeTemplates: true },
+      ['add label --without-selector --include-templates tier:b'],
+    ],
     [{ commonAnnotations: { a: '$ARGOCD_APP_NAME' } }, ['add annotation a:$ARGOCD_APP_NAME']],
-    [{ commonAnnotations: { note: '$ARGOCD_APP_NAME$$$NONE' }, commonAnnotationsEnvsubst: true, forceCommonAnnotations: true }, ['add annotation --force note:demo$']],
+    [
+      {
+        commonAnnotations: { note: '$ARGOCD_APP_NAME$$$NONE' },
+        commonAnnotationsEnvsubst: true,
+        forceCommonAnnotations: true,
+      },
+      ['add annotation --force note:demo$'],
+    ],
     [{ components: ['../component', '../absent'], ignoreMissingComponents: true }, ['add component ../component']],
-    [{ patches: [{ patch: '- {op: add, path: /spec/paused, value: true}', target: { kind: 'Deployment' } }] }, ['add patch --kind Deployment --path ops.yaml']],
+    [
+      { patches: [{ patch: '- {op: add, path: /spec/paused, value: true}', target: { kind: 'Deployment' } }] },
+      ['add patch --kind Deployment --path ops.yaml'],
+    ],
   ])('%j', async ([kustomize, edits]) => {
-    const root = withWeb(own, { 'component/kustomization.yaml': component, 'app/ops.yaml': [{ op: 'add', path: '/spec/paused', value: true }] });
+    const root = withWeb(own, {
+      'component/kustomization.yaml': component,
+      'app/ops.yaml': [{ op: 'add', path: '/spec/paused', value: true }],
+    });
     const [before, plain] = [filesIn(join(root, 'app')), direct(root)];
     const text = await textOf(root, { kustomize });
     expect(filesIn(join(root, 'app')), 'the repository is left alone').toEqual(before);
-    for (const edit of edits) expect(exec('kustomize', ['edit', ...edit.split(' ')], { cwd: join(root, 'app') }).status).toBe(0);
+    for (const edit of edits) {
+      expect(exec('kustomize', ['edit', ...edit.split(' ')], { cwd: join(root, 'app') }).status).toBe(0);
+    }
     expect(text).toBe(direct(root));
     expect(text).not.toBe(plain);
   });
@@ -191,7 +259,11 @@ describe('our own transformer', () => {
       { resources: ['local.yaml'], components: ['../component'] },
       {
         'app/local.yaml': { ...configMap('local'), metadata: { name: 'local', ...LOCAL } },
-        'component/kustomization.yaml': { apiVersion: 'kustomize.config.k8s.io/v1alpha1', kind: 'Component', transformers: ['p.yaml'] },
+        'component/kustomization.yaml': {
+          apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+          kind: 'Component',
+          transformers: ['p.yaml'],
+        },
         'component/p.yaml': config('Propagate', {}),
       },
     );
@@ -220,7 +292,10 @@ describe('a build that fails', () => {
   test('names the missing program, and how to get it', async () => {
     const root = withWeb({});
     setEnv('PATH', folder());
-    expect(await build(root)).toMatchObject({ ...unbuilt('missing-program', 'kustomize'), remedy: expect.stringContaining('https://') });
+    expect(await build(root)).toMatchObject({
+      ...unbuilt('missing-program', 'kustomize'),
+      remedy: expect.stringContaining('https://'),
+    });
   });
 
   test('is stopped at the time limit', async () => {

@@ -14,10 +14,19 @@ async function placesIn(files, source, settings) {
   expect(result.message).toBeUndefined();
   const { resources } = loadManifests(result.inputs, undefined, '').set;
   return (name, path = '') => {
-    const resource = resources.find((each) => name === each.name || name === `${each.namespace}/${each.name}` || name === each.kind);
-    const steps = path.split(' ').filter(Boolean).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+    const resource = resources.find(
+      (each) => name === each.name || name === `${each.namespace}/${each.name}` || name === each.kind,
+    );
+    const steps = path
+      .split(' ')
+      .filter(Boolean)
+      .map((step) => (/^\d+$/.test(step) ? Number(step) : step));
     const { file, line, column } = placeOf(resource, Field.of(resource).in(steps).offset);
-    return line === undefined ? file : `${file}: ${readFileSync(join(root, file), 'utf8').split('\n')[line - 1].slice(column - 1)}`;
+    return line === undefined
+      ? file
+      : `${file}: ${readFileSync(join(root, file), 'utf8')
+          .split('\n')
+          [line - 1].slice(column - 1)}`;
   };
 }
 
@@ -45,9 +54,12 @@ spec: # of ${name}
 const POD = 'spec template spec';
 
 describe('in a kustomization', () => {
-  const base = { 'base/kustomization.yaml': 'resources: [jobs.yaml]\nnamePrefix: b-\n', 'base/jobs.yaml': `${job('train')}---\n${job('train-big')}` };
+  const base = {
+    'base/kustomization.yaml': 'resources: [jobs.yaml]\nnamePrefix: b-\n',
+    'base/jobs.yaml': `${job('train')}---\n${job('train-big')}`,
+  };
 
-  test("a field is at its source, or at the last patch or setting that writes it", async (context) => {
+  test('a field is at its source, or at the last patch or setting that writes it', async (context) => {
     need(context, 'kustomize');
     const at = await placesIn({
       ...base,
@@ -146,22 +158,40 @@ patches:
       [`${name}/kustomization.yaml`]: `resources: [../base]\nnamespace: ${name}\npatches: [{path: p.yaml, target: {kind: Job}}]\n`,
       [`${name}/p.yaml`]: `kind: Job\nmetadata: {name: any}\nspec:\n  parallelism: 2\n`,
     });
-    const at = await placesIn({ ...base, ...overlay('one'), ...overlay('two'), 'app/kustomization.yaml': 'resources: [../one, ../two]' });
-    expect(['one', 'two'].map((name) => at(`${name}/b-train`, 'spec parallelism'))).toEqual(['one/p.yaml: parallelism: 2', 'two/p.yaml: parallelism: 2']);
+    const at = await placesIn({
+      ...base,
+      ...overlay('one'),
+      ...overlay('two'),
+      'app/kustomization.yaml': 'resources: [../one, ../two]',
+    });
+    expect(['one', 'two'].map((name) => at(`${name}/b-train`, 'spec parallelism'))).toEqual([
+      'one/p.yaml: parallelism: 2',
+      'two/p.yaml: parallelism: 2',
+    ]);
   });
 
   test('a patch in a quoted string is at that string', async (context) => {
     need(context, 'kustomize');
     const patch = JSON.stringify('apiVersion: batch/v1\nkind: Job\nmetadata: {name: train}\nspec:\n  parallelism: 3');
-    const at = await placesIn({ ...base, 'app/kustomization.yaml': `resources: [../base]\npatches:\n- patch: ${patch}` });
+    const at = await placesIn({
+      ...base,
+      'app/kustomization.yaml': `resources: [../base]\npatches:\n- patch: ${patch}`,
+    });
     expect(at('b-train', 'spec parallelism')).toBe(`app/kustomization.yaml: ${patch}`);
   });
 
   test("what only the Application sets is at the object's own file", async (context) => {
     need(context, 'kustomize');
-    const kustomize = { namePrefix: 'a-', commonLabels: { queue: 'gpu' }, patches: [{ target: { kind: 'Job' }, patch: '- {op: add, path: /spec/suspend, value: true}' }] };
+    const kustomize = {
+      namePrefix: 'a-',
+      commonLabels: { queue: 'gpu' },
+      patches: [{ target: { kind: 'Job' }, patch: '- {op: add, path: /spec/suspend, value: true}' }],
+    };
     const at = await placesIn({ ...base, 'app/kustomization.yaml': 'resources: [../base]' }, { kustomize });
-    expect([at('a-b-train', 'metadata labels queue'), at('a-b-train', 'spec suspend')]).toEqual(['base/jobs.yaml: labels:', 'base/jobs.yaml: spec: # of train']);
+    expect([at('a-b-train', 'metadata labels queue'), at('a-b-train', 'spec suspend')]).toEqual([
+      'base/jobs.yaml: labels:',
+      'base/jobs.yaml: spec: # of train',
+    ]);
   });
 });
 
@@ -174,7 +204,10 @@ metadata:
 ---
 ${job('first')}---
 ${job('{{ .Release.Name }}-second')
-  .replace('  parallelism: 1\n', '  {{- if .Values.many }}\n  parallelism: 9\n  {{- else }}\n  parallelism: 2\n  {{- end }}\n')
+  .replace(
+    '  parallelism: 1\n',
+    '  {{- if .Values.many }}\n  parallelism: 9\n  {{- else }}\n  parallelism: 2\n  {{- end }}\n',
+  )
   .replace('    team: base\n', '    {{- toYaml .Values.labels | nindent 4 }}\n')
   .replace('cpu: 1', 'cpu: {{ .Values.cpu }}')}{{- end }}
 `;
@@ -195,23 +228,35 @@ ${job('{{ .Release.Name }}-second')
       at('demo-second', `${POD} containers 1 resources requests cpu`),
       at('first', `${POD} containers 1 image`),
     ]).toEqual(
-      ['apiVersion: batch/v1 # first', 'name: {{ .Release.Name }}', 'labels:', 'parallelism: 2', 'cpu: {{ .Values.cpu }}', 'image: trainer'].map(
-        (line) => `app/templates/all.yaml: ${line}`,
-      ),
+      [
+        'apiVersion: batch/v1 # first',
+        'name: {{ .Release.Name }}',
+        'labels:',
+        'parallelism: 2',
+        'cpu: {{ .Values.cpu }}',
+        'image: trainer',
+      ].map((line) => `app/templates/all.yaml: ${line}`),
     );
   });
 
   test('a dependency is found under its alias', async (context) => {
     useHelm(context, helm);
     const dependency = { name: 'library', alias: 'jobs', version: '1.0.0', repository: 'file://../shared' };
-    const at = await placesIn({ ...chart('shared', 'library'), ...chart('app', 'demo', [dependency]), 'app/templates/all.yaml': '' });
+    const at = await placesIn({
+      ...chart('shared', 'library'),
+      ...chart('app', 'demo', [dependency]),
+      'app/templates/all.yaml': '',
+    });
     expect(at('first', 'spec completions')).toBe('shared/templates/all.yaml: completions: 7');
   });
 
   test('so is the template of a chart in a kustomization', async (context) => {
     need(context, 'kustomize');
     useHelm(context, helm);
-    const files = { ...chart('app/charts/demo', 'demo'), 'app/kustomization.yaml': 'helmCharts: [{name: demo, releaseName: r}]' };
+    const files = {
+      ...chart('app/charts/demo', 'demo'),
+      'app/kustomization.yaml': 'helmCharts: [{name: demo, releaseName: r}]',
+    };
     const at = await placesIn(files, {}, { enableHelm: true });
     expect(at('r-second', 'spec parallelism')).toBe('app/charts/demo/templates/all.yaml: parallelism: 2');
   });

@@ -6,7 +6,12 @@ import { buildApp } from '../../src/apps/build';
 import { folder, need } from '../support/programs';
 import { parseAll, toYaml } from '../support/run';
 
-export const configMap = (name, data) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, ...(data && { data }) });
+export const configMap = (name, data) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name },
+  ...(data && { data }),
+});
 
 /** A repository with `outside/` beside it. Data is written as YAML, and `$OUTSIDE` is an absolute path. */
 export function repository(files, links = {}) {
@@ -60,7 +65,7 @@ export async function loopbackServer() {
   const state = { connections: 0, address: '' };
   server.on('connection', () => state.connections++);
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   state.address = `127.0.0.1:${server.address().port}`;
   return state;
 }

@@ -134,7 +134,9 @@ describe('as Argo CD would render it', () => {
   const given = (parameters) => Object.entries(parameters).map(([name, string]) => ({ name, string }));
 
   test('Jsonnet is refused, since its objects would be pruned', () => {
-    expect(generate(CASES, { path: 'argocd-directory/app' })).toMatchObject(failure(2, 'settings.jsonnet: this is Jsonnet'));
+    expect(generate(CASES, { path: 'argocd-directory/app' })).toMatchObject(
+      failure(2, 'settings.jsonnet: this is Jsonnet'),
+    );
   });
 
   test.for([
@@ -144,7 +146,10 @@ describe('as Argo CD would render it', () => {
     { parameters: { includeFiles: '*old*' }, names: ['retired'], warns: true },
     { parameters: { excludeFiles: '{*.jsonnet,retired/*}' }, names: ['live'], warns: false },
   ])('a marked file is left out, and subfolders go by $parameters', ({ parameters, names, warns }) => {
-    const result = generate(CASES, { path: 'argocd-directory/app', parameters: given({ excludeFiles: '*.jsonnet', ...parameters }) });
+    const result = generate(CASES, {
+      path: 'argocd-directory/app',
+      parameters: given({ excludeFiles: '*.jsonnet', ...parameters }),
+    });
     expect(namesIn(result)).toEqual(names);
     expect(result.stderr.includes('warning[subfolders-read]')).toBe(warns);
   });
@@ -163,13 +168,19 @@ describe('as Argo CD would render it', () => {
   test('of a repeated resource the last wins, with a warning', () => {
     const { status, stderr, items } = generate(CASES, { path: 'argocd-repeated-resource', env: mounted });
     expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining('warning[duplicate-resource]') });
-    expect(items.at(-1).spec.template.spec).toMatchObject({ nodeSelector: { pool: 'a' }, containers: [{ resources: { requests: { cpu: '2' } } }] });
+    expect(items.at(-1).spec.template.spec).toMatchObject({
+      nodeSelector: { pool: 'a' },
+      containers: [{ resources: { requests: { cpu: '2' } } }],
+    });
   });
 
   test('in a copy of a part of the repository, the context is read', () => {
     const options = { path: 'argocd-generate-paths/workdir/app', env: { ARGOCD_APP_SOURCE_PATH: 'teams/ml/app' } };
     const { status, items } = generate(CASES, { ...options, parameters: [CONTEXT] });
-    expect({ status, selector: items[0].spec.template.spec.nodeSelector }).toEqual({ status: 0, selector: { pool: 'a' } });
+    expect({ status, selector: items[0].spec.template.spec.nodeSelector }).toEqual({
+      status: 0,
+      selector: { pool: 'a' },
+    });
     const above = [{ name: 'context', array: ['../../../queues.yaml'] }];
     expect(generate(CASES, { ...options, parameters: above })).toMatchObject(failure(2, 'outside the repository'));
   });
@@ -177,7 +188,9 @@ describe('as Argo CD would render it', () => {
   test('only the admin can lift the load restriction', (context) => {
     need(context, 'kustomize');
     const run = (env) => generate(CASES, { path: 'argocd-build-options/app', env });
-    expect(run({ ARGOCD_ENV_KRM_PROPAGATE_RESTRICT_LOAD: 'false' })).toMatchObject(failure(2, 'KRM_PROPAGATE_RESTRICT_LOAD'));
+    expect(run({ ARGOCD_ENV_KRM_PROPAGATE_RESTRICT_LOAD: 'false' })).toMatchObject(
+      failure(2, 'KRM_PROPAGATE_RESTRICT_LOAD'),
+    );
     expect(run({ KRM_PROPAGATE_RESTRICT_LOAD: 'false' }).items).toHaveLength(1);
     expect(run({ KRM_PROPAGATE_RESTRICT_LOAD: 'none' })).toMatchObject(failure(2, 'takes true or false'));
   });
@@ -185,7 +198,9 @@ describe('as Argo CD would render it', () => {
   test("the admin's context may be several paths, and a missing one is named", () => {
     const outside = folder({ 'a/queues.yaml': queues, 'b.yaml': configMap('b') });
     const run = (paths) => app({ 'train.yaml': train }, { env: { KRM_PROPAGATE_CONTEXT: paths } });
-    for (const sign of ',:') expect(run(`${outside}/b.yaml${sign}${outside}/a`).items.map(nodeSelectorOf)).toEqual([LINUX]);
+    for (const sign of ',:') {
+      expect(run(`${outside}/b.yaml${sign}${outside}/a`).items.map(nodeSelectorOf)).toEqual([LINUX]);
+    }
     expect(run(`${outside}/gone`)).toMatchObject(failure(2, `KRM_PROPAGATE_CONTEXT: ${outside}/gone`));
   });
 
@@ -197,7 +212,9 @@ describe('as Argo CD would render it', () => {
       'propagate.yaml': `${block('images.md', 'config.kubernetes.io/function').trimEnd()}\nspec: {resolve: none}\n`,
     };
     expect(app(files, { parameters: [CONTEXT] }).items.map(nodeSelectorOf)).toEqual([undefined]);
-    expect(app(files, { parameters: [CONTEXT, ...given({ resolve: 'certain' })] }).items.map(nodeSelectorOf)).toEqual([LINUX]);
+    expect(app(files, { parameters: [CONTEXT, ...given({ resolve: 'certain' })] }).items.map(nodeSelectorOf)).toEqual([
+      LINUX,
+    ]);
   });
 
   const chart = (prefix = '') => ({
@@ -205,7 +222,10 @@ describe('as Argo CD would render it', () => {
     [`${prefix}values.yaml`]: 'a: chart\nb: chart\nc: chart\nd: chart\ncpu: 100m\n',
     [`${prefix}templates/train.yaml`]: train
       .replace('cpu: 100m', 'cpu: {{ .Values.cpu }}')
-      .replace('name: train\n', 'name: {{ .Release.Name }}\n  annotations: {seen: "{{ list .Values.a .Values.b .Values.c .Values.d .Release.Namespace .Capabilities.KubeVersion.Version (.Capabilities.APIVersions.Has "example.com/v1") | join " " }}"}\n'),
+      .replace(
+        'name: train\n',
+        'name: {{ .Release.Name }}\n  annotations: {seen: "{{ list .Values.a .Values.b .Values.c .Values.d .Release.Namespace .Capabilities.KubeVersion.Version (.Capabilities.APIVersions.Has "example.com/v1") | join " " }}"}\n',
+      ),
   });
 
   test('a chart is rendered with its parameters and for its cluster', (context) => {
@@ -225,17 +245,25 @@ describe('as Argo CD would render it', () => {
     };
     const { items } = generate(root, { parameters, env });
     expect(items.map(nodeSelectorOf)).toEqual([LINUX]);
-    expect(items[0].metadata).toMatchObject({ name: 'train', annotations: { seen: 'chart file inline set ml v1.31.2 true' } });
+    expect(items[0].metadata).toMatchObject({
+      name: 'train',
+      annotations: { seen: 'chart file inline set ml v1.31.2 true' },
+    });
     expect(namesIn(generate(root, { parameters: given({ helmReleaseName: 'other' }) }))).toEqual(['other']);
     const tooMuch = generate(root, { parameters: [CONTEXT, { name: 'helmParameters', map: { cpu: '100' } }] });
     expect(tooMuch).toMatchObject(failure(1, 'templates/train.yaml:'));
-    expect(generate(root, { parameters: given({ excludeFiles: 'a' }) })).toMatchObject(failure(2, 'for a plain folder'));
+    expect(generate(root, { parameters: given({ excludeFiles: 'a' }) })).toMatchObject(
+      failure(2, 'for a plain folder'),
+    );
   });
 
   test("a kustomization's chart needs the admin's leave", (context) => {
     need(context, 'kustomize');
     need(context, 'helm');
-    const root = repository({ ...chart('charts/demo/'), 'kustomization.yaml': 'helmCharts: [{name: demo, releaseName: r}]' });
+    const root = repository({
+      ...chart('charts/demo/'),
+      'kustomization.yaml': 'helmCharts: [{name: demo, releaseName: r}]',
+    });
     expect(generate(root)).toMatchObject(failure(2, 'KRM_PROPAGATE_ENABLE_HELM'));
     expect(namesIn(generate(root, { env: { KRM_PROPAGATE_ENABLE_HELM: 'true' } }))).toEqual(['r']);
   });
@@ -308,7 +336,10 @@ describe('the namespace', () => {
 
 describe('parameters', () => {
   test('plugin.yaml announces its own parameters and every option', () => {
-    expect(plugin.spec.parameters.static.map(({ name }) => name)).toEqual([...Object.keys(PLUGIN_PARAMETERS), ...OPTION_SPECS.keys()]);
+    expect(plugin.spec.parameters.static.map(({ name }) => name)).toEqual([
+      ...Object.keys(PLUGIN_PARAMETERS),
+      ...OPTION_SPECS.keys(),
+    ]);
   });
 
   test.for(['null', '[]', '', undefined])('none, given as %j', (text) => {

@@ -166,7 +166,11 @@ describe('the sidecar', () => {
     },
   };
 
-  test.for([['kustomize', '999'], ['kustomize', 'nobody'], ['Helm', '999']])('builds with its own %s, for the user %s', ([tool, user]) => {
+  test.for([
+    ['kustomize', '999'],
+    ['kustomize', 'nobody'],
+    ['Helm', '999'],
+  ])('builds with its own %s, for the user %s', ([tool, user]) => {
     const { command, args } = parse(read('integrations/argocd/plugin.yaml')).spec.generate;
     const root = sharedFolder({
       ...APPS[tool],
