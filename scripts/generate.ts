@@ -18,7 +18,9 @@ function withSections(path: string): string {
 
 async function generate(checkOnly: boolean): Promise<void> {
   const pages = [
-    ...readdirSync('docs').map((name) => `docs/${name}`),
+    ...readdirSync('docs')
+      .filter((name) => name.endsWith('.md'))
+      .map((name) => `docs/${name}`),
     ...FUNCTION_NAMES.map((name) => `functions/${name}/README.md`),
   ];
   const wanted = [
