@@ -81,15 +81,26 @@ function fromQueue(
       pinned.find(({ podSet }) => podSet === demand.podSet),
     ),
   );
-  const { queue, assignment, verdict } = admission;
   findings.push(...fieldFindings(admission.errors));
-  if (resolves) findings.push(...admissionFindings(admission, options));
-  if (queue === undefined || assignment === undefined) return [];
-  if (hasPins) findings.push(...unboundPins(assignment, requested));
-  if (!resolves || verdict === 'inadmissible' || admission.podSets.some(({ demand }) => mayTolerateMore(demand))) {
-    return [];
-  }
+  // The parts of a job that could be queued as a whole get no flavors: that waits until it is.
+  const apart = admission.parts.length > 0 && workload.kind.integration === 'pod';
+  return (apart ? admission.parts : [admission]).flatMap((each) => {
+    if (resolves) findings.push(...admissionFindings(each, options));
+    if (hasPins && each.assignment !== undefined) findings.push(...unboundPins(each.assignment, requested));
+    return resolves ? resolved(each, kueue, resolve, isOpen, findings) : [];
+  });
+}
 
+function resolved(
+  admission: Admission,
+  kueue: Kueue,
+  resolve: Options['resolve'],
+  isOpen: (podSet: PodSet) => boolean,
+  findings: Finding[],
+): Sourced[] {
+  const { workload, queue, assignment, verdict, podSets } = admission;
+  if (queue === undefined || assignment === undefined || verdict === 'inadmissible') return [];
+  if (podSets.some(({ demand }) => mayTolerateMore(demand))) return [];
   const pending = { kueue, workload, queue, assignment, isOpen };
   const additions = resolve === 'first' ? firstAdditions(pending, findings) : certainAdditions(pending, findings);
   // Admission has weighed these flavors' disagreements already.

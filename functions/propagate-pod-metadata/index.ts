@@ -13,6 +13,7 @@ import {
 import type { PodSet } from '../../src/kinds/kind';
 import { suppliedBy } from '../../src/kinds/table';
 import { podEntries, readWorkload, type Workload } from '../../src/kinds/workload';
+import { Cluster } from '../../src/kueue/cluster/cluster';
 import { Field, type FieldError } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
@@ -73,7 +74,7 @@ function mergedEntries(
   { edits }: Outcome,
 ): PodEntry[] {
   const own = podEntries(podSet, map);
-  const entries = [...own.values()].map((at) => ({ key: at.key, value: at.string() ?? '', at }));
+  const entries = [...own].map(([key, at]) => ({ key, value: at.string() ?? '', at }));
   if (base === undefined || podSet.writableMetadata === undefined) return entries;
   for (const entry of under) {
     if (own.has(entry.key)) continue;
@@ -92,7 +93,8 @@ function mergedEntries(
 
 function propagate(workload: Workload, input: FunctionInput, filter: KeyFilter, outcome: Outcome): void {
   const { podSets, parent, kind } = workload;
-  const faults = [parent, ...podSets.flatMap((podSet) => podSet.metadata)].flatMap(metadataFaults);
+  const holders = [parent, ...podSets.flatMap((podSet) => podSet.metadata)];
+  const faults = [...new Set(holders)].filter(({ resource }) => resource === workload.resource).flatMap(metadataFaults);
   const base = findBaseTemplate(workload, input);
   const under = base === undefined ? NO_BASE : baseEntries(base, filter);
   if (base !== undefined) faults.push(...baseFaults(workload, base, under));
@@ -100,7 +102,10 @@ function propagate(workload: Workload, input: FunctionInput, filter: KeyFilter, 
 
   const receives = under.labels.length + under.annotations.length > 0;
   const templates = podSets.filter(
-    (podSet) => podSet.metadata.length > 0 || (receives && podSet.writableMetadata !== undefined),
+    (podSet) =>
+      podSet.metadata.length > 0 ||
+      podSet.settings !== undefined ||
+      (receives && podSet.writableMetadata !== undefined),
   );
   for (const map of kind.lifts || receives ? METADATA_MAPS : []) {
     const entries = templates.map((podSet) => mergedEntries(podSet, map, base, under[map], outcome));
@@ -122,18 +127,21 @@ export const propagatePodMetadata: KrmFunction = {
   run(input) {
     const outcome: Outcome = { edits: [], findings: [] };
     const filter = keyFilter(input.options);
-    const supplied = suppliedBy(input.inventory);
+    const cluster = new Cluster(suppliedBy(input.inventory), input.options);
     for (const resource of input.subjects) {
-      const workload = readWorkload(resource, supplied);
+      const workload = readWorkload(resource, cluster);
       if (workload === undefined) continue;
       const { errors } = workload.root.read(() => propagate(workload, input, filter, outcome));
       for (const each of fieldFindings(workload.errors.concat(errors))) outcome.findings.push(each);
     }
     return outcome;
   },
-  lacksSource: (surroundings) => (resource, from) => {
-    const workload = readWorkload(resource, suppliedBy(surroundings.inventory));
-    const base = workload && findBaseTemplate(workload, surroundings);
-    return base !== undefined && base.resource === undefined && sourceOf(base) === from;
+  lacksSource(surroundings) {
+    const cluster = new Cluster(suppliedBy(surroundings.inventory), surroundings.options);
+    return (resource, from) => {
+      const workload = readWorkload(resource, cluster);
+      const base = workload && findBaseTemplate(workload, surroundings);
+      return base !== undefined && base.resource === undefined && sourceOf(base) === from;
+    };
   },
 };

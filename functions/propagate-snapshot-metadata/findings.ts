@@ -9,7 +9,8 @@ export const FINDINGS = defineFindings({
   'invalid-snapshot-job': {
     severity: 'error',
     about: 'A SnapshotJob breaks a rule of its CRD or its controller.',
-    remedy: 'Correct the field. The spec is immutable, so a SnapshotJob that exists already needs a new name.',
+    remedy:
+      'Change the field as the message says. The spec is immutable, so a SnapshotJob that exists already needs a new name.',
   },
   'snapshot-name-conflict': {
     severity: 'error',
@@ -20,6 +21,6 @@ export const FINDINGS = defineFindings({
     severity: 'warning',
     about:
       "An adopted PodSnapshot has another value for a key than its SnapshotJob's template. The controller never repairs it.",
-    remedy: 'Correct the value on the PodSnapshot.',
+    remedy: "Give the PodSnapshot the template's value, with kubectl label or annotate --overwrite.",
   },
 });

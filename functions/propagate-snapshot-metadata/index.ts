@@ -71,6 +71,7 @@ function run({ subjects, inventory, options }: FunctionInput): Outcome {
   const filter = keyFilter(options);
   const isSnapshotKey = globMatcher(options.snapshotKeys ?? []);
   const chosen = (key: string): boolean => isSnapshotKey(key) && filter.allows(key);
+  const jobs = groupBy(inventory.every(snapshotJob), identity);
   const snapshots = groupBy(inventory.every(TYPES.podSnapshot), identity);
   const done = new Set<string>();
   for (const resource of subjects.filter((each) => each.is(snapshotJob))) {
@@ -82,7 +83,7 @@ function run({ subjects, inventory, options }: FunctionInput): Outcome {
       value: { job, wanted },
       errors,
     } = Field.of(resource).read((root) => {
-      const job = readSnapshotJob(root);
+      const job = readSnapshotJob(root, jobs.get(identity(root.resource)) ?? []);
       outcome.findings.push(...ruleFindings(job, inventory));
       const wanted: SnapshotMetadata = {
         labels: copyMap(job, 'labels', chosen, outcome),

@@ -17,11 +17,12 @@ export type SnapshotMetadata = Readonly<Record<MetadataMap, ReadonlyMap<string, 
 function whyNotAdopted(job: SnapshotJob, snapshot: Field): string | undefined {
   const label = (key: string): string | undefined => snapshot.at('metadata', 'labels', key).string();
   if (label(OWNER_LABEL) !== job.resource.name) return `its label ${OWNER_LABEL} is not ${quote(job.resource.name)}`;
-  if (job.uid === undefined) {
+  const uid = job.live?.at('metadata', 'uid').name();
+  if (uid === undefined) {
     return "only the controller's own can carry the uid that the cluster will give this SnapshotJob";
   }
-  if (label(OWNER_UID_LABEL) !== job.uid) return `its label ${OWNER_UID_LABEL} is not this SnapshotJob's uid`;
-  const recorded = job.root.at('status', 'podSnapshotUID').name();
+  if (label(OWNER_UID_LABEL) !== uid) return `its label ${OWNER_UID_LABEL} is not this SnapshotJob's uid`;
+  const recorded = job.live?.at('status', 'podSnapshotUID').name();
   if (recorded !== undefined && (snapshot.at('metadata', 'uid').name() ?? recorded) !== recorded) {
     return 'its uid is not the one in status.podSnapshotUID';
   }

@@ -1,4 +1,4 @@
-import type { Field } from '../../src/resource/field';
+import { Field } from '../../src/resource/field';
 import type { Resource } from '../../src/resource/resource';
 
 export const OWNER_LABEL = 'nvidia.com/snapshot-job';
@@ -15,9 +15,11 @@ export interface SnapshotJob {
   readonly targets: readonly string[];
   /** Known only in an export from the cluster. */
   readonly uid: string | undefined;
+  /** The object on the cluster: this one if it is an export, or else its twin in an export. */
+  readonly live: Field | undefined;
 }
 
-export function readSnapshotJob(root: Field): SnapshotJob {
+export function readSnapshotJob(root: Field, twins: readonly Resource[]): SnapshotJob {
   const template = root.at('spec', 'podSnapshotTemplate');
   const targetsAt = template.at('targetContainers');
   return {
@@ -28,5 +30,6 @@ export function readSnapshotJob(root: Field): SnapshotJob {
     targetsAt,
     targets: targetsAt.exists ? targetsAt.items().map((item) => item.string() ?? '') : ['main'],
     uid: root.at('metadata', 'uid').name(),
+    live: [root, ...twins.map((twin) => Field.of(twin))].find((each) => each.at('metadata', 'uid').exists),
   };
 }

@@ -67,7 +67,13 @@ export class Causes {
     for (const issue of issues) this.causeOf(issue, issue.cause ?? issue.message);
   }
 
-  addWorkload({ issues, workload: { resource, parent }, membership }: Admission): void {
+  addWorkload({ issues, workload, membership, parts }: Admission): void {
+    const at = (membership ?? parts[0]?.membership)?.at;
+    this.addUser(workload.resource, issues, at?.resource === workload.resource ? at : workload.parent);
+  }
+
+  /** For a resource that uses a queue. `fallback` is where it does. */
+  addUser(resource: Resource, issues: readonly Issue[], fallback?: Field): void {
     for (const issue of issues) {
       if (ignores(resource, issue.code)) continue;
       if (issue.cause === undefined && issue.at.resource === resource) {
@@ -76,7 +82,7 @@ export class Causes {
       }
       const cause = this.causeOf(issue, issue.cause ?? `${describeResource(issue.at.resource)} ${issue.message}`);
       if (cause.affected.at(-1) !== resource) cause.affected.push(resource);
-      cause.fallback ??= membership?.at ?? parent;
+      cause.fallback ??= fallback;
     }
   }
 

@@ -93,10 +93,12 @@ function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
     localQueue: membership?.queueName,
     clusterQueue: queue?.spec.name,
     borrows: decided && borrows(admission),
-    podSets: admission.podSets.map((podSet) => ({
-      ...podSetReport(admission, podSet),
-      attempts: podSet.resourceGroups.flatMap((group) => attemptsOf(group, decided)),
-    })),
+    podSets: (admission.parts.length > 0 ? admission.parts : [admission]).flatMap((part) =>
+      part.podSets.map((podSet) => ({
+        ...podSetReport(part, podSet),
+        attempts: podSet.resourceGroups.flatMap((group) => attemptsOf(group, isDecided(part))),
+      })),
+    ),
   };
 }
 

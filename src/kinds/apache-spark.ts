@@ -1,8 +1,9 @@
+import { KUEUE_PREFIX } from '../k8s/kueue-keys';
 import { type Container, type Pod, readPod } from '../k8s/pod';
 import type { Field, FieldError } from '../resource/field';
 import { type Amounts, NO_AMOUNTS, UNIT, withDefaults } from '../resource/quantity';
-import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
-import { isTrue, memoryQuantity, overheadOf, SparkSettings } from './spark-conf';
+import { type NoTemplate, ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { isTrue, memoryQuantity, overheadOf, settingsUnder, SparkSettings } from './spark-conf';
 
 /** The operator creates a missing template, and so do we. One that holds placement alone has no say in lifting. */
 function creatablePodSet(name: string, template: Field, size: () => Size): PodSet {
@@ -77,13 +78,18 @@ function devices(conf: Field, role: string, settings: SparkSettings): Amounts {
 
 /** Spark applies these over the template's selector, the role's own last. */
 function confSelector(conf: Field, role: string): Map<string, Field> {
-  const selector = new Map<string, Field>();
-  for (const prefix of ['spark.kubernetes.node.selector.', `spark.kubernetes.${role}.node.selector.`]) {
-    for (const entry of conf.entries()) {
-      if (entry.key.startsWith(prefix)) selector.set(entry.key.slice(prefix.length), entry);
-    }
-  }
-  return selector;
+  return new Map([
+    ...settingsUnder(conf, 'spark.kubernetes.node.selector.'),
+    ...settingsUnder(conf, `spark.kubernetes.${role}.node.selector.`),
+  ]);
+}
+
+/** Kueue's keys among the labels and annotations that Spark gives a role's pods. */
+function confMetadata(conf: Field, role: string): PodSet['settings'] {
+  const ofKueue = (map: string): Map<string, Field> =>
+    new Map(settingsUnder(conf, `spark.kubernetes.${role}.${map}.`).filter(([key]) => key.startsWith(KUEUE_PREFIX)));
+  const [labels, annotations] = [ofKueue('label'), ofKueue('annotation')];
+  return labels.size + annotations.size > 0 ? { labels, annotations } : undefined;
 }
 
 function applicationPod(spec: Field, role: string, settings: SparkSettings): Pod {
@@ -126,7 +132,7 @@ function executors(conf: Field, settings: SparkSettings): Size {
   };
 }
 
-function templateFileRefusal(spec: Field, role: string): FieldError | undefined {
+function templateFileRefusal(spec: Field, role: string): NoTemplate['refusal'] {
   const at = spec.at('sparkConf', `spark.kubernetes.${role}.podTemplateFile`);
   if (!at.exists || spec.at(`${role}Spec`, 'podTemplateSpec').exists) return undefined;
   return {
@@ -142,6 +148,7 @@ function applicationPodSet(spec: Field, role: string): PodSet {
   const template = spec.at(`${role}Spec`, 'podTemplateSpec');
   const podSet = {
     ...creatablePodSet(role, template, () => (role === 'driver' ? ONE_POD : executors(conf, new SparkSettings()))),
+    settings: confMetadata(conf, role),
     pod: (): Pod => applicationPod(spec, role, new SparkSettings()),
   };
   const refusal = templateFileRefusal(spec, role);
@@ -211,6 +218,11 @@ const byOperator = {
   lifts: true,
   mergesLabels: false,
   definesFlavorWinner: true,
+  pause: ['spec', 'suspend'],
+  finished: {
+    at: ['status', 'currentState', 'currentStateSummary'],
+    is: ['ResourceReleased', 'TerminatedWithoutReleaseResources'],
+  },
 } as const;
 
 export const apacheSparkApplication: WorkloadKind = {

@@ -3,7 +3,11 @@ import { readAffinityTerms } from '../k8s/selector';
 import { readTolerations } from '../k8s/toleration';
 import type { Field, FieldError } from '../resource/field';
 import { parseQuantity, UNIT } from '../resource/quantity';
+import { textOf } from '../yaml/node';
 import { ONE_POD, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
+import { nameRefusals, refusedIf, repeated } from './operator-rules';
+
+const DEFAULT_MEMORY = 1024n ** 3n * UNIT;
 
 /** The operator turns only lower-case JVM suffixes into Kubernetes' binary ones; `2G` becomes nonsense. */
 function javaMemory(field: Field): bigint | undefined {
@@ -19,17 +23,19 @@ function amounts(entries: readonly [string, bigint | undefined][]): Map<string, 
 }
 
 /** As Kueue's `mutateSparkPod`, which counts neither `cores`, `memoryOverhead` nor `template.spec`. */
-function rolePod(role: Field): Pod {
+function rolePod(role: Field, conf: Field): Pod {
+  const isDefaulted = !role.at('memory').exists && conf.at(`spark.${role.key}.memory`).node === undefined;
+  const memory = isDefaulted ? `the operator's default of 1g, since ${role.pathText}.memory is not set` : 'memory';
   const gpus = role.at('gpu', 'quantity').count() ?? 0;
   const gpuName = role.at('gpu', 'name').name();
   const main: Container = {
     name: `spark-kubernetes-${role.key}`,
     at: role,
     sidecar: false,
-    note: 'from coreRequest, coreLimit, memory, memoryLimit and gpu; Kueue counts neither cores nor memoryOverhead',
+    note: `from coreRequest, coreLimit, gpu, memoryLimit and ${memory}; Kueue counts neither cores nor memoryOverhead`,
     requests: amounts([
       ['cpu', role.at('coreRequest').quantity()],
-      ['memory', javaMemory(role.at('memory'))],
+      ['memory', isDefaulted ? DEFAULT_MEMORY : javaMemory(role.at('memory'))],
     ]),
     limits: amounts([
       ['cpu', role.at('coreLimit').quantity()],
@@ -56,10 +62,52 @@ function rolePodSet(spec: Field, name: string, size: () => Size): PodSet {
     metadata: [role.at('template', 'metadata'), role],
     writableMetadata: role,
     // The operator refuses a selector on a role beside one on the application.
-    placement: { spec: role, sharedSelector: shared.entries().length > 0 ? shared : undefined },
+    placement: { spec: role, sharedSelector: shared.node?.kind === 'mapping' ? shared : undefined },
     size,
-    pod: () => rolePod(role),
+    pod: () => rolePod(role, spec.at('sparkConf')),
   };
+}
+
+/** The operator's `setExecutorSpecDefaults`. Kueue does not read sparkConf, and counts none where that has the number. */
+function executors(spec: Field): Size {
+  const [at, dynamic] = [spec.at('executor', 'instances'), spec.at('dynamicAllocation', 'enabled')];
+  const inConf = (spec.at('sparkConf', 'spark.executor.instances').string() ?? '') !== '';
+  if (at.exists || inConf || dynamic.boolean() === true) return sizeFrom(at, 0);
+  return { count: 1, because: "the operator's default, since instances is not set" };
+}
+
+/** The operator's `validateName` and `validateSpec`. */
+function operatorRefusals(root: Field): FieldError[] {
+  const spec = root.at('spec');
+  const roles = [spec.at('driver'), spec.at('executor')];
+  const version = spec.at('sparkVersion');
+  const ingresses = spec.at('driverIngressOptions').items();
+  const ofIngresses = ['servicePort', 'ingressURLFormat'].flatMap((key) => {
+    const fields = ingresses.map((each) => each.at(key));
+    return [...fields.filter((at) => !at.exists), ...repeated(fields, (at) => textOf(at.node))];
+  });
+  return [
+    ...nameRefusals(root),
+    ...roles.flatMap((role) =>
+      refusedIf(
+        spec.at('nodeSelector').exists && role.at('nodeSelector').exists,
+        role.at('nodeSelector'),
+        "the operator takes no role's nodeSelector beside spec.nodeSelector",
+        'Move the entries of spec.nodeSelector into both roles.',
+      ),
+    ),
+    ...refusedIf(
+      /^v?[0-2]\./.test(version.string() ?? '') && roles.some((role) => role.at('template').exists),
+      version,
+      'a pod template needs Spark 3.0.0 or later',
+      "Use a later Spark, or move the template's fields into the role.",
+    ),
+    ...ofIngresses.map((at) => ({
+      at,
+      message: `each entry of driverIngressOptions needs a ${at.key} of its own`,
+      remedy: `Give this one a ${at.key} that no other has.`,
+    })),
+  ];
 }
 
 function refusals(root: Field): FieldError[] {
@@ -94,12 +142,11 @@ export const kubeflowSparkApplication: WorkloadKind = {
   lifts: true,
   mergesLabels: true,
   suspend: ['spec', 'suspend'],
+  finished: { at: ['status', 'applicationState', 'state'], is: ['COMPLETED', 'FAILED', 'SUBMISSION_FAILED'] },
   podSets(root) {
     const spec = root.at('spec');
-    return [
-      rolePodSet(spec, 'driver', () => ONE_POD),
-      rolePodSet(spec, 'executor', () => sizeFrom(spec.at('executor', 'instances'), 0)),
-    ];
+    return [rolePodSet(spec, 'driver', () => ONE_POD), rolePodSet(spec, 'executor', () => executors(spec))];
   },
   refusals,
+  operatorRefusals,
 };

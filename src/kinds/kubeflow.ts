@@ -1,8 +1,19 @@
-import { sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import type { Labels } from '../k8s/selector';
+import type { Field } from '../resource/field';
+import { kindFromPaths } from './from-paths';
+import { ONE_POD, templatePodSet, type WorkloadKind } from './kind';
+import { mpiJobRefusals, type Roles, trainingJobRefusals } from './kubeflow-rules';
+import { PODS_ONLY } from './serving';
 
-/** The roles are in Kueue's order, which decides who gets a flavor first. */
-function trainingKind(kind: string, specsKey: string, roles: readonly string[]): WorkloadKind {
-  return {
+function operatorLabels({ resource }: Field, role: string): Labels {
+  return new Map([
+    ['training.kubeflow.org/job-name', resource.name],
+    ['training.kubeflow.org/replica-type', role],
+  ]);
+}
+
+function jobKind(kind: string, key: string, roles: readonly string[]): WorkloadKind {
+  return kindFromPaths({
     group: 'kubeflow.org',
     kind,
     integration: `kubeflow.org/${kind.toLowerCase()}`,
@@ -10,21 +21,57 @@ function trainingKind(kind: string, specsKey: string, roles: readonly string[]):
     mergesLabels: true,
     suspend: ['spec', 'runPolicy', 'suspend'],
     priorityClass: ['spec', 'runPolicy', 'schedulingPolicy', 'priorityClass'],
-    podSets: (root) =>
-      roles
-        .map((role) => root.at('spec', specsKey, role))
-        .filter((role) => role.exists)
-        .map((role) => templatePodSet(role.key, role.at('template'), () => sizeFrom(role.at('replicas'), 1))),
-  };
+    finished: { conditions: ['Succeeded', 'Failed'] },
+    podSets: [
+      { each: ['spec', key], keys: roles, countPath: ['replicas'], templatePath: ['template'], operatorLabels },
+    ],
+  });
 }
 
-export const pyTorchJob = trainingKind('PyTorchJob', 'pytorchReplicaSpecs', ['Master', 'Worker']);
+function trainingKind(kind: string, roles: Roles): WorkloadKind {
+  return { ...jobKind(kind, roles.key, roles.names), operatorRefusals: (root) => trainingJobRefusals(root, roles) };
+}
+
+export const pyTorchJob = trainingKind('PyTorchJob', {
+  key: 'pytorchReplicaSpecs',
+  names: ['Master', 'Worker'],
+  container: 'pytorch',
+  single: 'Master',
+});
 
 export const kubeflowKinds: readonly WorkloadKind[] = [
   pyTorchJob,
-  trainingKind('TFJob', 'tfReplicaSpecs', ['Chief', 'Master', 'PS', 'Worker', 'Evaluator']),
-  trainingKind('XGBoostJob', 'xgbReplicaSpecs', ['Master', 'Worker']),
-  trainingKind('PaddleJob', 'paddleReplicaSpecs', ['Master', 'Worker']),
-  trainingKind('JAXJob', 'jaxReplicaSpecs', ['Worker']),
-  trainingKind('MPIJob', 'mpiReplicaSpecs', ['Launcher', 'Worker']),
+  trainingKind('TFJob', {
+    key: 'tfReplicaSpecs',
+    names: ['Chief', 'Master', 'PS', 'Worker', 'Evaluator'],
+    container: 'tensorflow',
+  }),
+  trainingKind('XGBoostJob', {
+    key: 'xgbReplicaSpecs',
+    names: ['Master', 'Worker'],
+    container: 'xgboost',
+    single: 'Master',
+    required: 'Master',
+  }),
+  trainingKind('PaddleJob', { key: 'paddleReplicaSpecs', names: ['Master', 'Worker'], container: 'paddle' }),
+  trainingKind('JAXJob', { key: 'jaxReplicaSpecs', names: ['Worker'], container: 'jax' }),
+  {
+    ...jobKind('MPIJob', 'mpiReplicaSpecs', ['Launcher', 'Worker']),
+    watchedVersion: 'v2beta1',
+    operatorRefusals: mpiJobRefusals,
+  },
 ];
+
+/** Its pod gets the Notebook's own labels and annotations: the template has only a spec. */
+export const notebook: WorkloadKind = {
+  ...PODS_ONLY,
+  group: 'kubeflow.org',
+  kind: 'Notebook',
+  through: 'statefulset',
+  isIdle: (root) => root.at('metadata', 'annotations', 'kubeflow-resource-stopped').node !== undefined,
+  podSets(root) {
+    const metadata = root.at('metadata');
+    const podSet = templatePodSet('main', root.at('spec', 'template'), () => ONE_POD);
+    return [{ ...podSet, metadata: [metadata], writableMetadata: metadata }];
+  },
+};

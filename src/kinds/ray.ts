@@ -1,8 +1,10 @@
-import { ELASTIC_JOB } from '../k8s/kueue-keys';
 import { type Container, type Pod, podOf, readResources } from '../k8s/pod';
-import type { Field, FieldError } from '../resource/field';
+import type { Labels } from '../k8s/selector';
+import type { Field } from '../resource/field';
 import { amountsOf, combine, larger } from '../resource/quantity';
-import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { type KindContext, ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { MAX_INT32 } from './operator-rules';
+import { headGroupRefusals, isFaultTolerant, kubeRayRefusals, rayJobRefusals, submissionRefusals } from './ray-rules';
 
 const REDIS_CLEANUP = amountsOf({ cpu: '200m', memory: '256Mi' });
 const AUTOSCALER = amountsOf({ cpu: '500m', memory: '512Mi' });
@@ -11,68 +13,77 @@ const SUBMITTER = {
   limits: amountsOf({ cpu: '1', memory: '1Gi' }),
 };
 
+/** KubeRay adds six characters for the RayCluster of a RayJob or a RayService. */
+const MAX_CLUSTER_NAME = 53;
+const MAX_OWNER_NAME = MAX_CLUSTER_NAME - 6;
+
+type Release = KindContext['release'];
+
 function submitterContainer(at: Field): Container {
   return { ...SUBMITTER, name: 'ray-job-submitter', at, sidecar: false, note: 'added by KubeRay to submit the job' };
 }
 
 /** The head as Kueue's `BuildPodSets` sizes it. */
-function headPod(pod: Pod, root: Field, cluster: Field, extra: readonly Container[]): Pod {
+function headPod(pod: Pod, root: Field, cluster: Field, release: Release): Pod {
   const containers = [...pod.containers];
-  const faultTolerant =
-    cluster.at('gcsFaultToleranceOptions').exists ||
-    root.at('metadata', 'annotations', 'ray.io/ft-enabled').string()?.toLowerCase() === 'true';
-  if (faultTolerant && containers[0] !== undefined) {
+  if (containers[0] !== undefined && release.has('ray-redis-cleanup') && isFaultTolerant(root, cluster)) {
     const requests = combine(containers[0].requests, REDIS_CLEANUP, larger);
     containers[0] = { ...containers[0], requests, note: 'at least the Redis clean-up job of GCS fault tolerance' };
   }
-  if (cluster.at('enableInTreeAutoscaling').boolean() === true) {
+  if (cluster.at('enableInTreeAutoscaling').boolean() === true && release.has('ray-autoscaler')) {
     const at = cluster.at('autoscalerOptions', 'resources');
     const resources = at.exists ? readResources(at) : { requests: AUTOSCALER, limits: AUTOSCALER, at };
     containers.push({ ...resources, name: 'autoscaler', sidecar: false, note: 'added by KubeRay for autoscaling' });
   }
-  return { ...pod, containers: [...containers, ...extra] };
+  const mode = root.at('spec', 'submissionMode');
+  if (mode.name() === 'SidecarMode' && release.has('ray-sidecar-submitter')) containers.push(submitterContainer(mode));
+  return { ...pod, containers };
 }
 
-function workerSize(group: Field): Size {
-  const replicas = sizeFrom(group.at('replicas'), 0);
-  const hosts = group.at('numOfHosts').count() ?? 1;
-  return hosts > 1
-    ? { count: replicas.count * hosts, because: `${replicas.count} replicas × ${hosts} hosts` }
-    : replicas;
+function workerSize(group: Field, cluster: Field): Size {
+  const { count, because, at } = sizeFrom(group.at('replicas'), 0);
+  const hosts = Math.max(1, group.at('numOfHosts').count() ?? 1);
+  const most = cluster.at('enableInTreeAutoscaling').boolean() === true ? group.at('maxReplicas').count() : undefined;
+  return {
+    count: count * hosts,
+    maxCount: most === undefined || most === MAX_INT32 ? undefined : most * hosts,
+    because: hosts === 1 ? because : `${count} replicas × ${hosts} hosts`,
+    at,
+  };
 }
 
-function clusterPodSets(root: Field, cluster: Field, inHead: readonly Container[] = []): PodSet[] {
+function groupLabels(type: string, group: string): Labels {
+  return new Map([
+    ['ray.io/node-type', type],
+    ['ray.io/group', group],
+  ]);
+}
+
+function workerPodSet(group: Field, cluster: Field): PodSet {
+  const name = group.at('groupName').string() ?? '';
+  return {
+    ...templatePodSet(name, group.at('template'), () => workerSize(group, cluster)),
+    operatorLabels: () => groupLabels('worker', name),
+  };
+}
+
+function clusterPodSets(root: Field, cluster: Field, release: Release): PodSet[] {
   if (!cluster.exists) return [];
   const head = templatePodSet('head', cluster.at('headGroupSpec', 'template'), () => ONE_POD);
-  const workers = cluster
-    .at('workerGroupSpecs')
-    .items()
-    .map((group) =>
-      templatePodSet(group.at('groupName').string() ?? '', group.at('template'), () => workerSize(group)),
-    );
-  return [{ ...head, pod: () => headPod(head.pod(), root, cluster, inHead) }, ...workers];
+  return [
+    {
+      ...head,
+      pod: () => headPod(head.pod(), root, cluster, release),
+      operatorLabels: () => groupLabels('head', 'headgroup'),
+    },
+    ...cluster
+      .at('workerGroupSpecs')
+      .items()
+      .map((group) => workerPodSet(group, cluster)),
+  ];
 }
 
-function clusterRefusals(root: Field, cluster: Field): FieldError[] {
-  const refusals: FieldError[] = [];
-  const autoscaling = cluster.at('enableInTreeAutoscaling');
-  if (autoscaling.boolean() === true && root.at('metadata', 'annotations', ELASTIC_JOB).string() !== 'true') {
-    refusals.push({
-      at: autoscaling,
-      message: 'a queued Ray cluster can autoscale only as an elastic job',
-      remedy: `Add the annotation ${ELASTIC_JOB}: "true", or turn autoscaling off.`,
-    });
-  }
-  for (const group of cluster.at('workerGroupSpecs').items()) {
-    const at = group.at('groupName');
-    if (at.string() === 'head') {
-      refusals.push({ at, message: '"head" is the name of the head group', remedy: 'Rename this group.' });
-    }
-  }
-  return refusals;
-}
-
-function clusterKind(kind: string, path: readonly string[]): WorkloadKind {
+function clusterKind(kind: string, path: readonly string[], nameLimit: number): WorkloadKind {
   return {
     group: 'ray.io',
     kind,
@@ -81,8 +92,10 @@ function clusterKind(kind: string, path: readonly string[]): WorkloadKind {
     mergesLabels: true,
     supportsElastic: true,
     suspend: [...path, 'suspend'],
-    podSets: (root) => clusterPodSets(root, root.in(path)),
-    refusals: (root) => clusterRefusals(root, root.in(path)),
+    autoscaling: [...path, 'enableInTreeAutoscaling'],
+    podSets: (root, { release }) => clusterPodSets(root, root.in(path), release),
+    refusals: (root) => headGroupRefusals(root.in(path)),
+    operatorRefusals: (root) => kubeRayRefusals(root, root.in(path), nameLimit),
   };
 }
 
@@ -96,39 +109,23 @@ function submitterPodSet(template: Field): PodSet {
   };
 }
 
-function rayJobPodSets(root: Field): PodSet[] {
+function rayJobPodSets(root: Field, { release }: KindContext): PodSet[] {
   const spec = root.at('spec');
-  const cluster = spec.at('rayClusterSpec');
-  const mode = spec.at('submissionMode');
-  const modeName = mode.name() ?? 'K8sJobMode';
-  const podSets = clusterPodSets(root, cluster, modeName === 'SidecarMode' ? [submitterContainer(mode)] : []);
-  if (modeName === 'K8sJobMode' && cluster.exists) podSets.push(submitterPodSet(spec.at('submitterPodTemplate')));
-  return podSets;
+  const podSets = clusterPodSets(root, spec.at('rayClusterSpec'), release);
+  const byJob = (spec.at('submissionMode').name() ?? 'K8sJobMode') === 'K8sJobMode';
+  return byJob && podSets.length > 0 ? [...podSets, submitterPodSet(spec.at('submitterPodTemplate'))] : podSets;
 }
 
-function rayJobRefusals(root: Field): FieldError[] {
-  const spec = root.at('spec');
-  const [selector, cluster] = [spec.at('clusterSelector'), spec.at('rayClusterSpec')];
-  if (selector.entries().length > 0) {
-    const message = 'a queued RayJob cannot use an existing cluster: Kueue suspends it and never starts it';
-    return [{ at: selector, message, remedy: 'Queue the RayCluster instead, and remove the queue label here.' }];
-  }
-  if (!cluster.exists) {
-    return [{ at: cluster, message: 'a queued RayJob needs a cluster of its own', remedy: 'Add spec.rayClusterSpec.' }];
-  }
-  const refusals = clusterRefusals(root, cluster);
-  const at = spec.at('shutdownAfterJobFinishes');
-  if (at.boolean() !== true) {
-    const message = 'a queued RayJob must delete its cluster when it finishes';
-    refusals.push({ at, message, remedy: 'Set spec.shutdownAfterJobFinishes: true.' });
-  }
-  return refusals;
-}
-
-export const rayCluster = clusterKind('RayCluster', ['spec']);
-export const rayService = clusterKind('RayService', ['spec', 'rayClusterConfig']);
+export const rayCluster = clusterKind('RayCluster', ['spec'], MAX_CLUSTER_NAME);
+export const rayService = clusterKind('RayService', ['spec', 'rayClusterConfig'], MAX_OWNER_NAME);
 export const rayJob: WorkloadKind = {
-  ...clusterKind('RayJob', ['spec']),
+  ...clusterKind('RayJob', ['spec', 'rayClusterSpec'], MAX_OWNER_NAME),
+  suspend: ['spec', 'suspend'],
+  finished: { at: ['status', 'jobDeploymentStatus'], is: ['Complete', 'Failed'] },
   podSets: rayJobPodSets,
   refusals: rayJobRefusals,
+  operatorRefusals: (root) => [
+    ...kubeRayRefusals(root, root.at('spec', 'rayClusterSpec'), MAX_OWNER_NAME),
+    ...submissionRefusals(root.at('spec')),
+  ],
 };

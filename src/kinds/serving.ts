@@ -1,61 +1,47 @@
-import { ONE_POD, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import type { Field } from '../resource/field';
+import { kindFromPaths } from './from-paths';
+import type { Size } from './kind';
+
+export const EACH_POD_ALONE: Size = { count: 1, because: 'each pod is queued by itself' };
 
 const asPods = { lifts: false, roundsQuantities: true, mergesLabels: true } as const;
 
-export const pod: WorkloadKind = {
+/** For the kinds of which Kueue knows only the pods. */
+export const PODS_ONLY = { ...asPods, integration: 'pod', queuedAsPods: 'always', flavorsOnRequestOnly: true } as const;
+
+export function hasNoReplicas(root: Field): boolean {
+  return root.at('spec', 'replicas').count() === 0;
+}
+
+export const pod = kindFromPaths({
   ...asPods,
   group: '',
   kind: 'Pod',
   integration: 'pod',
   queuedAsPods: 'always',
-  podSets: (root) => [templatePodSet('main', root, () => ONE_POD)],
-};
+  finished: { at: ['status', 'phase'], is: ['Succeeded', 'Failed'] },
+  podSets: [{ templatePath: [] }],
+});
 
-export const EACH_POD_ALONE: Size = { count: 1, because: 'each pod is queued by itself' };
-
-export const deployment: WorkloadKind = {
+const replicated = {
   ...asPods,
   group: 'apps',
+  servesPods: true,
+  flavorsOnRequestOnly: true,
+  isIdle: hasNoReplicas,
+  podSets: [{ countPath: ['spec', 'replicas'], templatePath: ['spec', 'template'] }],
+} as const;
+
+export const deployment = kindFromPaths({
+  ...replicated,
   kind: 'Deployment',
   integration: 'deployment',
   queuedAsPods: 'always',
-  servesPods: true,
-  flavorsOnRequestOnly: true,
-  podSets: (root) => [templatePodSet('main', root.at('spec', 'template'), () => EACH_POD_ALONE)],
-};
+});
 
-export const statefulSet: WorkloadKind = {
-  ...asPods,
-  group: 'apps',
+export const statefulSet = kindFromPaths({
+  ...replicated,
   kind: 'StatefulSet',
   integration: 'statefulset',
   queuedAsPods: 'if-unlabelled',
-  isIdle: (root) => root.at('spec', 'replicas').count() === 0,
-  servesPods: true,
-  flavorsOnRequestOnly: true,
-  podSets: (root) => [
-    templatePodSet('main', root.at('spec', 'template'), () => sizeFrom(root.at('spec', 'replicas'), 1)),
-  ],
-};
-
-/** One Workload for each replica. */
-export const leaderWorkerSet: WorkloadKind = {
-  group: 'leaderworkerset.x-k8s.io',
-  kind: 'LeaderWorkerSet',
-  integration: 'leaderworkerset.x-k8s.io/leaderworkerset',
-  lifts: false,
-  mergesLabels: false,
-  servesPods: true,
-  flavorsOnRequestOnly: true,
-  podSets(root) {
-    const group = root.at('spec', 'leaderWorkerTemplate');
-    const [leader, worker] = [group.at('leaderTemplate'), group.at('workerTemplate')];
-    const size = (): Size => sizeFrom(group.at('size'), 1);
-    if (!leader.exists) return [templatePodSet('main', worker, size)];
-    const workers = (): Size => ({
-      count: Math.max(0, size().count - 1),
-      because: `${size().because}, less the leader`,
-    });
-    return [templatePodSet('leader', leader, () => ONE_POD), templatePodSet('worker', worker, workers)];
-  },
-};
+});

@@ -40,6 +40,15 @@ export class SparkSettings {
   }
 }
 
+/** The settings that start with a prefix, by the rest of their keys. */
+export function settingsUnder(conf: Field, prefix: string): [string, Field][] {
+  return conf
+    .entries()
+    .flatMap((entry): [string, Field][] =>
+      entry.key.startsWith(prefix) ? [[entry.key.slice(prefix.length), entry]] : [],
+    );
+}
+
 export function isTrue(setting: Field): boolean {
   return setting.name()?.trim().toLowerCase() === 'true';
 }

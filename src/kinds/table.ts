@@ -2,13 +2,20 @@ import type { Inventory } from '../resource/inventory';
 import { typeKey } from '../resource/resource';
 import { apacheSparkApplication, apacheSparkCluster } from './apache-spark';
 import { appWrapper } from './app-wrapper';
-import { cronJob, job, jobSet, snapshotJob } from './batch';
-import type { WorkloadKind } from './kind';
-import { kubeflowKinds } from './kubeflow';
+import { argoKinds } from './argo-workflows';
+import { cronJob, job, snapshotJob } from './batch';
+import { declaredKinds } from './declared';
+import { inferenceService } from './inference-service';
+import { jobSet } from './job-set';
+import type { KindTable, WorkloadKind } from './kind';
+import { kubeflowKinds, notebook } from './kubeflow';
 import { kubeflowSparkApplication } from './kubeflow-spark';
+import { leaderWorkerSet } from './leader-worker-set';
 import { rayCluster, rayJob, rayService } from './ray';
-import { deployment, leaderWorkerSet, pod, statefulSet } from './serving';
+import { deployment, pod, statefulSet } from './serving';
 import { trainJob } from './train-job';
+
+export type { KindTable };
 
 export const WORKLOAD_KINDS: readonly WorkloadKind[] = [
   job,
@@ -28,19 +35,24 @@ export const WORKLOAD_KINDS: readonly WorkloadKind[] = [
   deployment,
   statefulSet,
   leaderWorkerSet,
+  notebook,
+  inferenceService,
+  ...argoKinds,
 ];
 
-/** By group and kind, as `typeKey` gives them. */
-export type KindTable = ReadonlyMap<string, WorkloadKind>;
+function tableOf(kinds: readonly WorkloadKind[]): KindTable {
+  return new Map(kinds.map((kind) => [typeKey(kind), kind]));
+}
 
-export const BUILT_IN_KINDS: KindTable = new Map(WORKLOAD_KINDS.map((kind) => [typeKey(kind), kind]));
+export const BUILT_IN_KINDS = tableOf(WORKLOAD_KINDS);
 
-/** The objects supplied, and the workload kinds among them. */
+/** The objects supplied, and the workload kinds: those that are built in, and those that the objects declare. */
 export interface Supplied {
   readonly inventory: Inventory;
   readonly kinds: KindTable;
 }
 
 export function suppliedBy(inventory: Inventory): Supplied {
-  return { inventory, kinds: BUILT_IN_KINDS };
+  const declared = declaredKinds(inventory, BUILT_IN_KINDS);
+  return { inventory, kinds: declared.length === 0 ? BUILT_IN_KINDS : tableOf([...WORKLOAD_KINDS, ...declared]) };
 }

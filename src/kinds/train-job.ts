@@ -1,14 +1,16 @@
 import { KUEUE_PREFIX } from '../k8s/kueue-keys';
 import { type Pod, podOf, readPod, readReference, readResources } from '../k8s/pod';
-import type { Field } from '../resource/field';
+import type { Field, FieldError } from '../resource/field';
 import { TYPES } from '../resource/known-types';
-import { replicatedJobSize } from './batch';
-import { type Dependency, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
+import { didYouMean } from '../support/nearest';
+import { quote } from '../support/wording';
+import { replicatedJobSize } from './job-set';
+import { type Dependency, type KindContext, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
+import { labelRefusals, nameRefusals, objectName, refusedIf } from './operator-rules';
+import { type Patch, patchesOf, patchToWrite } from './train-job-patches';
 
-/** The entry of `runtimePatches` that we write in. The runtime is shared, and Kueue has an entry of its own. */
-const OUR_PATCH = { key: 'manager', value: 'krm-propagate.dev/placement' };
-const KUEUE_MANAGER = `${KUEUE_PREFIX}manager`;
 const ANCESTOR_STEP = 'trainer.kubeflow.org/trainjob-ancestor-step';
+const MANAGERS = ['trainer.kubeflow.org/trainjob-controller', `${KUEUE_PREFIX}multikueue`];
 
 function dependency(root: Field): Dependency | undefined {
   const ref = root.at('spec', 'runtimeRef');
@@ -17,18 +19,25 @@ function dependency(root: Field): Dependency | undefined {
   return reference && { ...reference, type: namespaced ? TYPES.trainingRuntime : TYPES.clusterTrainingRuntime };
 }
 
-function patchedTemplate(patch: Field, job: string): Field {
-  const jobs = patch.at('trainingRuntimeSpec', 'template', 'spec', 'replicatedJobs');
-  return jobs.at({ key: 'name', value: job }, 'template', 'spec', 'template');
+interface Runtime {
+  readonly policy: Field;
+  readonly jobs: readonly Field[];
 }
 
-function writtenMetadata(templates: readonly Field[]): Field[] {
-  return templates.map((template) => template.at('metadata')).filter((metadata) => metadata.exists);
+function runtimeOf(root: Field, { inventory }: KindContext): Runtime | undefined {
+  const needed = dependency(root);
+  const lookup = needed && inventory.find(needed.type, needed.name, root.resource.namespace);
+  if (lookup?.match !== 'exact') return undefined;
+  const spec = root.refer(lookup.resource).at('spec');
+  return { policy: spec.at('mlPolicy'), jobs: spec.at('template', 'spec', 'replicatedJobs').items() };
+}
+
+function writtenMetadata(patches: readonly Patch[]): Field[] {
+  return patches.map(({ metadata }) => metadata).filter((metadata) => metadata.exists);
 }
 
 /** A strategic merge: selectors add up, and lists replace. */
-function patchedPod(pod: Pod, template: Field): Pod {
-  const spec = template.at('spec');
+function patchedPod(pod: Pod, { spec }: Patch): Pod {
   const patch = readPod(spec);
   return {
     ...pod,
@@ -36,6 +45,10 @@ function patchedPod(pod: Pod, template: Field): Pod {
     tolerations: spec.at('tolerations').exists ? patch.tolerations : pod.tolerations,
     affinityTerms: patch.affinityTerms.length > 0 ? patch.affinityTerms : pod.affinityTerms,
   };
+}
+
+function nameOf(job: Field): string {
+  return job.at('name').string() ?? '';
 }
 
 function stepOf(job: Field): string {
@@ -46,26 +59,25 @@ function launcherIsNode(policy: Field): boolean {
   return policy.at('mpi', 'runLauncherAsNode').boolean() === true;
 }
 
-/** The Trainer's `newRuntimeInfo` and its ML policy plugins. */
-function jobSize(job: Field, policy: Field, trainer: Field): Size {
-  const parallelism = sizeFrom(job.at('template', 'spec', 'parallelism'), 1);
-  const nodes = trainer.at('numNodes').count();
-  const requested = nodes === undefined ? undefined : { count: nodes, because: `trainer.numNodes: ${nodes}` };
+/** The pods of one Job, by the Trainer's `newRuntimeInfo` and its ML policy plugins. */
+function podsPerJob(job: Field, policy: Field, trainer: Field): Size {
+  const trains = stepOf(job) === 'trainer';
+  const ofRuntime = trains && policy.exists ? policy.at('numNodes') : job.at('template', 'spec', 'parallelism');
+  const at = trainer.at('numNodes');
+  const nodes = at.count();
   const mpi = policy.at('mpi').exists;
-  if (stepOf(job) === 'trainer') {
-    const fromRuntime = policy.exists ? sizeFrom(policy.at('numNodes'), 1) : parallelism;
-    return mpi && job.at('name').string() !== 'node' ? fromRuntime : (requested ?? fromRuntime);
-  }
-  if (stepOf(job).endsWith('-initializer')) return parallelism;
-  let perJob = parallelism;
-  if (mpi && requested !== undefined && job.at('name').string() === 'node') {
-    const lessLauncher = {
-      count: Math.max(1, requested.count - 1),
-      because: `${requested.because}, less the launcher`,
-    };
-    perJob = launcherIsNode(policy) ? lessLauncher : requested;
-  }
-  return replicatedJobSize(sizeFrom(job.at('replicas'), 1), perJob);
+  if (nodes === undefined || (mpi ? nameOf(job) !== 'node' : !trains)) return sizeFrom(ofRuntime, 1);
+  const because = `trainer.numNodes: ${nodes}`;
+  if (!launcherIsNode(policy)) return { count: nodes, because, at };
+  return { count: Math.max(1, nodes - 1), because: `${because}, less the launcher`, at };
+}
+
+function jobSize(job: Field, policy: Field, trainer: Field, { release }: KindContext): Size {
+  const perJob = release.has('trainjob-count-from-runtime')
+    ? sizeFrom(job.at('template', 'spec', 'parallelism'), 1)
+    : podsPerJob(job, policy, trainer);
+  const isSingle = stepOf(job) === 'trainer' || stepOf(job).endsWith('-initializer');
+  return isSingle ? perJob : replicatedJobSize(sizeFrom(job.at('replicas'), 1), perJob);
 }
 
 function withResourcesPerNode(pod: Pod, perNode: Field): Pod {
@@ -77,48 +89,88 @@ function withResourcesPerNode(pod: Pod, perNode: Field): Pod {
   };
 }
 
-function jobPodSet(spec: Field, job: Field, policy: Field): PodSet {
-  const name = job.at('name').string() ?? '';
+function jobPodSet(spec: Field, job: Field, policy: Field, context: KindContext): PodSet {
+  const name = nameOf(job);
   const trainer = spec.at('trainer');
-  const patches = spec
-    .at('runtimePatches')
-    .items()
-    .filter((patch) => patch.at('manager').string() !== KUEUE_MANAGER)
-    .map((patch) => patchedTemplate(patch, name))
-    .filter((template) => template.exists);
-  const ours = patchedTemplate(spec.at('runtimePatches', OUR_PATCH), name);
-  const pod = patches.reduce(patchedPod, readPod(job.at('template', 'spec', 'template', 'spec')));
+  const template = job.at('template', 'spec', 'template');
+  const patches = patchesOf(spec).filter((patch) => patch.job === name);
+  const target = patchToWrite(spec, name, patches, context);
+  const pod = patches.reduce(patchedPod, readPod(template.at('spec')));
   const runsNode = stepOf(job) === 'trainer' || (name === 'node' && launcherIsNode(policy));
   return {
     name: name.toLowerCase(),
     at: trainer.exists ? trainer : spec.at('runtimeRef'),
     metadata: writtenMetadata(patches),
-    sharedMetadata: job.at('template', 'spec', 'template', 'metadata'),
-    writableMetadata: ours.at('metadata'),
-    placement: { spec: ours.at('spec'), base: pod },
-    size: () => jobSize(job, policy, trainer),
+    sharedMetadata: template.at('metadata'),
+    writableMetadata: 'spec' in target && target.takesMetadata ? target.metadata : undefined,
+    placement: 'spec' in target ? { spec: target.spec, base: pod } : target,
+    size: () => jobSize(job, policy, trainer, context),
     pod: () => (runsNode ? withResourcesPerNode(pod, trainer.at('resourcesPerNode')) : pod),
   };
 }
 
 /** Without the runtime, the TrainJob's own patches still show metadata that can be lifted. */
 function patchOnlyPodSets(spec: Field): PodSet[] {
-  const patches = spec.at('runtimePatches').items();
-  const jobs = patches.flatMap((patch) =>
-    patch.at('trainingRuntimeSpec', 'template', 'spec', 'replicatedJobs').items(),
-  );
-  return [...new Set(jobs.map((job) => job.at('name').string() ?? ''))].map((name) => {
-    const templates = patches.map((patch) => patchedTemplate(patch, name)).filter((template) => template.exists);
-    return {
-      name: name.toLowerCase(),
-      at: spec.at('runtimeRef'),
-      metadata: writtenMetadata(templates),
-      writableMetadata: undefined,
-      placement: { why: 'its runtime was not supplied', remedy: 'Supply the runtime with --context.' },
-      size: () => ({ count: 0, because: 'its runtime was not supplied' }),
-      pod: () => podOf(spec, []),
-    };
-  });
+  const patches = patchesOf(spec);
+  return [...new Set(patches.map(({ job }) => job))].map((name) => ({
+    name: name.toLowerCase(),
+    at: spec.at('runtimeRef'),
+    metadata: writtenMetadata(patches.filter(({ job }) => job === name)),
+    writableMetadata: undefined,
+    placement: { why: 'its runtime was not supplied', remedy: 'Supply the runtime with --context.' },
+    unknown: { at: spec.at('runtimeRef'), message: 'its runtime is not in the input or the context' },
+    size: () => ({ count: 1, because: 'its runtime was not supplied' }),
+    pod: () => podOf(spec, []),
+  }));
+}
+
+/** The `Validate` of the Trainer's JobSet and MPI plugins, and JobSet's limit on the names that it makes. */
+function runtimeRefusals(root: Field, { policy, jobs }: Runtime): FieldError[] {
+  const spec = root.at('spec');
+  const names = jobs.map(nameOf);
+  const nodes = spec.at('trainer', 'numNodes');
+  const own = objectName(root);
+  const lastPod = (job: Field): string =>
+    `${own?.name}-${nameOf(job)}-0-${Math.max(0, podsPerJob(job, policy, spec.at('trainer')).count - 1)}-xxxxx`;
+  const needed = [
+    ...patchesOf(spec).map(({ job, at }) => ({ job, at })),
+    ...['dataset', 'model'].map((key) => ({ job: `${key}-initializer`, at: spec.at('initializer', key) })),
+  ];
+  return [
+    ...needed.flatMap(({ job, at }) =>
+      refusedIf(
+        at.exists && !names.includes(job),
+        at,
+        `its runtime has no replicated job ${quote(job)}${didYouMean(job, names)}`,
+        'Remove this, or use a runtime that has the job.',
+      ),
+    ),
+    ...refusedIf(
+      (nodes.count() ?? 1) > 1 && launcherIsNode(policy) && !(names.includes('launcher') && names.includes('node')),
+      nodes,
+      'with runLauncherAsNode, more than one node needs the replicated jobs "launcher" and "node"',
+      'Set numNodes: 1, or use a runtime that has both.',
+    ),
+    ...(own === undefined
+      ? []
+      : jobs.flatMap((job) => labelRefusals(own.at, 'the name of its last pod', lastPod(job))).slice(0, 1)),
+  ];
+}
+
+function operatorRefusals(root: Field, context: KindContext): FieldError[] {
+  const ofName = nameRefusals(root);
+  if (ofName.length > 0) return ofName;
+  const manager = root.at('spec', 'managedBy');
+  const runtime = runtimeOf(root, context);
+  return [
+    ...refusedIf(
+      manager.exists && !MANAGERS.includes(manager.name() ?? ''),
+      manager,
+      `a TrainJob is managed by ${MANAGERS.join(' or ')}`,
+      'Remove the field.',
+    ),
+    ...(runtime === undefined ? [] : runtimeRefusals(root, runtime)),
+  ];
 }
 
 export const trainJob: WorkloadKind = {
@@ -129,13 +181,13 @@ export const trainJob: WorkloadKind = {
   mergesLabels: false,
   flavorsOnRequestOnly: true,
   suspend: ['spec', 'suspend'],
+  finished: { conditions: ['Complete', 'Failed'] },
   dependency,
-  podSets(root, inventory) {
-    const needed = dependency(root);
-    const runtime = needed && inventory.find(needed.type, needed.name, root.resource.namespace);
-    if (runtime?.match !== 'exact') return patchOnlyPodSets(root.at('spec'));
-    const runtimeSpec = root.refer(runtime.resource).at('spec');
-    const jobs = runtimeSpec.at('template', 'spec', 'replicatedJobs').items();
-    return jobs.map((job) => jobPodSet(root.at('spec'), job, runtimeSpec.at('mlPolicy')));
+  podSets(root, context) {
+    const spec = root.at('spec');
+    const runtime = runtimeOf(root, context);
+    if (runtime === undefined) return patchOnlyPodSets(spec);
+    return runtime.jobs.map((job) => jobPodSet(spec, job, runtime.policy, context));
   },
+  operatorRefusals,
 };

@@ -1,8 +1,7 @@
 import type { MetadataMap } from '../k8s/metadata';
 import { Field, type FieldError } from '../resource/field';
 import type { Resource } from '../resource/resource';
-import type { PodSet, WorkloadKind } from './kind';
-import type { Supplied } from './table';
+import type { KindContext, PodSet, WorkloadKind } from './kind';
 
 /** A resource of a workload kind. */
 export interface Workload {
@@ -16,13 +15,17 @@ export interface Workload {
   readonly errors: readonly FieldError[];
 }
 
-export function readWorkload(resource: Resource, { inventory, kinds }: Supplied): Workload | undefined {
-  const kind = kinds.get(resource.type);
+export function queuedMetadata(kind: WorkloadKind, root: Field): Field {
+  return (kind.queuedObject === undefined ? root : root.in(kind.queuedObject)).at('metadata');
+}
+
+export function readWorkload(resource: Resource, context: KindContext): Workload | undefined {
+  const kind = context.kinds.get(resource.type);
   if (kind === undefined) return undefined;
   const root = Field.of(resource);
   const { value, errors } = root.read(() => ({
-    parent: (kind.queuedObject === undefined ? root : root.in(kind.queuedObject)).at('metadata'),
-    podSets: kind.podSets(root, inventory),
+    parent: queuedMetadata(kind, root),
+    podSets: kind.podSets(root, context),
   }));
   return { resource, kind, root, parent: value.parent, podSets: value.podSets, errors };
 }
@@ -34,13 +37,13 @@ export function podEntry(podSet: PodSet, map: MetadataMap, key: string): Field |
     const entry = holder.at(map).at(key);
     if (entry.node !== undefined) found = entry;
   }
-  return found;
+  return podSet.settings?.[map].get(key) ?? found;
 }
 
 export function podEntries(podSet: PodSet, map: MetadataMap): Map<string, Field> {
   const entries = new Map<string, Field>();
   for (const holder of podSet.metadata) for (const entry of holder.at(map).entries()) entries.set(entry.key, entry);
-  return entries;
+  return podSet.settings === undefined ? entries : new Map([...entries, ...podSet.settings[map]]);
 }
 
 /** Whether the API server will give the queued Job the labels of its pod template. */

@@ -1,13 +1,18 @@
 import { suppliedBy } from '../kinds/table';
 import type { Workload } from '../kinds/workload';
+import { type FieldError, PLACEHOLDER } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
+import type { Resource } from '../resource/resource';
+import { groupBy } from '../support/collections';
 import { Cluster, type ClusterOptions } from './cluster/cluster';
 import { Queues } from './cluster/queue';
-import type { Issue } from './issue';
-import { checkPods, runPods } from './pods/run-pods';
+import { causeAt, type Issue } from './issue';
+import { checkPods, combineOutlooks, type Outlook, runPods } from './pods/run-pods';
 import { schedule } from './scheduler/search-issues';
 import type { Managed, Progress, Stage, StageContext } from './stage';
-import { findManagement } from './workload/management';
+import { type Exemption, findManagement, type Management } from './workload/management';
+import type { Membership } from './workload/membership';
+import { mustBeQueuedIssue } from './workload/require-queue';
 import { route } from './workload/route';
 import { submit } from './workload/submit';
 
@@ -16,17 +21,49 @@ export type Verdict = 'admissible' | 'inadmissible' | 'held' | 'unknown' | 'unqu
 /** The prediction for one workload. */
 export interface Admission extends Progress {
   readonly verdict: Verdict;
+  readonly outlook: Outlook;
+  /** Where its pods or child Jobs are queued in its place. It then has their issues and pod sets, and no membership. */
+  readonly parts: readonly Admission[];
+  readonly exemption: Exemption | undefined;
+  /** In an export, the workload that it comes from. */
+  readonly owner: Resource | undefined;
 }
 
 /** In the order in which a workload that Kueue manages goes through them. */
-const STAGES: readonly Stage[] = [submit, route, checkPods, schedule, runPods];
+const STAGES: readonly Stage[] = [submit, route, checkPods, schedule];
 
-function verdictOf({ issues, membership }: Progress): Verdict {
+const NO_PARTS: readonly Admission[] = [];
+
+/** Undefined where nothing stands in the way. */
+function verdictBy(issues: readonly Issue[]): Verdict | undefined {
   const has = (effect: Issue['effect']): boolean => issues.some((issue) => issue.effect === effect);
-  if (membership === undefined) return has('doubts') || has('refuses') ? 'unknown' : 'unqueued';
   if (has('refuses')) return 'inadmissible';
   if (has('holds')) return 'held';
-  return has('doubts') ? 'unknown' : 'admissible';
+  return has('doubts') ? 'unknown' : undefined;
+}
+
+/** A pod that cannot be known leaves the answer open, as a placeholder does. A missing dependency says so itself. */
+function unknownPods({ kind, podSets }: Workload): FieldError[] {
+  if (kind.dependency !== undefined) return [];
+  return podSets.flatMap(({ unknown }) => (unknown === undefined ? [] : [{ ...unknown, code: PLACEHOLDER }]));
+}
+
+function begin(
+  workload: Workload,
+  membership: Membership | undefined,
+  issues: readonly Issue[],
+  errors: readonly FieldError[],
+): Progress {
+  return {
+    workload,
+    membership,
+    readable: false,
+    queue: undefined,
+    podSets: [],
+    assignment: undefined,
+    issues,
+    errors,
+  };
 }
 
 function throughStages(start: Managed, context: StageContext): Managed {
@@ -45,6 +82,52 @@ function throughStages(start: Managed, context: StageContext): Managed {
   return soFar;
 }
 
+function admitWhole(start: Progress, context: StageContext, about?: Management): Admission {
+  const { workload, membership } = start;
+  const end =
+    membership === undefined
+      ? start
+      : throughStages({ ...start, membership, errors: start.errors.concat(unknownPods(workload)) }, context);
+  const run = workload.root.read(() => runPods(end, context.cluster)).value;
+  const issues = end.issues.concat(run.issues);
+  const obstacle = verdictBy(issues);
+  const verdict = membership === undefined ? ((obstacle && 'unknown') ?? 'unqueued') : (obstacle ?? 'admissible');
+  return {
+    ...end,
+    issues,
+    verdict,
+    outlook: run.outlook,
+    parts: NO_PARTS,
+    exemption: about?.exemption,
+    owner: about?.owner,
+  };
+}
+
+/** Pod sets that share a label, as a workflow's do, meet the same obstacles. */
+function distinct(issues: readonly Issue[]): Issue[] {
+  const groups = groupBy(issues, ({ code, at, message }) => `${code} ${causeAt(at)} ${message}`);
+  return [...groups.values()].flatMap((group) => group.slice(0, 1));
+}
+
+/** A workload that Kueue could manage as a whole stays `unqueued` as long as nothing is wrong with its parts. */
+function admitParts(start: Progress, about: Management, context: StageContext): Admission {
+  const { workload, errors } = start;
+  const parts = about.parts.map((part) => admitWhole(begin(part.workload, part.membership, [], errors), context));
+  const run = workload.root.read(() => combineOutlooks(workload, parts, context.cluster)).value;
+  const issues = distinct([...start.issues, ...parts.flatMap((part) => part.issues), ...run.issues]);
+  return {
+    ...start,
+    podSets: parts.flatMap((part) => part.podSets),
+    issues,
+    errors: [...new Set(parts.flatMap((part) => part.errors))],
+    verdict: verdictBy(issues) ?? (workload.kind.integration === 'pod' ? 'admissible' : 'unqueued'),
+    outlook: run.outlook,
+    parts,
+    exemption: undefined,
+    owner: about.owner,
+  };
+}
+
 /** Predicts what Kueue does with workloads on an otherwise idle cluster. */
 export class Kueue {
   readonly cluster: Cluster;
@@ -57,21 +140,11 @@ export class Kueue {
 
   admit(workload: Workload, amend?: StageContext['amend']): Admission {
     const { cluster, queues } = this;
-    const {
-      value: { membership, issues },
-      errors,
-    } = workload.root.read(() => findManagement(workload, cluster));
-    const start: Progress = {
-      workload,
-      membership,
-      readable: false,
-      queue: undefined,
-      podSets: [],
-      assignment: undefined,
-      issues,
-      errors: workload.errors.concat(errors),
-    };
-    const end = membership === undefined ? start : throughStages({ ...start, membership }, { cluster, queues, amend });
-    return { ...end, verdict: verdictOf(end) };
+    const { value: about, errors } = workload.root.read(() => findManagement(workload, cluster));
+    const { requireQueue } = cluster.options;
+    const issues = about.issues.concat((requireQueue && mustBeQueuedIssue(workload, about, requireQueue)) ?? []);
+    const start = begin(workload, about.membership, issues, workload.errors.concat(errors));
+    const context = { cluster, queues, amend };
+    return about.parts.length === 0 ? admitWhole(start, context, about) : admitParts(start, about, context);
   }
 }

@@ -5,7 +5,7 @@ import { COMMON, fieldFindings } from '../engine/findings/common';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { FUNCTION_NAMES } from '../engine/options';
 import { hostFile } from '../engine/places';
-import { QUEUE_NAME } from '../k8s/kueue-keys';
+import { queueLabelsIn } from '../kinds/other-kinds';
 import { Field } from '../resource/field';
 import { FIELD_FINDINGS } from '../resource/findings';
 import { TYPES } from '../resource/known-types';
@@ -80,14 +80,13 @@ function misspeltTypeFinding(resource: Resource, { group, kind }: ResourceType):
   });
 }
 
-/** Built-in kinds are left out, since a kustomization's common labels reach Services and the like too. */
 function uncheckedKindFindings(resource: Resource): Finding[] {
   const meant = typeMeant(resource);
   if (meant !== undefined) return [misspeltTypeFinding(resource, meant)];
-  if (!resource.group.includes('.') || resource.group.endsWith('.k8s.io')) return [];
-  const at = Field.of(resource).at('metadata', 'labels', QUEUE_NAME);
+  const [at] = queueLabelsIn(resource);
+  if (at === undefined) return [];
   const message = `it has a queue label, but ${resource.kind} in ${resource.group} is no known workload kind`;
-  return at.exists ? [finding(INPUT_FINDINGS['kind-not-checked'], { at, message })] : [];
+  return [finding(INPUT_FINDINGS['kind-not-checked'], { at, message })];
 }
 
 function annotationFindings(resource: Resource): Finding[] {

@@ -1,4 +1,5 @@
 import { DOMAIN } from '../engine/annotations';
+import { holdsAppWrapperConfig } from '../kinds/app-wrapper';
 import { BUILT_IN_KINDS } from '../kinds/table';
 import { holdsConfiguration } from '../kueue/installation/sources';
 import { TYPES } from '../resource/known-types';
@@ -9,7 +10,7 @@ const READ_TYPES = new Set(Object.values(TYPES).map(typeKey));
 
 /** Whether any function reads a resource, in every run. The others pass through as text. */
 export function isRead(resource: Resource): boolean {
-  if (resource.is(TYPES.configMap)) return holdsConfiguration(resource);
+  if (resource.is(TYPES.configMap)) return holdsConfiguration(resource) || holdsAppWrapperConfig(resource);
   return READ_TYPES.has(resource.type) || BUILT_IN_KINDS.get(resource.type) !== undefined;
 }
 

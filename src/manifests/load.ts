@@ -2,6 +2,7 @@ import { type Finding, finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { heapBytes } from '../io/heap';
 import type { Input } from '../io/input';
+import { queueLabelsIn } from '../kinds/other-kinds';
 import { type Origin, Resource } from '../resource/resource';
 import { InputError } from '../support/input-error';
 import { type Document, isListKind, type Located, readDocuments } from '../yaml/document';
@@ -139,7 +140,8 @@ class DocumentReader {
     const resource = kept === undefined ? whole : this.narrow(whole, kept);
     const read = isRead(resource);
     contents.resources.push(resource);
-    if (read) contents.read.push(resource);
+    // The queue that any other resource names is looked for too.
+    if (read || (!resource.isContext && queueLabelsIn(resource).length > 0)) contents.read.push(resource);
     if (file !== undefined && !input.external) contents.findings.push(...kptfileFindings(resource));
     if (!resource.isContext) {
       contents.findings.push(...readingFindings(resource));

@@ -132,3 +132,14 @@ test('a preview is made again from its SnapshotJob, and is never emitted for app
   expect(items[1].metadata.annotations).toEqual(preview.metadata.annotations);
   expect(parseAll(render(toStream(changed), options).output)).toEqual([changed[0]]);
 });
+
+test("a SnapshotJob's own PodSnapshot in an export is no conflict, and another's is", () => {
+  const codes = (uid, podSnapshotUID) => {
+    const twin = { ...snapshotJob({}, { uid }), status: { podSnapshotUID } };
+    const context = toStream([twin, podSnapshot(owned, { uid: 'p1' })]);
+    return render(toStream([snapshotJob()]), { context }).findings.map(({ code }) => code);
+  };
+  expect(codes('u1', 'p1')).toEqual([]);
+  expect(codes('u2', 'p1')).toEqual(['snapshot-name-conflict']);
+  expect(codes('u1', 'p2')).toEqual(['snapshot-name-conflict']);
+});

@@ -306,7 +306,7 @@ describe('with everything supplied', () => {
     {
       name: "Spark without a mode, and Kueue's label where it does not merge",
       items: [spark({ template: { metadata: { labels: { 'kueue.x-k8s.io/podset': 'x' } } } })],
-      expected: 'admissible',
+      expected: 'admissible integration-off-by-default',
     },
     {
       name: "a topology in a TrainJob's runtime",

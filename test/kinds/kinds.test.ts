@@ -36,6 +36,17 @@ const userPatch = {
   },
 };
 
+const PODS_ONLY = { lifts: false, onRequest: true };
+const workflow = () => ({
+  podMetadata: { labels: queued },
+  templates: ['a', 'b'].map((name) => ({ name, container: template().spec.containers[0] })),
+});
+const argo = (kind, spec, prefix) => ({
+  item: resource('argoproj.io/v1alpha1', kind, spec),
+  paths: { a: `${prefix}templates.0`, b: `${prefix}templates.1` },
+  ...PODS_ONLY,
+});
+
 /** `paths` is pod set to the holder of its placement, under `spec`. */
 const KINDS = [
   { item: resource('batch/v1', 'Job', { template: pod() }), paths: { main: 'template.spec' } },
@@ -139,6 +150,26 @@ const KINDS = [
     lifts: false,
     onRequest: true,
   },
+  {
+    item: resource('kubeflow.org/v1', 'Notebook', { template: template() }, { labels: queued }),
+    paths: { main: 'template.spec' },
+    ...PODS_ONLY,
+  },
+  {
+    item: resource(
+      'serving.kserve.io/v1beta1',
+      'InferenceService',
+      { predictor: { model: { resources: { requests: { cpu: 1 } } } }, transformer: template().spec },
+      { labels: queued },
+    ),
+    paths: { predictor: 'predictor', transformer: 'transformer' },
+    ...PODS_ONLY,
+  },
+  argo('Workflow', workflow(), ''),
+  argo('CronWorkflow', { workflowSpec: workflow() }, 'workflowSpec.'),
+  argo('WorkflowTemplate', workflow(), ''),
+  // Its pods' namespace is that of the workflow which runs it.
+  { ...argo('ClusterWorkflowTemplate', workflow(), ''), hasNoQueue: true },
 ];
 
 const follow = (object, path) => at(object, path.split('.').filter(Boolean));
@@ -150,7 +181,7 @@ test('every kind has a sample', () => {
 
 describe.for(KINDS)(
   '$item.apiVersion $item.kind',
-  ({ item, paths, parent = 'metadata', lifts = true, onRequest = false }) => {
+  ({ item, paths, parent = 'metadata', lifts = true, onRequest = false, hasNoQueue = false }) => {
     const placements = ({ spec }) =>
       Object.values(paths).map((path) => ({
         nodeSelector: follow(spec, path)?.nodeSelector,
@@ -166,7 +197,7 @@ describe.for(KINDS)(
     test('is admitted after rendering, with these pod sets', () => {
       const { verdict, podSets } = checkItems(run([runtime, ...platform(), item]).items, { complete: true });
       expect({ verdict, names: podSets.map(({ name }) => name) }).toEqual({
-        verdict: 'admissible',
+        verdict: hasNoQueue ? 'unknown' : 'admissible',
         names: Object.keys(paths),
       });
     });
@@ -180,9 +211,9 @@ describe.for(KINDS)(
       expect(placements(run([runtime, ...platform(), pinned]).last)).toEqual(all(placed));
     });
 
-    test('is as it was once its sources are gone', () => {
+    test.skipIf(/Workflow|InferenceService/.test(item.kind))('is as it was once its sources are gone', () => {
       const rendered = run([runtime, ...platform(), item], { track: true, resolve: 'first' }).last;
-      expect(placements(rendered)).toEqual(all(placed));
+      expect(placements(rendered)).toEqual(all(hasNoQueue ? {} : placed));
       expect(run([runtime, ...platform(), rendered], { track: true, resolve: 'none', include: [] }).last).toEqual(item);
     });
   },

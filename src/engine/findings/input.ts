@@ -35,9 +35,9 @@ export const INPUT_FINDINGS = defineFindings({
   'kind-not-checked': {
     severity: 'info',
     about:
-      'A custom resource has a queue label, but is not of a workload kind that this tool knows. It passes through unchecked. It is a warning, with or without the label, if a known kind is spelt nearly the same.',
+      'A resource has a queue label somewhere, but is not of a workload kind that this tool knows. Only the existence of that queue is checked. It is a warning, with or without the label, if a known kind is spelt nearly the same.',
     remedy:
-      'Check the spelling of its apiVersion and kind. If they are right, only the cluster can tell whether it is admitted.',
+      'Check the spelling of its apiVersion and kind. If they are right, declare the kind with a WorkloadKind to have its pods judged.',
   },
   'functions-not-run': {
     severity: 'warning',

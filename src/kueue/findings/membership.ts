@@ -17,10 +17,55 @@ export const MEMBERSHIP_FINDINGS = defineFindings({
     about: 'A queue label stands where Kueue does not read it, or loses to the LocalQueue named default.',
     remedy: 'Move the label.',
   },
+  'queue-label-inherited': {
+    severity: 'warning',
+    about:
+      "A Job without labels is queued by its pod template's label, which the API server copies to it. Helm, Flux and Argo CD add a label of their own, and then nothing is copied.",
+    remedy: 'Put the label on the Job too; `render` does it for you.',
+  },
+  'queued-twice': {
+    severity: 'warning',
+    about:
+      "An operator makes the Workload itself, and Kueue's pod integration queues each of its pods once more, so they count twice against the quota.",
+    remedy: 'Keep the queue label on the resource alone, and remove it from the pods.',
+  },
+  'must-be-queued': {
+    severity: 'error',
+    about: 'A workload requests a resource that the option requireQueue names, and is not queued.',
+    remedy: 'Give it a queue label.',
+  },
   'not-managed': {
     severity: 'warning',
-    about: "A workload has a queue label, but Kueue's Configuration leaves its kind or its namespace alone.",
+    about: 'A workload has a queue label, but Kueue leaves its kind, its API version or its namespace alone.',
     remedy: 'Turn the integration on, or use a namespace that Kueue manages.',
+  },
+  'integration-off-by-default': {
+    severity: 'warning',
+    about:
+      'No Configuration was supplied, so a kind is judged as queued although a stock install of this version of Kueue leaves its integration off.',
+    remedy: "Supply Kueue's ConfigMap with --context, and see that its integrations.frameworks lists the integration.",
+  },
+  'suspended-and-ignored': {
+    severity: 'error',
+    about: "Kueue's webhook suspends or gates a workload, and its controller then passes over it, so it never starts.",
+    remedy: "Change Kueue's Configuration as the message says, or remove the queue label.",
+  },
+  'operator-may-refuse': {
+    severity: 'warning',
+    about:
+      "A queued workload breaks a rule of its operator's. Kueue admits it, but recent releases of the operator do not run it.",
+    remedy: 'Change the field as the message says.',
+  },
+  'workload-held': {
+    severity: 'warning',
+    about: "A workload's Workload is deactivated, or the workload is suspended so that its operator makes none.",
+    remedy: 'Set spec.active: true on the Workload when it should be queued again.',
+  },
+  'queued-hook': {
+    severity: 'warning',
+    about:
+      'An Argo CD hook Job is queued. Argo CD takes it for finished once it is admitted, goes on with the sync, and may delete it while it runs.',
+    remedy: 'Run the hook outside the queue, or make the Job an ordinary resource.',
   },
   'suspend-set': {
     severity: 'warning',

@@ -1,7 +1,9 @@
+import type { Workload } from '../../kinds/workload';
+import type { Cluster } from '../cluster/cluster';
 import { quote } from '../../support/wording';
-import { doubt, refuses } from '../issue';
+import { doubt, type Issue, refuses } from '../issue';
 import { flavorsOf } from '../scheduler/assignment';
-import type { Stage } from '../stage';
+import type { Progress, Stage } from '../stage';
 import { boundsIssues } from '../workload/limits';
 
 /** What Kueue and the API server hold against the pods themselves. */
@@ -16,16 +18,35 @@ export const checkPods: Stage = ({ workload, membership, podSets, readable }, { 
   return { issues: issues.filter((issue) => issue !== undefined) };
 };
 
+export interface Outlook {
+  readonly runs: 'all' | 'some' | 'none' | 'unknown';
+  readonly pods: { readonly wanted: number; readonly atMost: number };
+}
+
+interface Run {
+  readonly outlook: Outlook;
+  readonly issues: readonly Issue[];
+}
+
+const NOT_KNOWN: Run = { outlook: { runs: 'unknown', pods: { wanted: 0, atMost: 0 } }, issues: [] };
+
 /** Whether the admitted pods find nodes. */
-export const runPods: Stage = ({ workload, queue, podSets }) => {
+export function runPods({ workload, queue, podSets }: Progress, _cluster: Cluster): Run {
   const withTopology = podSets.flatMap(flavorsOf).find(({ flavor }) => flavor?.topology !== undefined);
   if (
     withTopology === undefined ||
     refuses(queue?.issues ?? []) ||
     podSets.some(({ uncovered }) => uncovered.length > 0)
   ) {
-    return undefined;
+    return NOT_KNOWN;
   }
   const message = `the quota suffices, but flavor ${quote(withTopology.name)} is topology-aware, so the pods must also fit real nodes`;
-  return { issues: [doubt(workload.parent, message, 'Nothing needs to change: only the cluster can tell.')] };
-};
+  return {
+    ...NOT_KNOWN,
+    issues: [doubt(workload.parent, message, 'Nothing needs to change: only the cluster can tell.')],
+  };
+}
+
+export function combineOutlooks(_workload: Workload, _parts: readonly Progress[], _cluster: Cluster): Run {
+  return NOT_KNOWN;
+}

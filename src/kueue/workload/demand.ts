@@ -76,7 +76,11 @@ export function atLeastRequests(demand: Demand, cluster: Cluster): Demand {
 }
 
 /** Kueue's `AdjustResources` and `totalRequestsFromPodSets`. */
-export function findDemands({ kind, podSets, resource }: Workload, cluster: Cluster, { asPods }: Membership): Demand[] {
+export function findDemands(
+  { kind, podSets, resource }: Workload,
+  cluster: Cluster,
+  { asPods, podByPod }: Membership,
+): Demand[] {
   const { release } = cluster;
   const ranges = cluster.limitRangesOf(resource.namespace)?.object;
   const demands = podSets.map((podSet): Demand => {
@@ -87,7 +91,7 @@ export function findDemands({ kind, podSets, resource }: Workload, cluster: Clus
       cluster,
       asPods,
     );
-    const size = asPods ? EACH_POD_ALONE : podSet.size();
+    const size = podByPod ? EACH_POD_ALONE : podSet.size();
     return {
       podSet,
       asPods,
@@ -97,7 +101,8 @@ export function findDemands({ kind, podSets, resource }: Workload, cluster: Clus
       perPod: counted(pod, NO_CLAIMS, cluster),
       claims: NO_CLAIMS,
       saturates: release.has('saturating-totals'),
-      topology: kind.integration === undefined ? undefined : readTopologyRequest(podSet, release),
+      topology:
+        kind.integration === undefined && kind.isDeclared !== true ? undefined : readTopologyRequest(podSet, release),
       incomplete,
       refusal,
       classSelector: kind.queuedAsPods === 'if-unlabelled' && !asPods ? selector : undefined,

@@ -11,7 +11,7 @@ export function present(field: Field): Field | undefined {
 
 export function templateEntry({ podSets }: Workload, map: MetadataMap, key: string): Field | undefined {
   for (const podSet of podSets) {
-    const entry = podEntry(podSet, map, key);
+    const entry = podEntry(podSet, map, key) ?? (podSet.sharedMetadata && present(podSet.sharedMetadata.at(map, key)));
     if (entry !== undefined) return entry;
   }
   return undefined;

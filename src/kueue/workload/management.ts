@@ -1,53 +1,79 @@
-import { QUEUE_NAME } from '../../k8s/kueue-keys';
+import { MAY_REFUSE } from '../../kinds/operator-rules';
 import type { Workload } from '../../kinds/workload';
-import { Field } from '../../resource/field';
-import { groupOf } from '../../resource/resource';
+import { isUnquoted } from '../../resource/field';
+import type { Resource } from '../../resource/resource';
 import type { Cluster } from '../cluster/cluster';
-import { selectNamespace } from '../cluster/namespaces';
 import { type Issue, remark } from '../issue';
+import { gitOpsIssues } from './gitops';
+import { impliedPodIssue, stockIssue } from './integrations';
 import { labelTraps } from './label-traps';
-import { findMembership, type Membership } from './membership';
+import { hasFinished, holdIssues } from './live';
+import { checkNamespace } from './managed-namespace';
+import { findMembership, isOneKindOfPod, type Membership } from './membership';
+import { ancestryOf } from './owners';
+import { findParts, type Part } from './parts';
+
+/** Why there is nothing to judge: it has ended, its owner's Workload covers it, or it has no pods at present. */
+export type Exemption = 'finished' | 'child' | 'idle';
 
 export interface Management {
   /** Undefined if Kueue does not manage the workload, or if that is not known; `issues` then has a doubt. */
   readonly membership: Membership | undefined;
-  readonly issues: Issue[];
+  /** What Kueue queues in its place. */
+  readonly parts: readonly Part[];
+  readonly issues: readonly Issue[];
+  readonly exemption: Exemption | undefined;
+  /** In an export, the workload that it comes from. */
+  readonly owner: Resource | undefined;
 }
 
-/** An export can hold a managed job's own children, which get no Workload of their own. */
-function isChild({ root, resource }: Workload, { inventory, kinds }: Cluster): boolean {
-  return root
-    .at('metadata', 'ownerReferences')
-    .items()
-    .some((owner) => {
-      const type = `${groupOf(owner.at('apiVersion').string() ?? '')}/${owner.at('kind').string()}`;
-      const kind = kinds.get(type);
-      if (kind === undefined || kind.queuedObject !== undefined || kind.inheritsLabels === 'always') return false;
-      const parent = inventory.find(kind, owner.at('name').string() ?? '', resource.namespace).resource;
-      return parent !== undefined && Field.of(parent).at('metadata', 'labels', QUEUE_NAME).exists;
-    });
+const NO_PARTS: readonly Part[] = [];
+
+/** A field that could not be read looks absent, and would break rules that the object keeps. */
+function operatorIssues({ kind, root }: Workload, cluster: Cluster): Issue[] {
+  if (kind.operatorRefusals === undefined) return [];
+  const { value, errors } = root.read(() => kind.operatorRefusals?.(root, cluster) ?? []);
+  return (errors.every(isUnquoted) ? value : []).map(({ code, at, message, remedy }) =>
+    code === MAY_REFUSE
+      ? remark(code, at, message, remedy)
+      : { code: 'workload-refused', effect: 'refuses', at, message, remedy },
+  );
 }
 
-/** Whether Kueue manages a workload, and through which queue. */
+/** Whether Kueue's Configuration lets a membership stand. What bears on that goes into `issues`. */
+function stands({ workload, membership }: Omit<Part, 'covers'>, cluster: Cluster, issues: Issue[]): boolean {
+  const { isManaged, issue } = checkNamespace(workload, membership, cluster);
+  const found = isManaged
+    ? [issue, stockIssue(workload, membership, cluster), impliedPodIssue(workload, membership, cluster)]
+    : [issue];
+  for (const each of found) if (each !== undefined) issues.push(each);
+  return isManaged;
+}
+
+/** Whether Kueue manages a workload or its parts, and through which queues. */
 export function findManagement(workload: Workload, cluster: Cluster): Management {
-  if (isChild(workload, cluster)) return { membership: undefined, issues: [] };
-  const membership = findMembership(workload, cluster);
-  const issues = labelTraps(workload, cluster, membership);
-  if (membership !== undefined && workload.kind.isIdle?.(workload.root) === true) {
-    return { membership: undefined, issues };
-  }
-  if (membership === undefined || workload.kind.integration === undefined) return { membership, issues };
+  const { kind, root } = workload;
+  const { owner, isCovered } = ancestryOf(workload, cluster);
+  const exempt = (exemption: Exemption, issues: readonly Issue[] = []): Management => ({
+    membership: undefined,
+    parts: NO_PARTS,
+    issues,
+    exemption,
+    owner,
+  });
+  if (isCovered) return exempt('child');
+  if (hasFinished(workload, cluster.inventory)) return exempt('finished');
 
-  const { namespaceSelector, exemptNamespaces } = cluster.configuration;
-  const { namespace = '' } = workload.resource;
-  const selection = namespaceSelector && selectNamespace(cluster, namespaceSelector, workload.root);
-  if (selection !== undefined && selection.selected === undefined) {
-    return { membership: undefined, issues: [...issues, selection.issue] };
+  const found = findMembership(workload, cluster);
+  const foundParts = found !== undefined || isOneKindOfPod(workload) ? NO_PARTS : findParts(workload, cluster);
+  const issues = labelTraps(workload, cluster, found, foundParts);
+  if (kind.isIdle?.(root) === true || found?.replicas.count === 0) return exempt('idle', issues);
+
+  const membership = found && stands({ workload, membership: found }, cluster, issues) ? found : undefined;
+  const parts = foundParts.filter((part) => part.membership.replicas.count > 0 && stands(part, cluster, issues));
+  if (membership !== undefined) {
+    issues.push(...holdIssues(workload, membership.at, cluster.inventory), ...gitOpsIssues(workload));
   }
-  if (selection?.selected ?? !exemptNamespaces.includes(namespace)) return { membership, issues };
-  if (membership.queueName !== undefined && membership.by !== 'default') {
-    const message = `Kueue does not manage namespace "${namespace}", so this runs outside any quota`;
-    issues.push(remark('not-managed', membership.at, message));
-  }
-  return { membership: undefined, issues };
+  if (membership !== undefined || parts.length > 0) issues.push(...operatorIssues(workload, cluster));
+  return { membership, parts, issues, exemption: undefined, owner };
 }

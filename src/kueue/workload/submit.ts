@@ -15,7 +15,7 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
     const unresolved = dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue;
     const written = unresolved === undefined ? findDemands(workload, cluster, membership) : [];
     const demands = amend === undefined ? written : written.map(amend);
-    const refusals = unresolved === undefined ? findRefusals(workload, membership) : [];
+    const refusals = unresolved === undefined ? findRefusals(workload, membership, cluster) : [];
     return { unresolved, demands, refusals, priority: priorityIssues(workload, membership, demands, cluster) };
   });
   const { unresolved, demands, refusals, priority } = value;

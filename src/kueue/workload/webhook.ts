@@ -6,6 +6,8 @@ import type { FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
 import { isIssueCode, type Issue } from '../issue';
+import type { Cluster } from '../cluster/cluster';
+import { annotationRefusals } from './annotation-refusals';
 import type { Membership } from './membership';
 import { NEWEST_RELEASE } from '../release';
 import { requestRefusals } from './topology-refusals';
@@ -70,8 +72,8 @@ function refusalIssue({ code, at, message, remedy }: FieldError): Issue {
 }
 
 /** Why Kueue's webhook or the workload's operator will not have it queued. */
-export function findRefusals(workload: Workload, membership: Membership): Issue[] {
-  const own = workload.kind.refusals?.(workload.root) ?? [];
+export function findRefusals(workload: Workload, membership: Membership, cluster: Cluster): Issue[] {
+  const own = [...(workload.kind.refusals?.(workload.root, cluster) ?? []), ...annotationRefusals(workload)];
   const shape = own.length > 0 ? own : podSetRefusals(workload);
   if (workload.kind.integration === undefined) return shape.map(refusalIssue);
   const topology = workload.podSets.flatMap((podSet) => {

@@ -1,0 +1,46 @@
+import type { Labels } from '../k8s/selector';
+import type { Field } from '../resource/field';
+import type { Path } from '../resource/path';
+import { ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+
+/** Where a kind keeps one pod set, or a list or map of them. The other paths start at each entry of `each`. */
+export interface PodSetPaths {
+  readonly each?: Path | undefined;
+  /** The keys of the map `each` that count, in Kueue's order. */
+  readonly keys?: readonly string[];
+  readonly name?: string | undefined;
+  readonly namePath?: Path | undefined;
+  /** One pod if there is no such path, or nothing at it. */
+  readonly countPath?: Path | undefined;
+  readonly templatePath: Path;
+  readonly operatorLabels?: (root: Field, podSet: string) => Labels;
+}
+
+function holdersOf(root: Field, { each, keys }: PodSetPaths): readonly Field[] {
+  if (each === undefined) return [root];
+  const all = root.in(each);
+  if (keys !== undefined) return keys.map((key) => all.at(key)).filter((holder) => holder.exists);
+  return all.node?.kind === 'mapping' ? all.entries() : all.items();
+}
+
+function nameOf(holder: Field, { each, name = 'main', namePath }: PodSetPaths): string {
+  const written = namePath && holder.in(namePath).string();
+  if (written !== undefined || each === undefined) return written ?? name;
+  return typeof holder.step === 'number' ? `${name}-${holder.step}` : holder.key;
+}
+
+export function podSetsAt(root: Field, paths: PodSetPaths): PodSet[] {
+  const { countPath, templatePath, operatorLabels } = paths;
+  return holdersOf(root, paths).map((holder) => {
+    const size = (): Size => (countPath === undefined ? ONE_POD : sizeFrom(holder.in(countPath), 1));
+    const podSet = templatePodSet(nameOf(holder, paths), holder.in(templatePath), size);
+    return operatorLabels ? { ...podSet, operatorLabels: (): Labels => operatorLabels(root, podSet.name) } : podSet;
+  });
+}
+
+/** A kind whose pod sets need no arithmetic. */
+export function kindFromPaths(
+  spec: Omit<WorkloadKind, 'podSets'> & { readonly podSets: readonly PodSetPaths[] },
+): WorkloadKind {
+  return { ...spec, podSets: (root) => spec.podSets.flatMap((paths) => podSetsAt(root, paths)) };
+}

@@ -1,0 +1,129 @@
+import { labelValueFault } from '../k8s/metadata';
+import type { Field, FieldError } from '../resource/field';
+import { didYouMean } from '../support/nearest';
+import { quote } from '../support/wording';
+import { labelRefusals, MAX_INT32, objectName, refusedIf, repeated } from './operator-rules';
+
+/** JobSet's `ValidateCreate`, less what its feature gates decide. */
+
+const RULE_NAME = /^[A-Za-z](?:[A-Za-z0-9_,:]{0,126}[A-Za-z0-9_])?$/;
+
+type Jobs = ReadonlyMap<string, Field>;
+
+function replicasOf(job: Field): number {
+  return job.at('replicas').count() ?? 1;
+}
+
+/** Undefined unless each pod has an index. JobSet makes `Indexed` the default. */
+function indexedCompletions(job: Field): number | undefined {
+  const spec = job.at('template', 'spec');
+  return (spec.at('completionMode').name() ?? 'Indexed') === 'Indexed' ? spec.at('completions').count() : undefined;
+}
+
+function childNameRefusals(root: Field, name: string, job: Field): FieldError[] {
+  const own = objectName(root);
+  if (own === undefined) return [];
+  const lastJob = `${own.name}-${name}-${replicasOf(job) - 1}`;
+  const completions = indexedCompletions(job);
+  return completions === undefined
+    ? labelRefusals(own.at, 'the name of its last Job', lastJob)
+    : labelRefusals(own.at, 'the name of its last pod', `${lastJob}-${completions - 1}-xxxxx`);
+}
+
+function referenceRefusals(references: readonly Field[], jobs: Jobs, which = ''): FieldError[] {
+  return references.flatMap((at) => {
+    const name = at.name();
+    if (name === undefined || jobs.has(name)) return [];
+    const message = `there is no ${which}replicated job ${quote(name)}${didYouMean(name, jobs.keys())}`;
+    return [{ at, message, remedy: `Name ${which === '' ? 'an' : 'an earlier'} entry of spec.replicatedJobs.` }];
+  });
+}
+
+function jobRefusals(root: Field, jobs: Jobs): FieldError[] {
+  const inOrder = root.at('spec', 'startupPolicy', 'startupPolicyOrder').name() === 'InOrder';
+  const soFar = new Map<string, Field>();
+  return [...jobs].flatMap(([name, job]) => {
+    const [dependsOn, group] = [job.at('dependsOn'), job.at('groupName')];
+    const pods = replicasOf(job) * (job.at('template', 'spec', 'parallelism').count() ?? 1);
+    const awaited = dependsOn.items().map((item) => item.at('name'));
+    const errors = [
+      ...childNameRefusals(root, name, job),
+      ...(group.exists ? labelRefusals(group, 'the name of the group', group.string() ?? '') : []),
+      ...refusedIf(pods > MAX_INT32, job, `replicas × parallelism is above ${MAX_INT32}`, 'Lower one of the two.'),
+      ...refusedIf(
+        inOrder && dependsOn.exists,
+        dependsOn,
+        'JobSet takes no dependsOn beside startupPolicyOrder: InOrder',
+        'Remove one of the two.',
+      ),
+      ...referenceRefusals(awaited, soFar, 'earlier '),
+    ];
+    soFar.set(name, job);
+    return errors;
+  });
+}
+
+function failurePolicyRefusals(policy: Field, jobs: Jobs): FieldError[] {
+  const rules = policy.at('rules').items();
+  const names = rules.map((rule) => rule.at('name'));
+  return [
+    ...rules.flatMap((rule) => referenceRefusals(rule.at('targetReplicatedJobs').items(), jobs)),
+    ...names.flatMap((at) =>
+      refusedIf(
+        !RULE_NAME.test(at.name() ?? 'rule'),
+        at,
+        `${at.description} cannot be the name of a failure policy rule`,
+        'Use up to 128 letters, digits, "_", "," and ":", and start with a letter.',
+      ),
+    ),
+    ...repeated(names, (at) => at.name()).map((at) => ({
+      at,
+      message: `two failure policy rules are named ${at.description}`,
+      remedy: 'Rename one.',
+    })),
+  ];
+}
+
+function coordinatorRefusals(root: Field, jobs: Jobs): FieldError[] {
+  const at = root.at('spec', 'coordinator');
+  const name = at.at('replicatedJob').name() ?? '';
+  const job = jobs.get(name);
+  if (job === undefined) return referenceRefusals([at.at('replicatedJob')], jobs);
+  const completions = indexedCompletions(job);
+  if (completions === undefined) {
+    const message = `the coordinator's job ${quote(name)} is not an Indexed Job with completions`;
+    return [{ at, message, remedy: 'Set its completions, and leave its completionMode at Indexed.' }];
+  }
+  const [jobIndex, podIndex] = [at.at('jobIndex').count() ?? 0, at.at('podIndex').count() ?? 0];
+  const own = objectName(root)?.name ?? 'x';
+  const endpoint = `${own}-${name}-${jobIndex}-${podIndex}.${root.at('spec', 'network', 'subdomain').name() ?? own}`;
+  const fault = labelValueFault(endpoint);
+  return [
+    ...refusedIf(
+      jobIndex >= replicasOf(job) || podIndex >= completions,
+      at,
+      `the replicated job ${quote(name)} has no pod ${podIndex} in a Job ${jobIndex}`,
+      'Keep jobIndex below its replicas, and podIndex below its completions.',
+    ),
+    ...refusedIf(
+      fault !== undefined,
+      at,
+      `the coordinator's address ${quote(endpoint)} goes into a label, but ${fault}`,
+      'Shorten the name of the JobSet, or set a short spec.network.subdomain.',
+    ),
+  ];
+}
+
+export function jobSetRefusals(root: Field): FieldError[] {
+  const spec = root.at('spec');
+  const listed = spec.at('replicatedJobs').items();
+  const jobs = new Map(listed.map((job) => [job.at('name').name() ?? '', job]));
+  const [subdomain, policy] = [spec.at('network', 'subdomain'), spec.at('failurePolicy')];
+  return [
+    ...jobRefusals(root, jobs),
+    ...(subdomain.name() === undefined ? [] : labelRefusals(subdomain, 'the subdomain', subdomain.name() ?? '')),
+    ...referenceRefusals(spec.at('successPolicy', 'targetReplicatedJobs').items(), jobs),
+    ...(policy.exists ? failurePolicyRefusals(policy, jobs) : []),
+    ...(spec.at('coordinator').exists ? coordinatorRefusals(root, jobs) : []),
+  ];
+}

@@ -1,0 +1,55 @@
+import { isDnsLabel, MAX_NAME_LENGTH } from '../k8s/metadata';
+import type { Field, FieldError } from '../resource/field';
+import { isPlaceholder } from '../resource/placeholder';
+import { quote } from '../support/wording';
+
+/** What the rules of the operators have in common. */
+
+export const MAY_REFUSE = 'operator-may-refuse';
+export const MAX_INT32 = 2 ** 31 - 1;
+
+export function refusedIf(broken: boolean, at: Field, message: string, remedy: string): FieldError[] {
+  return broken ? [{ at, message, remedy }] : [];
+}
+
+/** For rules that differ between an operator's releases, since the manifests do not say which one runs. */
+export function uncertain(errors: readonly FieldError[]): FieldError[] {
+  return errors.map((error) => ({ ...error, code: MAY_REFUSE }));
+}
+
+/** The name that the operator sees, unless it is a placeholder. The API server adds five characters to a prefix. */
+export function objectName(root: Field): { readonly at: Field; readonly name: string } | undefined {
+  const [name, prefix] = [root.at('metadata', 'name'), root.at('metadata', 'generateName')];
+  const text = name.string() ?? prefix.string()?.slice(0, MAX_NAME_LENGTH - 5);
+  if (text === undefined || isPlaceholder(text)) return undefined;
+  return name.exists ? { at: name, name: text } : { at: prefix, name: `${text}xxxxx` };
+}
+
+/** Operators name Services after their objects, so they want an RFC 1035 label. `what` is the thing of that name. */
+export function labelRefusals(at: Field, what: string, name: string, limit = MAX_NAME_LENGTH): FieldError[] {
+  if (isPlaceholder(name)) return [];
+  if (name.length > limit) {
+    const message = `${what}, ${quote(name)}, is ${name.length} characters long, and the operator takes ${limit}`;
+    return [{ at, message, remedy: `Shorten the name by ${name.length - limit}.` }];
+  }
+  return refusedIf(
+    !isDnsLabel(name) || /^\d/.test(name),
+    at,
+    `${what}, ${quote(name)}, is not one that the operator takes`,
+    'Use lower-case letters, digits and "-", and start with a letter.',
+  );
+}
+
+export function nameRefusals(root: Field, limit?: number): FieldError[] {
+  const own = objectName(root);
+  return own === undefined ? [] : labelRefusals(own.at, 'its name', own.name, limit);
+}
+
+/** Each entry whose value an earlier one has. */
+export function repeated(fields: readonly Field[], valueOf: (field: Field) => unknown): Field[] {
+  const seen = new Set<unknown>();
+  return fields.filter((field) => {
+    const value = valueOf(field);
+    return value !== undefined && seen.size === seen.add(value).size;
+  });
+}

@@ -1,0 +1,111 @@
+import type { Field, FieldError } from '../resource/field';
+import type { KindContext } from './kind';
+import { nameRefusals, refusedIf, uncertain } from './operator-rules';
+
+const FAULT_TOLERANCE = 'ray.io/ft-enabled';
+
+export function isFaultTolerant(root: Field, cluster: Field): boolean {
+  const annotation = root.at('metadata', 'annotations', FAULT_TOLERANCE);
+  return cluster.at('gcsFaultToleranceOptions').exists || annotation.string()?.toLowerCase() === 'true';
+}
+
+/** Kueue's `ValidateCreate` for a Ray cluster. */
+export function headGroupRefusals(cluster: Field): FieldError[] {
+  return cluster
+    .at('workerGroupSpecs')
+    .items()
+    .map((group) => group.at('groupName'))
+    .flatMap((at) =>
+      refusedIf(at.string() === 'head', at, '"head" is the name of the head group', 'Rename this group.'),
+    );
+}
+
+/** Kueue's `validateCreate` and `Skip` for a RayJob. */
+export function rayJobRefusals(root: Field, { release }: KindContext): FieldError[] {
+  const spec = root.at('spec');
+  const [selector, cluster] = [spec.at('clusterSelector'), spec.at('rayClusterSpec')];
+  if (selector.entries().length > 0) {
+    const ignored = release.has('ray-cluster-selector') && !cluster.exists;
+    const fate = ignored ? 'suspends it and never starts it' : 'refuses it';
+    const message = `a queued RayJob cannot use an existing cluster: Kueue ${fate}`;
+    return [{ at: selector, message, remedy: 'Queue the RayCluster instead, and remove the queue label here.' }];
+  }
+  if (!cluster.exists) {
+    return [{ at: cluster, message: 'a queued RayJob needs a cluster of its own', remedy: 'Add spec.rayClusterSpec.' }];
+  }
+  const at = spec.at('shutdownAfterJobFinishes');
+  const message = 'a queued RayJob must delete its cluster when it finishes';
+  return [
+    ...headGroupRefusals(cluster),
+    ...refusedIf(at.boolean() !== true, at, message, 'Set spec.shutdownAfterJobFinishes: true.'),
+  ];
+}
+
+function workerRefusals(group: Field, autoscales: boolean): FieldError[] {
+  const [least, suspend] = [group.at('minReplicas'), group.at('suspend')];
+  return [
+    ...refusedIf(
+      (least.count() ?? 0) > (group.at('maxReplicas').count() ?? Infinity),
+      least,
+      'KubeRay takes no minReplicas above maxReplicas',
+      'Lower minReplicas, or raise maxReplicas.',
+    ),
+    ...refusedIf(
+      autoscales && suspend.boolean() === true,
+      suspend,
+      'KubeRay suspends no group of a cluster that autoscales',
+      'Remove the field, or turn autoscaling off.',
+    ),
+  ];
+}
+
+function faultToleranceRefusals(root: Field, cluster: Field): FieldError[] {
+  const annotation = root.at('metadata', 'annotations', FAULT_TOLERANCE);
+  const redis = cluster
+    .at('headGroupSpec', 'template', 'spec', 'containers', 0)
+    .at('env', { key: 'name', value: 'RAY_REDIS_ADDRESS' });
+  if (cluster.at('gcsFaultToleranceOptions').exists) {
+    const remedy = 'Keep gcsFaultToleranceOptions alone.';
+    return [annotation, redis].flatMap((at) =>
+      refusedIf(at.exists, at, 'KubeRay does not take this beside gcsFaultToleranceOptions', remedy),
+    );
+  }
+  return refusedIf(
+    redis.exists && !isFaultTolerant(root, cluster),
+    redis,
+    'KubeRay takes a Redis address only with GCS fault tolerance',
+    'Move the address to gcsFaultToleranceOptions.redisAddress.',
+  );
+}
+
+/** KubeRay's `ValidateRayClusterMetadata` and `ValidateRayClusterSpec`, as far as the pods depend on them. */
+export function kubeRayRefusals(root: Field, cluster: Field, nameLimit: number): FieldError[] {
+  const autoscales = cluster.at('enableInTreeAutoscaling').boolean() === true;
+  const groups = cluster.at('workerGroupSpecs').items();
+  const ofGroups = groups.flatMap((group) => workerRefusals(group, autoscales));
+  return [...nameRefusals(root, nameLimit), ...uncertain([...ofGroups, ...faultToleranceRefusals(root, cluster)])];
+}
+
+/** KubeRay's `ValidateRayJobSpec`. */
+export function submissionRefusals(spec: Field): FieldError[] {
+  const mode = spec.at('submissionMode').name();
+  const [retries, rules] = [spec.at('backoffLimit'), spec.at('deletionStrategy', 'deletionRules')];
+  const ofSubmitter = mode === 'SidecarMode' ? [spec.at('submitterPodTemplate'), spec.at('submitterConfig')] : [];
+  return uncertain([
+    ...ofSubmitter.flatMap((at) =>
+      refusedIf(at.exists, at, `KubeRay takes no ${at.key} in SidecarMode`, 'Remove it, or use K8sJobMode.'),
+    ),
+    ...refusedIf(
+      mode === 'InteractiveMode' && (retries.count() ?? 0) > 0,
+      retries,
+      'KubeRay does not retry a job in InteractiveMode',
+      'Remove backoffLimit.',
+    ),
+    ...refusedIf(
+      rules.items().length > 0 && spec.at('shutdownAfterJobFinishes').boolean() === true,
+      rules,
+      'KubeRay takes no deletionRules beside shutdownAfterJobFinishes, which Kueue needs',
+      'Remove the rules, and set ttlSecondsAfterFinished instead.',
+    ),
+  ]);
+}

@@ -1,0 +1,78 @@
+import type { WorkloadKind } from '../../kinds/kind';
+import type { Workload } from '../../kinds/workload';
+import type { Field } from '../../resource/field';
+import { textOf } from '../../yaml/node';
+import type { Cluster } from '../cluster/cluster';
+import { type Issue, remark } from '../issue';
+import type { Membership } from './membership';
+
+/** Which kinds Kueue looks after. */
+
+function isWatchedVersion({ kind, root }: Workload): boolean {
+  if (kind.watchedVersion === undefined) return true;
+  const apiVersion = textOf(root.at('apiVersion').node) ?? root.resource.apiVersion;
+  return apiVersion.endsWith(`/${kind.watchedVersion}`);
+}
+
+export function isIntegrated(workload: Workload, cluster: Cluster): boolean {
+  const { integration } = workload.kind;
+  return integration !== undefined && cluster.isOn(integration) && isWatchedVersion(workload);
+}
+
+/** Whether the Configuration names a kind as one whose own controller makes the Workloads. */
+export function isExternalFramework({ kind, group }: WorkloadKind, { configuration }: Cluster): boolean {
+  return configuration.externalFrameworks.some((name) => name.startsWith(`${kind}.`) && name.endsWith(`.${group}`));
+}
+
+/** Why a queue label at `at` does nothing, for a workload that `isIntegrated` denies. */
+export function notIntegratedIssue(workload: Workload, at: Field, { release }: Cluster, fate: string): Issue {
+  const { kind, group, integration = '', watchedVersion } = workload.kind;
+  const issue = (why: string, remedy: string): Issue => remark('not-managed', at, `${why}, so ${fate}`, remedy);
+  if (!isWatchedVersion(workload)) {
+    return issue(`Kueue manages only the ${kind} of ${group}/${watchedVersion}`, `Move to ${group}/${watchedVersion}.`);
+  }
+  if (!release.integrations.has(integration)) {
+    return issue(
+      `Kueue ${release.version} has no integration "${integration}"`,
+      'Upgrade Kueue, or set kueueVersion if the cluster runs another.',
+    );
+  }
+  return issue(
+    `Kueue's Configuration does not list the integration "${integration}"`,
+    `Add ${integration} to its integrations.frameworks.`,
+  );
+}
+
+/** The integration without which the membership would not hold. */
+function integrationOf({ kind }: Workload, { by, asPods }: Membership): string | undefined {
+  return asPods && by === 'pod template label' ? 'pod' : kind.integration;
+}
+
+/** With no Configuration supplied every integration is taken as on, which a stock install does not bear out. */
+export function stockIssue(workload: Workload, membership: Membership, cluster: Cluster): Issue | undefined {
+  const { configuration, release } = cluster;
+  const integration = integrationOf(workload, membership);
+  if (configuration.supplied || integration === undefined || release.stockIntegrations.has(integration)) {
+    return undefined;
+  }
+  return {
+    code: 'integration-off-by-default',
+    effect: 'remarks',
+    at: membership.at,
+    message: `a stock install of Kueue ${release.version} leaves the integration "${integration}" off, and no Configuration was supplied: this is judged as queued, and without the integration runs outside any quota`,
+    cause: integration,
+  };
+}
+
+/** Kueue's pod controller skips a pod that no Deployment or the like has marked, unless `pod` is listed itself. */
+export function impliedPodIssue({ kind }: Workload, membership: Membership, cluster: Cluster): Issue | undefined {
+  const isMarked = membership.isOfParent || (kind.through !== undefined && cluster.isOn(kind.through));
+  if (!cluster.configuration.impliedPod || !membership.podByPod || isMarked) return undefined;
+  return {
+    code: 'suspended-and-ignored',
+    effect: 'refuses',
+    at: membership.at,
+    message: `Kueue's Configuration does not list the integration "pod", which is on only for the kinds that serve pods: Kueue gates these pods, and never starts them`,
+    remedy: `Add pod to integrations.frameworks${kind.servesPods === true ? `, or put the label on the ${kind.kind}` : ''}.`,
+  };
+}

@@ -1,0 +1,90 @@
+import type { Workload } from '../../kinds/workload';
+import { Field } from '../../resource/field';
+import type { Inventory } from '../../resource/inventory';
+import { TYPES } from '../../resource/known-types';
+import { nodeAt } from '../../resource/path';
+import type { Resource } from '../../resource/resource';
+import { remembered } from '../../support/collections';
+import { quote } from '../../support/wording';
+import { get, isAbsent, textOf } from '../../yaml/node';
+import type { Issue } from '../issue';
+import { mayBeSame, ownersOf, uidOf } from './owners';
+
+/** What an export from the cluster says about a workload. */
+
+const SERVER_FIELDS = ['uid', 'resourceVersion', 'creationTimestamp'];
+
+export function isExported({ root }: Resource): boolean {
+  const metadata = get(root, 'metadata');
+  return SERVER_FIELDS.some((key) => !isAbsent(get(metadata, key)));
+}
+
+export function conditionOf(root: Field, type: string): Field {
+  return root.at('status', 'conditions', { key: 'type', value: type });
+}
+
+export function hasCondition(root: Field, type: string): boolean {
+  return textOf(nodeAt(root.node, ['status', 'conditions', { key: 'type', value: type }, 'status'])) === 'True';
+}
+
+interface Owned {
+  readonly root: Field;
+  readonly ownerUid: string | undefined;
+}
+
+const indexes = new WeakMap<Inventory, ReadonlyMap<string, readonly Owned[]>>();
+
+function indexByOwner(inventory: Inventory): Map<string, Owned[]> {
+  const index = new Map<string, Owned[]>();
+  for (const resource of inventory.all(TYPES.workload).toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+    for (const { type, name, uid } of ownersOf(resource)) {
+      remembered(index, `${type}/${name}`, () => []).push({ root: Field.of(resource), ownerUid: uid });
+    }
+  }
+  return index;
+}
+
+/** The roots of the Workload objects that Kueue made for a resource, by name. */
+export function ownedWorkloads(resource: Resource, inventory: Inventory): Field[] {
+  const index = remembered(indexes, inventory, () => indexByOwner(inventory));
+  if (index.size === 0) return [];
+  return (index.get(`${resource.type}/${resource.name}`) ?? [])
+    .filter(
+      ({ root, ownerUid }) =>
+        mayBeSame(ownerUid, uidOf(resource)) && mayBeSame(root.resource.namespace, resource.namespace),
+    )
+    .map(({ root }) => root);
+}
+
+/** Each integration's `Finished`. A manifest is judged though an earlier run of it has ended. */
+export function hasFinished({ kind: { finished }, root, resource }: Workload, inventory: Inventory): boolean {
+  if (finished !== undefined && get(root.node, 'status') !== undefined) {
+    if ('at' in finished && finished.is.includes(textOf(nodeAt(root.node, finished.at)) ?? '')) return true;
+    if ('conditions' in finished && finished.conditions.some((type) => hasCondition(root, type))) return true;
+  }
+  const owned = ownedWorkloads(resource, inventory);
+  return owned.length > 0 && isExported(resource) && owned.every((each) => hasCondition(each, 'Finished'));
+}
+
+/** Those that still stand for the resource. An elastic job leaves finished ones behind as it grows. */
+export function currentWorkloads(resource: Resource, inventory: Inventory): Field[] {
+  return ownedWorkloads(resource, inventory).filter((root) => !hasCondition(root, 'Finished'));
+}
+
+export function isDeactivated(root: Field): boolean {
+  return root.at('spec', 'active').boolean() === false;
+}
+
+/** Why somebody keeps the workload from being admitted. */
+export function holdIssues({ kind, root, resource }: Workload, at: Field, inventory: Inventory): Issue[] {
+  const pause = kind.pause && root.in(kind.pause);
+  if (pause?.boolean() === true) {
+    const message = 'its operator makes no Workload for it while this is true';
+    return [{ code: 'workload-held', effect: 'holds', at: pause, message, remedy: 'Remove the field to queue it.' }];
+  }
+  const deactivated = currentWorkloads(resource, inventory).find(isDeactivated);
+  if (deactivated === undefined) return [];
+  const why = textOf(conditionOf(deactivated, 'Evicted').at('message').node);
+  const message = `its Workload ${quote(deactivated.resource.name)} is deactivated${why === undefined ? '' : `: ${why}`}`;
+  return [{ code: 'workload-held', effect: 'holds', at, message }];
+}

@@ -1,0 +1,70 @@
+import type { Workload } from '../../kinds/workload';
+import type { Cluster } from '../cluster/cluster';
+import { selectNamespace } from '../cluster/namespaces';
+import { doubt, type Issue, remark } from '../issue';
+import { isIntegrated } from './integrations';
+import type { Membership } from './membership';
+
+/** What becomes of a workload in a namespace that `managedJobsNamespaceSelector` leaves out. */
+
+/** These kinds' stock webhooks have always skipped kube-system and Kueue's own namespace. */
+function skipsSystemNamespaces({ kind }: Workload, { release }: Cluster): boolean {
+  return kind.queuedAsPods !== undefined || release.has('system-namespaces');
+}
+
+function isSystemNamespace({ resource }: Workload, { configuration }: Cluster): boolean {
+  return configuration.exemptNamespaces.includes(resource.namespace ?? '');
+}
+
+/** Whether Kueue's webhook validates the workload, be it queued or not. False where that is not known. */
+export function isSeenByWebhook(workload: Workload, cluster: Cluster): boolean {
+  const { namespaceSelector } = cluster.configuration;
+  if (!isIntegrated(workload, cluster)) return false;
+  if (isSystemNamespace(workload, cluster) && skipsSystemNamespaces(workload, cluster)) return false;
+  return (
+    namespaceSelector === undefined || selectNamespace(cluster, namespaceSelector, workload.root).selected === true
+  );
+}
+
+export interface NamespaceOutcome {
+  readonly isManaged: boolean;
+  readonly issue?: Issue | undefined;
+}
+
+const MANAGED: NamespaceOutcome = { isManaged: true };
+
+function outsideSelector(workload: Workload, membership: Membership, cluster: Cluster): NamespaceOutcome {
+  const { configuration, release } = cluster;
+  const { at, by, queueName, isOfParent } = membership;
+  if (queueName === undefined || (by === 'default' && release.has('excluded-default-queue'))) {
+    return { isManaged: false };
+  }
+  const unmanaged = `Kueue does not manage namespace "${workload.resource.namespace ?? ''}"`;
+  const hasSelector = configuration.namespaceSelector !== undefined;
+  const isSkipped =
+    !isOfParent ||
+    (hasSelector && configuration.webhooksHaveSelector) ||
+    (isSystemNamespace(workload, cluster) && skipsSystemNamespaces(workload, cluster));
+  if (isSkipped) {
+    const issue = remark('not-managed', at, `${unmanaged}, so this runs outside any quota`);
+    return { isManaged: false, issue: by === 'default' ? undefined : issue };
+  }
+  if (!release.isOn('ManagedJobsNamespaceSelectorAlwaysRespected')) return MANAGED;
+  const remedy = 'Use a namespace that Kueue manages, or add this one to managedJobsNamespaceSelector.';
+  if (hasSelector) {
+    const message = `${unmanaged}: this runs outside any quota if Kueue's webhooks have the same selector, as its chart arranges, and otherwise stays suspended for ever`;
+    return { isManaged: false, issue: doubt(at, message, remedy) };
+  }
+  const message = `${unmanaged}, but the webhook of ${release.version} suspends what is queued there, so this never starts`;
+  return { isManaged: true, issue: { code: 'suspended-and-ignored', effect: 'refuses', at, message, remedy } };
+}
+
+/** An operator that makes the Workload itself does not ask Kueue's selector. */
+export function checkNamespace(workload: Workload, membership: Membership, cluster: Cluster): NamespaceOutcome {
+  if (workload.kind.integration === undefined) return MANAGED;
+  const { namespaceSelector } = cluster.configuration;
+  const selection = namespaceSelector && selectNamespace(cluster, namespaceSelector, workload.root);
+  if (selection !== undefined && selection.selected === undefined) return { isManaged: false, issue: selection.issue };
+  const selected = selection?.selected ?? !isSystemNamespace(workload, cluster);
+  return selected ? MANAGED : outsideSelector(workload, membership, cluster);
+}

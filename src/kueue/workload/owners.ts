@@ -1,0 +1,92 @@
+import { QUEUE_NAME } from '../../k8s/kueue-keys';
+import type { WorkloadKind } from '../../kinds/kind';
+import { deployment } from '../../kinds/serving';
+import type { Workload } from '../../kinds/workload';
+import { nodeAt } from '../../resource/path';
+import { groupOf, type Resource, typeKey } from '../../resource/resource';
+import { childrenOf, get, type Node, textOf } from '../../yaml/node';
+import type { Cluster } from '../cluster/cluster';
+import { isExternalFramework } from './integrations';
+
+/** In an export, the objects that a job's controller created stand beside the job. */
+
+/** Kueue's `managedOwnersChainLimit`. */
+const MAX_OWNERS = 10;
+
+export interface OwnerReference {
+  readonly type: string;
+  readonly name: string;
+  readonly uid: string | undefined;
+}
+
+export function uidOf({ root }: Resource): string | undefined {
+  return textOf(get(get(root, 'metadata'), 'uid'));
+}
+
+function readReference(node: Node): OwnerReference {
+  const [apiVersion = '', kind = '', name = '', uid] = ['apiVersion', 'kind', 'name', 'uid'].map((key) =>
+    textOf(get(node, key)),
+  );
+  return { type: typeKey({ group: groupOf(apiVersion), kind }), name, uid };
+}
+
+/** Its controller first. */
+export function ownersOf({ root }: Resource): OwnerReference[] {
+  const list = get(get(root, 'metadata'), 'ownerReferences');
+  if (list?.kind !== 'sequence') return [];
+  const isController = (node: Node): number => Number(textOf(get(node, 'controller')) === 'true');
+  return childrenOf(list)
+    .toSorted((a, b) => isController(b) - isController(a))
+    .map(readReference);
+}
+
+/** Only an export has uids, and a manifest may stand beside one. */
+export function mayBeSame(left: string | undefined, right: string | undefined): boolean {
+  return left === undefined || right === undefined || left === right;
+}
+
+/** A ReplicaSet is named after its Deployment, and stands for it here. */
+function controllerOf(resource: Resource): OwnerReference | undefined {
+  const [owner] = ownersOf(resource);
+  if (owner?.type !== 'apps/ReplicaSet') return owner;
+  return { type: typeKey(deployment), name: owner.name.replace(/-[^-]*$/, ''), uid: undefined };
+}
+
+/** Whether a Workload of the kind covers what its controller creates. A CronJob's Jobs have their own. */
+function coversChildren(kind: WorkloadKind, cluster: Cluster): boolean {
+  if (kind.integration === undefined || isExternalFramework(kind, cluster)) return true;
+  const isQueuedItself = kind.queuedObject === undefined && kind.inheritsLabels !== 'always';
+  return isQueuedItself && kind.queuedAsPods !== 'always' && cluster.isOn(kind.integration);
+}
+
+function hasQueueLabel({ root }: Resource): boolean {
+  return nodeAt(root, ['metadata', 'labels', QUEUE_NAME]) !== undefined;
+}
+
+export interface Ancestry {
+  /** The topmost workload supplied that it comes from. */
+  readonly owner: Resource | undefined;
+  /** Kueue makes no Workload for it, since an ancestor has one or would have. */
+  readonly isCovered: boolean;
+}
+
+const NO_ANCESTRY: Ancestry = { owner: undefined, isCovered: false };
+
+/** Kueue's `FindAncestorJobManagedByKueue` and `IsOwnerManagedByKueueForObject`. */
+export function ancestryOf({ resource }: Workload, cluster: Cluster): Ancestry {
+  let ancestry = NO_ANCESTRY;
+  for (let depth = 0; depth < MAX_OWNERS; depth++) {
+    const reference = controllerOf(ancestry.owner ?? resource);
+    const kind = reference && cluster.kinds.get(reference.type);
+    if (reference === undefined || kind === undefined) break;
+    const found = cluster.inventory.find(kind, reference.name, resource.namespace).resource;
+    const owner = found !== resource && found && mayBeSame(uidOf(found), reference.uid) ? found : undefined;
+    const isManaged = owner === undefined ? false : hasQueueLabel(owner) || cluster.configuration.managesUnlabelled;
+    // The default queue goes to the owner, so a child without a label is never queued by itself.
+    const leavesItToOwner = depth === 0 && !hasQueueLabel(resource);
+    const isCovered = ancestry.isCovered || (coversChildren(kind, cluster) && (isManaged || leavesItToOwner));
+    ancestry = { owner: owner ?? ancestry.owner, isCovered };
+    if (owner === undefined) break;
+  }
+  return ancestry;
+}

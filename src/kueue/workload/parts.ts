@@ -1,0 +1,44 @@
+import type { Child, PodSet, Size } from '../../kinds/kind';
+import { pod } from '../../kinds/serving';
+import { queuedMetadata, type Workload } from '../../kinds/workload';
+import type { Cluster } from '../cluster/cluster';
+import { findMembership, type Membership, podMembership } from './membership';
+
+/** Jobs or pods of a workload that Kueue queues by themselves, since it does not manage the workload. */
+export interface Part {
+  /** The same resource, as an object of the part's kind with only the part's pod sets. */
+  readonly workload: Workload;
+  readonly membership: Membership;
+  /** The pod sets of the whole that it stands for. */
+  readonly covers: readonly PodSet[];
+}
+
+function times(outer: Size, inner: Size): Size {
+  if (outer.count === 1 || inner.count === 1) return outer.count === 1 ? inner : outer;
+  return { count: outer.count * inner.count, because: `${outer.because} × ${inner.because}`, at: outer.at };
+}
+
+function podsPart(whole: Workload, podSet: PodSet, cluster: Cluster): Part[] {
+  const kind = whole.kind.integration === 'pod' ? whole.kind : pod;
+  const workload = { ...whole, kind, parent: podSet.metadata.at(-1) ?? podSet.at, podSets: [podSet] };
+  const membership = podMembership(workload, cluster);
+  return membership === undefined ? [] : [{ workload, membership, covers: [podSet] }];
+}
+
+function childPart(whole: Workload, { kind, root, podSets, replicas }: Child, cluster: Cluster): Part[] {
+  const workload = { ...whole, kind, root, parent: queuedMetadata(kind, root), podSets };
+  const membership = findMembership(workload, cluster);
+  if (membership === undefined) return [];
+  const prefix = `${root.pathText}.`;
+  const covers = whole.podSets.filter(({ at }) => `${at.pathText}.`.startsWith(prefix));
+  return [{ workload, membership: { ...membership, replicas: times(replicas(), membership.replicas) }, covers }];
+}
+
+/** Kueue's `FindAncestorJobManagedByKueue`, from above: a child that is queued takes its pods with it. */
+export function findParts(workload: Workload, cluster: Cluster): Part[] {
+  const children = workload.kind.children?.(workload.root, cluster) ?? [];
+  const ofChildren = children.flatMap((child) => childPart(workload, child, cluster));
+  const taken = new Set(ofChildren.flatMap((part) => part.covers));
+  const others = workload.podSets.filter((podSet) => !taken.has(podSet));
+  return [...ofChildren, ...others.flatMap((podSet) => podsPart(workload, podSet, cluster))];
+}
