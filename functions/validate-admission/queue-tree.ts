@@ -8,10 +8,10 @@ import type {
   SourceLine,
 } from '../../src/engine/report-data';
 import type { Kueue } from '../../src/kueue/admission';
-import { checkedLocalQueue } from '../../src/kueue/cluster/cluster';
 import { quotaKey, type QuotaNode } from '../../src/kueue/cluster/cohorts';
 import type { Quota } from '../../src/kueue/cluster/objects';
 import type { Queue } from '../../src/kueue/cluster/queue';
+import { namespaceIssues } from '../../src/kueue/workload/route';
 import type { Field } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { formatQuantity } from '../../src/resource/quantity';
@@ -75,10 +75,10 @@ function refusedEntry(resource: Resource, { queues }: Kueue): QueueEntry {
   return { name: resource.name, ...lineOf(queue.spec.root), flavors: [], localQueues: [], problems: problemsOf(queue) };
 }
 
-function localQueueEntry(resource: Resource, { queues }: Kueue): LocalQueueEntry {
-  const { clusterQueue } = checkedLocalQueue(resource).object;
-  const { issues } = queues.behind(resource);
-  const all = issues;
+function localQueueEntry(resource: Resource, { cluster, queues }: Kueue): LocalQueueEntry {
+  const { root, clusterQueue } = cluster.checked.localQueue(resource).object;
+  const { queue, issues } = queues.behind(resource);
+  const all = issues.concat(queue?.usable === true ? namespaceIssues({ root, resource }, queue, root, cluster) : []);
   const obstacle = all.find(({ effect }) => effect === 'refuses' || effect === 'holds');
   const doubt = all.find(({ effect }) => effect === 'doubts');
   const openness = doubt === undefined ? 'open' : 'unknown';

@@ -6,9 +6,9 @@ import {
   candidatesOf,
   type PodSetAssignment,
   type ResourceGroupAssignment,
-  usageAt,
+  usageOf,
 } from '../../src/kueue/scheduler/assignment';
-import { describeCeiling } from '../../src/kueue/scheduler/flavor-fit';
+import { describeCeiling } from '../../src/kueue/scheduler/quota-fit';
 import { formatQuantity } from '../../src/resource/quantity';
 import { remembered } from '../../src/support/collections';
 import { explanationOf } from './explanation';
@@ -23,12 +23,12 @@ function isDecided({ verdict, assignment }: Admission): boolean {
 
 function podSetReport(admission: Admission, podSet: PodSetAssignment): PodSetReport {
   const { queue } = admission;
-  const { demand, perPod, resourceGroups } = podSet;
+  const { demand, resourceGroups } = podSet;
   const decided = isDecided(admission);
   const count = decided ? podSet.count : demand.size.count;
   // Kueue records only what it has charged to a flavor.
   const isCharged = (name: string): boolean => !decided || queue?.groupOf.has(name) === true;
-  const usage = [...usageAt(perPod, count)]
+  const usage = [...usageOf(podSet, count)]
     .filter(([name]) => isCharged(name))
     .map(([name, amount]) => [name, formatQuantity(name, amount)] as const);
   const flavors: [string, string][] = [];
@@ -75,8 +75,9 @@ function attemptsOf(
 /** Whether the pod sets together need more of a resource than the queue has of its own. */
 function borrows({ podSets }: Admission): boolean {
   const totals = new Map<Ceiling, bigint>();
-  for (const { perPod, count, resourceGroups } of podSets) {
-    for (const [name, amount] of usageAt(perPod, count)) {
+  for (const podSet of podSets) {
+    const { resourceGroups } = podSet;
+    for (const [name, amount] of usageOf(podSet)) {
       const ceiling = resourceGroups.find(({ resources }) => resources.includes(name))?.flavor?.ceilings.get(name);
       if (ceiling !== undefined) totals.set(ceiling, (totals.get(ceiling) ?? 0n) + amount);
     }
@@ -102,9 +103,9 @@ function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
   };
 }
 
-export function predictionOf(admissions: readonly Admission[], kueue: Kueue, kueueVersion: string): Prediction {
+export function predictionOf(admissions: readonly Admission[], kueue: Kueue, _version?: string): Prediction {
   return {
-    kueueVersion,
+    kueueVersion: kueue.cluster.release.version,
     workloads: admissions.map((admission) => ({
       resource: admission.workload.resource,
       entry: workloadEntry(admission),

@@ -10,6 +10,7 @@ import type { LoadedInput } from '../manifests/load';
 import { renderStream } from '../manifests/render';
 import { publicFinding, publicWorkload } from '../reports/json';
 import { loadManifests, type RunResult, processResources } from '../run/run';
+import { notingUnusedIgnores } from '../run/unused-ignores';
 import { InputError } from '../support/input-error';
 
 /** YAML or JSON text, or several texts under the names that findings should use. */
@@ -31,6 +32,8 @@ export interface RenderResult {
 export interface CheckResult {
   /** False if there is a finding at or above `failOn`. */
   readonly ok: boolean;
+  /** The version of Kueue that was predicted. Undefined if validate-admission did not run. */
+  readonly kueueVersion: string | undefined;
   readonly workloads: readonly WorkloadReport[];
   readonly findings: readonly FindingReport[];
 }
@@ -68,7 +71,11 @@ function run(
     options.namespace,
     'manifests',
   );
-  return { ...processResources(set, { ...selection, mode }), inputs };
+  const only = {
+    unit: { set, selection, isSubject: () => true },
+    result: processResources(set, { ...selection, mode }),
+  };
+  return { ...(mode === 'check' ? notingUnusedIgnores([only])(only) : only.result), inputs };
 }
 
 /** As `krm-propagate render`. Throws an InputError where the command exits with 2. */
@@ -82,5 +89,10 @@ export function render(manifests: Manifests, options: RunOptions = {}): RenderRe
 export function check(manifests: Manifests, options: RunOptions = {}): CheckResult {
   const result = run(manifests, options, 'check');
   const { workloads, findings } = makeReport(result, { options });
-  return { ok: !result.failed, workloads: workloads.map(publicWorkload), findings: findings.map(publicFinding) };
+  return {
+    ok: !result.failed,
+    kueueVersion: result.prediction?.kueueVersion,
+    workloads: workloads.map(publicWorkload),
+    findings: findings.map(publicFinding),
+  };
 }

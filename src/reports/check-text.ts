@@ -56,11 +56,26 @@ function shortTable(workloads: readonly WorkloadEntry[], paint: Paint): string {
   return parts.join('');
 }
 
-function workloadTables(workloads: readonly WorkloadEntry[], paint: Paint): string[] {
+/** Most of a repository's Deployments have nothing to do with Kueue. */
+function bystanders({ workloads, findings }: Report): ReadonlySet<WorkloadEntry> {
+  const named = new Set(
+    findings.flatMap(({ resource }) => (resource === undefined ? [] : [describeResource(resource)])),
+  );
+  const all = workloads.filter(
+    (each) => each.verdict === 'unqueued' && each.runs !== 'none' && !named.has(describeResource(each)),
+  );
+  return new Set(all.length > ROWS_OF_A_VERDICT ? all : []);
+}
+
+function workloadTables(report: Report, paint: Paint): string[] {
+  const folded = bystanders(report);
+  const workloads = report.workloads.filter((workload) => !folded.has(workload));
   const table = workloads.length > WHOLE_TABLE ? shortTable : workloadRows;
-  return [...groupBy(workloads, ({ cluster }) => cluster)].map(
+  const tables = [...groupBy(workloads, ({ cluster }) => cluster)].map(
     ([cluster, all]) => clusterHeading(cluster, paint) + table(all, paint),
   );
+  const rest = `${'unqueued'.padEnd(14)}${folded.size} workloads without a finding; ${ALL_OF_THEM}`;
+  return folded.size === 0 ? tables : [`${paint('dim', rest)}\n`, ...tables];
 }
 
 /** Of one code, where none fails the run. */
@@ -100,7 +115,7 @@ export function checkText(report: Report, look: Look): string {
   const { paint, quiet } = look;
   const sections = quiet
     ? findingBlocks(report.findings.filter(isSerious), paint)
-    : [...workloadTables(report.workloads, paint), ...findingBlocks(report.findings, paint)];
+    : [...workloadTables(report, paint), ...findingBlocks(report.findings, paint)];
   return page(sections, checkSummary(report), report, look);
 }
 

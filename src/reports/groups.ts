@@ -1,14 +1,20 @@
 import type { FindingEntry } from '../engine/report-data';
 import { groupBy } from '../support/collections';
 
-/** Two findings read better in full. */
+/** Two findings read better in full, unless they are one, seen from two apps. */
 const FEWEST_IN_A_GROUP = 3;
 
 /** Findings that say the same, in different places. */
 export type Group = readonly [FindingEntry, ...FindingEntry[]];
 
+/** As with a base that the overlays of several clusters use. */
+export function isOnOneLine(findings: readonly FindingEntry[]): boolean {
+  const places = findings.map(({ resource, path, file, line }) => JSON.stringify([resource, path, file, line]));
+  return new Set(places).size === 1;
+}
+
 function isRepeated(findings: readonly FindingEntry[]): findings is Group {
-  return findings.length >= FEWEST_IN_A_GROUP;
+  return findings.length >= FEWEST_IN_A_GROUP || isOnOneLine(findings);
 }
 
 /** In the order in which each is first seen. */

@@ -1,3 +1,4 @@
+import { OUR_TERM } from './summary';
 import { safe } from './terminal';
 
 /**
@@ -26,11 +27,8 @@ export function prose(text: string): string {
 
 /** Our own sentences, in which backticks mark a command. */
 export function sentence(text: string): string {
-  const parts = text.split(/(?<=^| )(`[\w -]+`[.,:;]?)(?= |$)/);
-  return parts
-    .map((part, index) => (index % 2 === 0 ? prose(part) : part))
-    .filter(Boolean)
-    .join(' ');
+  const parts = text.split(OUR_TERM);
+  return parts.map((part, index) => (index % 2 === 0 ? part.replace(/\S(?:.*\S)?/s, prose) : code(part))).join('');
 }
 
 /** Its cells are Markdown already. A table splits at a bar even within a code span. */

@@ -11,6 +11,9 @@ export const SEVERITY_WORDS: Readonly<Record<Severity, string>> = { error: 'erro
 /** The worst first. */
 export const VERDICTS = ['inadmissible', 'held', 'unknown', 'unqueued', 'admissible'] as const;
 
+/** In our own sentences, backticks mark a command or an option. Such a sentence may also quote a user's text. */
+export const OUR_TERM = /(?<=^| )`([a-z-][\w -]*)`(?=[.,:;]?(?: |$))/;
+
 const NAMES_IN_A_SENTENCE = 10;
 
 export function listed(names: readonly string[], most = NAMES_IN_A_SENTENCE): string {
@@ -21,8 +24,9 @@ export function fileAndLine({ file, line }: SourceLine): string | undefined {
   return file === undefined || line === undefined ? file : `${file}:${line}`;
 }
 
-export function projectPlace({ cluster, app }: ProjectPlace): string | undefined {
-  if (app === undefined) return cluster && `cluster ${cluster}`;
+/** An app that is one file is not named twice. */
+export function projectPlace({ cluster, app, file }: ProjectPlace & SourceLine): string | undefined {
+  if (app === undefined || app === file) return cluster && `cluster ${cluster}`;
   return cluster === undefined ? `app ${app}` : `app ${app} of cluster ${cluster}`;
 }
 
@@ -92,10 +96,14 @@ export function checkSummary(report: Report): string {
 }
 
 function versionSentence(clusters: readonly ClusterEntry[]): string[] {
-  const versions = [...groupBy(clusters, ({ kueueVersion }) => kueueVersion)].flatMap(([version, all]) => {
-    const names = all.flatMap(({ name }) => name ?? []);
-    return version === undefined ? [] : [`Kueue ${version}${names.length === 0 ? '' : ` (${listed(names)})`}`];
-  });
+  const byVersion = groupBy(
+    clusters.filter(({ kueueVersion }) => kueueVersion !== undefined),
+    ({ kueueVersion }) => kueueVersion,
+  );
+  const versions = [...byVersion].map(
+    ([version, all]) =>
+      `Kueue ${version}${byVersion.size === 1 ? '' : ` (${listed(all.map(({ name = '' }) => name))})`}`,
+  );
   return versions.length === 0 ? [] : [`Predicted for ${versions.join(', ')}.`];
 }
 

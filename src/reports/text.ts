@@ -4,11 +4,13 @@ import type { FindingEntry } from '../engine/report-data';
 import type { FindingReport, WorkloadReport } from '../engine/report-types';
 import { describeResource } from '../resource/resource';
 import type { Severity } from '../support/finding-type';
-import type { Group } from './groups';
+import { type Group, isOnOneLine } from './groups';
 import { projectPlace, SEVERITY_WORDS } from './summary';
 import { type Paint, safe, type Style } from './terminal';
 
 /** Findings for a terminal. No line starts with text from the input, so none can pass for a command of a CI runner. */
+
+type Shown = Pick<Reported, 'finding' | 'lines'>;
 
 const SEVERITY_STYLES: Readonly<Record<Severity, Style>> = { error: 'red', warning: 'yellow', info: 'cyan' };
 export const VERDICT_STYLES: Readonly<Record<WorkloadReport['verdict'], Style>> = {
@@ -35,19 +37,25 @@ function block(heading: string, places: readonly string[], details: readonly str
   return `${[heading, ...places, ...details.map((detail) => `  - ${safe(detail)}`), `  fix: ${remedy}`].join('\n')}\n`;
 }
 
-function single(
-  finding: FindingReport,
-  [message = '', ...details]: readonly string[],
-  mark: string,
-  paint: Paint,
-): string {
+/** `apps` says where in a project it is found. */
+function single({ finding, lines }: Shown, apps: readonly string[], mark: string, paint: Paint): string {
   const { resource, path, remedy } = finding;
+  const [message = '', ...details] = lines;
   const subject = resource === undefined ? '' : `${paint('bold', safe(describeResource(resource)))}: `;
-  const places = [
-    ['at', joined(filePlace(finding), path)],
-    ['in', joined(projectPlace(finding))],
-  ].flatMap(([word, place]) => (place === '' ? [] : [paint('dim', `  ${word} ${place}`)]));
-  return block(`${labelOf(finding, paint)}: ${subject}${safe(message)}`, places, details, safe(remedy) + mark);
+  const place = joined(filePlace(finding), path);
+  const places = [...(place === '' ? [] : [`  at ${place}`]), ...apps.map((app) => `  in ${safe(app)}`)];
+  const heading = `${labelOf(finding, paint)}: ${subject}${safe(message)}`;
+  return block(
+    heading,
+    places.map((each) => paint('dim', each)),
+    details,
+    safe(remedy) + mark,
+  );
+}
+
+function appsOf(findings: readonly FindingReport[], most: number): string[] {
+  const apps = findings.flatMap((finding) => projectPlace(finding) ?? []);
+  return apps.length > most ? [...apps.slice(0, most), `${apps.length - most} more`] : apps;
 }
 
 function fixableMark(findings: readonly FindingEntry[], paint: Paint): string {
@@ -60,7 +68,7 @@ function fixableMark(findings: readonly FindingEntry[], paint: Paint): string {
 export function formatGroup(group: Group, paint: Paint, most = Infinity): string {
   const [first] = group;
   const mark = fixableMark(group, paint);
-  if (group.length === 1) return single(first, first.lines, mark, paint);
+  if (isOnOneLine(group)) return single({ finding: first, lines: first.lines }, appsOf(group, most), mark, paint);
   const [message = '', ...details] = first.lines;
   const places = group.slice(0, most).map((each) => {
     const resource = each.resource && describeResource(each.resource);
@@ -76,9 +84,10 @@ export function formatGroup(group: Group, paint: Paint, most = Infinity): string
 }
 
 /** For stderr, where a note takes one line. */
-export function formatMessage({ finding, lines }: Pick<Reported, 'finding' | 'lines'>, paint: Paint): string {
+export function formatMessage(shown: Shown, paint: Paint): string {
+  const { finding } = shown;
   const { severity, resource, message } = finding;
-  if (severity !== 'info') return single(finding, lines, '', paint);
+  if (severity !== 'info') return single(shown, appsOf([finding], 1), '', paint);
   const subject = resource === undefined ? filePlace(finding) : describeResource(resource);
   return `${labelOf(finding, paint)}: ${safe(subject === undefined ? message : `${subject}: ${message}`)}\n`;
 }

@@ -7,6 +7,7 @@ import type { CheckRequest } from './request';
 import type { RunResult } from './run';
 import { withSharedCausesOnce } from './shared-causes';
 import { runUnit, type Unit, type Units } from './unit';
+import { notingUnusedIgnores } from './unused-ignores';
 
 export type { CheckRequest };
 
@@ -33,7 +34,9 @@ export async function loadUnits(request: CheckRequest): Promise<Units> {
 /** One report on a project, or on plain paths. Throws an InputError where the command exits with 2. */
 export async function check(request: CheckRequest, extras: Pick<ReportScope, 'fixOf'> = {}): Promise<Checked> {
   const { units, unchecked } = await loadUnits(request);
-  const runs = units.map((unit) => ({ unit, result: runUnit(unit) }));
+  const plainRuns = units.map((unit) => ({ unit, result: runUnit(unit) }));
+  const withNotes = notingUnusedIgnores(plainRuns);
+  const runs = plainRuns.map((run) => ({ ...run, result: withNotes(run) }));
   const reports = [...runs.map(({ unit, result }) => makeReport(result, { ...unit.scope, ...extras })), unchecked];
   const findings = withSharedCausesOnce(reports.map((report) => report.findings));
   return { report: { ...mergeReports(reports), findings }, runs };

@@ -3,19 +3,28 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FUNCTION_NAMES } from '../../src/engine/options';
 import { commandsOf, copyOf, runCommands } from '../support/docs';
-import { cli, exec, ROOT } from '../support/programs';
+import { cli, exec, need, ROOT } from '../support/programs';
 
 const PAGES = [
   'README.md',
   'examples/README.md',
-  ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
   ...FUNCTION_NAMES.map((name) => `functions/${name}/README.md`),
 ];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 
-test.for(['README.md', 'docs/in-place.md'])('the commands of %s run', (page) => {
+test.for([
+  { page: 'README.md', shows: ['check', 'render'], needs: ['kustomize', 'helm'] },
+  { page: 'docs/in-place.md', shows: ['render'], needs: [] },
+  { page: 'docs/reports.md', shows: ['check', 'explain', 'queues'], needs: [] },
+])('the commands of $page run, and print what it shows', ({ page, shows, needs }, context) => {
+  for (const program of needs) need(context, program);
   const commands = commandsOf(page).filter(({ script }) => !script.startsWith('npm ci'));
-  expect(runCommands(commands, { cwd: copyOf('examples') })).toHaveLength(commands.length);
+  const run = commands.flatMap(({ script }) => [...script.matchAll(/krm-propagate (\w+)/g)].map(([, name]) => name));
+  expect(run, 'a block that is no longer marked sh is not run').toEqual(expect.arrayContaining(shows));
+  runCommands(commands, { cwd: copyOf('examples') });
 });
 
 test('npm start shows a change', () => {

@@ -1,15 +1,17 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import Ajv from 'ajv';
 import { describe, expect, test } from 'vitest';
-import { FINDING_CODES } from '../../functions';
+import { FINDING_CODES, FINDING_TYPES } from '../../functions';
 import { version } from '../../package.json';
 import { FUNCTION_NAMES } from '../../src/engine/options';
+import { CHECK_FORMATTERS, DIFF_FORMATTERS } from '../../src/reports/formats';
 import { block } from '../support/docs';
-import { cli, envWithProgram, exec, folder, need, ROOT } from '../support/programs';
+import { cli, folder, need, ROOT } from '../support/programs';
 import { parse, toYaml } from '../support/run';
+import { PLAIN, reportOn, sampleDiff, TWO_CLUSTERS } from './support';
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const queues = read('examples/argocd/platform/queues.yaml');
@@ -75,6 +77,74 @@ describe('SARIF', () => {
     );
   });
 
+  test('describes each rule in full, and names the Kueue that it went by', () => {
+    const { tool, properties } = validRun(report('sarif', repository(EACH_LEVEL)));
+    expect(tool.driver.rules.map(({ fullDescription }) => fullDescription.text)).toEqual(
+      FINDING_TYPES.map(({ about }) => about),
+    );
+    expect(properties.kueueVersion).toMatch(/^0\.\d+\.\d+$/);
+  });
+
+  test('gives a location for an app that is not built, and for a finding with no file', async () => {
+    const broken = await reportOn({ ...TWO_CLUSTERS, 'nlp/jobs.yaml': 'kind: [' });
+    const findings = broken.findings.map((each, index) =>
+      index === 0 ? { ...each, file: undefined, line: undefined } : each,
+    );
+    const { results } = validRun({ stdout: await CHECK_FORMATTERS.sarif({ ...broken, findings }, PLAIN) });
+    expect(results.map(({ ruleId }) => ruleId)).toContain('app-not-built');
+    expect(
+      results
+        .map(placeOf)
+        .filter(({ artifactLocation, region }) => !artifactLocation.uri.endsWith('.yaml') || !region.startLine),
+    ).toEqual([]);
+  });
+
+  test('of a diff holds the new findings, with the lines that caused them', async () => {
+    expect(validRun({ stdout: await DIFF_FORMATTERS.sarif(await sampleDiff(), PLAIN) }).results).toMatchObject([
+      {
+        ruleId: 'exceeds-quota',
+        baselineState: 'new',
+        relatedLocations: [
+          { physicalLocation: { artifactLocation: { uri: 'queues.yaml' }, region: { startLine: 29 } } },
+        ],
+      },
+    ]);
+  });
+
+  test("makes no link of a user's text", () => {
+    const { results } = validRun(
+      report('sarif', repository({ 'app/a.yaml': job({ name: '[a](https://example.com)', suspend: true }) })),
+    );
+    expect(results.map(({ message }) => message.text).join()).toMatch(/^(?![^]*\[a\]\()[^]*\\\[a\\\]\(/);
+  });
+
+  test('carries the fixes, which give what --fix gives', () => {
+    const root = repository({
+      'app/job.yaml': job({ suspend: true }),
+      'app/queue.yaml': queues.replace('nominalQuota: 4', 'nominalQuota: 4000m'),
+    });
+    const changes = validRun(report('sarif', root)).results.flatMap(({ fixes }) => fixes?.[0].artifactChanges ?? []);
+    const fixed = changes.map(({ artifactLocation: { uri }, replacements: [{ deletedRegion, insertedContent }] }) => {
+      const text = readFileSync(join(root, uri), 'utf8');
+      const offset = (line, column) =>
+        text
+          .split(/^/m)
+          .slice(0, line - 1)
+          .join('').length +
+        column -
+        1;
+      const { startLine, startColumn, endLine, endColumn } = deletedRegion;
+      return (
+        text.slice(0, offset(startLine, startColumn)) +
+        (insertedContent?.text ?? '') +
+        text.slice(offset(endLine, endColumn))
+      );
+    });
+    cli(['check', 'app', '--context', 'platform', '--fix'], { cwd: root });
+    expect(fixed).toEqual(changes.map(({ artifactLocation: { uri } }) => readFileSync(join(root, uri), 'utf8')));
+    expect(fixed).not.toEqual([]);
+  });
+
   test('is a whole log when there is nothing to report', () => {
     const result = report('sarif', repository({ 'app/job.yaml': job() }));
     expect({ status: result.status, results: validRun(result).results }).toEqual({ status: 0, results: [] });
@@ -96,14 +166,14 @@ describe('SARIF', () => {
     ]);
   });
 
-  test('gives the first line of the kustomization for what kustomize built', (context) => {
+  test('gives the source line for what kustomize built', (context) => {
     need(context, 'kustomize');
     const root = repository({
       'app/kustomization.yaml': 'resources: [job.yaml]',
       'app/job.yaml': job({ suspend: true }),
     });
     expect(validRun(report('sarif', root)).results.map(placeOf)).toEqual([
-      { artifactLocation: { uri: 'app/kustomization.yaml' }, region: { startLine: 1 } },
+      { artifactLocation: { uri: 'app/job.yaml' }, region: { startLine: 9, startColumn: 3 } },
     ]);
   });
 });
@@ -193,32 +263,6 @@ describe('config.schema.json', () => {
   });
 });
 
-describe('the page', () => {
-  const shell = (script, cwd) => exec('sh', ['-ec', script], { cwd, env: envWithProgram() });
-
-  test('checks what the example renders', () => {
-    const { status, stdout } = shell(block('ci.md', 'krm-propagate render app'), ROOT);
-    expect(status).toBe(0);
-    expect(stdout).toMatch(/train +admissible|admissible +JobSet/);
-  });
-
-  test("its workflow's steps write the log, and then fail", () => {
-    const { steps } = parse(block('ci.md', 'name: Admission')).jobs.check;
-    const root = repository(EACH_LEVEL);
-    const checks = steps.filter(({ run }) => run?.startsWith('krm-propagate'));
-    expect(checks.map(({ run }) => shell(run, root).status)).toEqual([0, 1]);
-    const log = steps.find((step) => step.with?.sarif_file).with.sarif_file;
-    expect(JSON.parse(readFileSync(join(root, log), 'utf8')).runs[0].results).toHaveLength(3);
-    expect(steps.map(({ run }) => run)).toContain(`npm install --global ./tools/krm-propagate-${version}.tgz`);
-  });
-
-  test("its workflow and the project's own pass actionlint", (context) => {
-    need(context, 'actionlint');
-    const cwd = folder({ 'page.yml': block('ci.md', 'name: Admission'), 'ci.yml': read('.github/workflows/ci.yml') });
-    expect(exec('actionlint', ['page.yml', 'ci.yml'], { cwd })).toMatchObject({ status: 0, stdout: '' });
-  });
-});
-
 test('the workflow publishes every image of the Dockerfile, which carries the version', () => {
   const dockerfile = read('Dockerfile');
   const targets = [...dockerfile.matchAll(/^FROM runtime AS (\S+)$/gm)].map(([, name]) => name);
@@ -226,52 +270,4 @@ test('the workflow publishes every image of the Dockerfile, which carries the ve
   const { steps } = parse(read('.github/workflows/ci.yml')).jobs['publish-images'];
   expect(steps.at(-1).env.TARGETS.split(' ').sort()).toEqual(targets.sort());
   expect(dockerfile).toContain(`ARG VERSION=${version}\n`);
-});
-
-describe('pre-commit', () => {
-  const hooks = parse(read('.pre-commit-hooks.yaml'));
-  const config = block('ci.md', 'repos:');
-  const [documented] = parse(config).repos[0].hooks;
-
-  test.for(hooks)(
-    '$id checks its paths with the documented and the default arguments',
-    ({ entry, args, pass_filenames }) => {
-      const [program, ...words] = entry.split(' ');
-      const status = (cpu, given) =>
-        exec(program, [...words, ...given], {
-          cwd: repository({ 'app/job.yaml': job({ cpu }) }),
-          env: envWithProgram(),
-        }).status;
-      expect(pass_filenames).toBe(false);
-      expect([
-        status('1', args),
-        status('100', args),
-        status('1', documented.args),
-        status('100', documented.args),
-      ]).toEqual([0, 1, 0, 1]);
-    },
-  );
-
-  test('refuses a smaller quota that rules out a job that did not change', (context) => {
-    need(context, 'pre-commit', { optional: true });
-    const env = envWithProgram({ PRE_COMMIT_HOME: folder() });
-    const git = (cwd, ...args) =>
-      exec('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd }).stdout.trim();
-    const commit = (cwd) =>
-      [['init'], ['add', '.'], ['commit', '-m', 'Add'], ['rev-parse', 'HEAD']].map((args) => git(cwd, ...args)).at(-1);
-    const clone = folder({ '.pre-commit-hooks.yaml': read('.pre-commit-hooks.yaml') });
-    const filled = config
-      .replace(documented.id, 'krm-propagate-system')
-      .replace('COMMIT', commit(clone))
-      .replace('CLONE', clone);
-    const cwd = repository({ '.pre-commit-config.yaml': filled, 'app/job.yaml': job({ cpu: '3' }) });
-    commit(cwd);
-    const withQuota = (quota) => {
-      writeFileSync(join(cwd, 'platform/queues.yaml'), queues.replace('nominalQuota: 4', `nominalQuota: ${quota}`));
-      git(cwd, 'add', '.');
-      return exec('pre-commit', ['run'], { cwd, env });
-    };
-    expect(withQuota(3)).toMatchObject({ status: 0, stdout: expect.stringContaining('Passed') });
-    expect(withQuota(2)).toMatchObject({ status: 1, stdout: expect.stringContaining('exceeds-quota') });
-  });
 });

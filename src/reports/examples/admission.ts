@@ -13,6 +13,8 @@ import {
   text,
 } from './example';
 
+const ONLY_VISION = clusterQueue(['namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: vision}}']);
+
 function admissionCheck(status: readonly string[]): string[] {
   return [
     job(),
@@ -42,12 +44,7 @@ export const ADMISSION_EXAMPLES: Examples = {
   ]),
   'flavor-not-found': complete([flavor('smal', []), clusterQueue()]),
   'reference-not-found': complete([job({ pod: ['priorityClassName: urgent'] }), ...QUEUES]),
-  'namespace-not-selected': example([
-    job(),
-    flavor(),
-    clusterQueue(['namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: vision}}']),
-    LOCAL_QUEUE,
-  ]),
+  'namespace-not-selected': example([job(), flavor(), ONLY_VISION, LOCAL_QUEUE]),
   'queue-inactive': example(admissionCheck(['status:', '  conditions: [{type: Active, status: "False"}]'])),
   'admission-check': example(admissionCheck([])),
   'cohort-cycle': example([
@@ -80,4 +77,16 @@ export const ADMISSION_EXAMPLES: Examples = {
   ]),
   'invalid-queue': example([clusterQueue([], resourceGroup('cpu', { small: '-8' }))]),
   'quota-respelled': example([clusterQueue([], resourceGroup('cpu', { small: '8000m' }))]),
+  'unknown-field': example([clusterQueue(['queueingStrategie: StrictFIFO'])]),
+  'unserved-version': example([object('kueue.x-k8s.io/v1alpha1', 'ResourceFlavor', 'small')]),
+  'local-queue-excluded': example([flavor(), ONLY_VISION, LOCAL_QUEUE]),
+  'invalid-configuration': example([
+    text([
+      'apiVersion: config.kueue.x-k8s.io/v1beta2',
+      'kind: Configuration',
+      'integrations: {frameworks: [batch/jobs]}',
+    ]),
+    job(),
+  ]),
+  'kueue-version': example([job(), ...QUEUES], 'check . --kueue-version 0.99'),
 };

@@ -1,15 +1,13 @@
 /** The files for which `explain CODE` shows a finding. A test runs each example, and sees its code reported. */
 export interface Example {
   readonly files: Readonly<Record<string, string>>;
+  /** For `diff`: the files that were different in the last commit. */
+  readonly committed?: Readonly<Record<string, string>>;
   /** By default `check .`. */
   readonly args?: string;
 }
 
 export type Examples = Readonly<Record<string, Example>>;
-
-export function argumentsOf({ args = 'check .' }: Example): string[] {
-  return args.split(' ');
-}
 
 type Lines = readonly string[];
 

@@ -44,4 +44,26 @@ export const INPUT_EXAMPLES: Examples = {
       ]),
     },
   },
+  'read-differently': example([job({ metadata: ['labels: {on: call}'] })]),
+  'document-not-separated': example([`${object('v1', 'Namespace', 'ml')}...\n${job({ metadata: [] })}`]),
+  'subfolders-read': { files: { 'old/job.yaml': job({ metadata: [] }) }, args: 'argocd' },
+  'component-not-used': {
+    files: {
+      'job.yaml': job({ metadata: [] }),
+      'spot/kustomization.yaml': text([
+        'apiVersion: kustomize.config.k8s.io/v1alpha1',
+        'kind: Component',
+        'patches: [{path: patch.yaml}]',
+      ]),
+      'spot/patch.yaml': object('batch/v1', 'Job', 'ml/train', ['backoffLimit: 10']),
+    },
+  },
+  'values-not-validated': {
+    files: {
+      'krm-propagate.yaml': project(['apps:', '- path: chart']),
+      'chart/Chart.yaml': text(['apiVersion: v2', 'name: trainer', 'version: 1.0.0']),
+      'chart/values.schema.json': text(['{"$ref": "https://schemas.example/values.json"}']),
+      'chart/templates/job.yaml': job({ metadata: [] }),
+    },
+  },
 };

@@ -62,4 +62,9 @@ export const PROPAGATION_EXAMPLES: Examples = {
   ]),
   'placement-skipped': example([job({ metadata: [PINNED] }), flavor('small', ['nodeLabels: {pool: "${POOL}"}'])]),
   'node-selector-conflict': example([job({ metadata: [PINNED], pod: ['nodeSelector: {pool: large}'] }), flavor()]),
+  'pods-changed': {
+    committed: { 'queue.yaml': clusterQueue() },
+    files: { 'queue.yaml': TWO_FLAVORS, ...example([job(), flavor('any', []), flavor(), LOCAL_QUEUE]).files },
+    args: 'diff --base HEAD --complete --rendered',
+  },
 };

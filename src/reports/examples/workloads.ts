@@ -1,4 +1,4 @@
-import { example, type Examples, indent, job, jobSet, object, QUEUED, QUEUES, template } from './example';
+import { complete, example, type Examples, indent, job, jobSet, object, QUEUED, QUEUES, template } from './example';
 
 /** Of what is wrong with a workload, whatever its queue gives. */
 export const WORKLOAD_EXAMPLES: Examples = {
@@ -34,4 +34,12 @@ export const WORKLOAD_EXAMPLES: Examples = {
     job({ metadata: [QUEUED, 'annotations: {kueue.x-k8s.io/admission-gated-by: example.com/budget}'] }),
   ]),
   'template-label-conflict': example([job({ podMetadata: ['labels: {kueue.x-k8s.io/podset: workers}'] }), ...QUEUES]),
+  'unknown-kueue-key': example([job({ metadata: ['labels: {kueue.x-k8s.io/queue-nane: team}'] })]),
+  'misplaced-kueue-key': example([
+    job({ metadata: [QUEUED, 'annotations: {kueue.x-k8s.io/podset-required-topology: rack}'] }),
+  ]),
+  'claim-not-supported': complete([
+    job({ pod: ['resourceClaims: [{name: gpu, resourceClaimName: shared-gpu}]'] }),
+    ...QUEUES,
+  ]),
 };

@@ -2,7 +2,7 @@ import type { Change, DiffReport, FindingEntry } from '../../engine/report-data'
 import { describeResource } from '../../resource/resource';
 import { SEVERITIES, type Severity } from '../../support/finding-type';
 import { type ChangeKind, describeDifference, kindOf, sortedChanges } from '../changes';
-import { type Group, groupRepeats, isSerious } from '../groups';
+import { type Group, groupRepeats, isOnOneLine, isSerious } from '../groups';
 import { fileAndLine, projectPlace, SEVERITY_WORDS } from '../summary';
 import { badge, type Content, filterable, type Markup, markup, section, sentence, type Tone } from './markup';
 
@@ -16,12 +16,12 @@ export const CHANGE_TONES: Readonly<Record<ChangeKind, Tone>> = {
 };
 const OPEN_PLACES = 5;
 
-function placeItem(finding: FindingEntry): Markup {
+function placeItem(finding: FindingEntry, isNamed: boolean): Markup {
   const { cluster, app, severity, resource, path } = finding;
   const parts = [
-    resource && markup`<b>${describeResource(resource)}</b> `,
-    finding.file !== undefined && markup`<code>${fileAndLine(finding)}</code> `,
-    markup`<span class="muted">${[path, projectPlace(finding)].filter(Boolean).join(' · ')}</span>`,
+    isNamed && resource && markup`<b>${describeResource(resource)}</b> `,
+    finding.file !== undefined && markup`<code title="${path}">${fileAndLine(finding)}</code> `,
+    markup`<span class="muted">${projectPlace(finding) ?? path}</span>`,
   ];
   // A finding about a whole cluster bears on each of its apps.
   return markup`<li${filterable({ cluster, severity, ...(app !== undefined && { app }) })}>${parts}</li>`;
@@ -30,14 +30,15 @@ function placeItem(finding: FindingEntry): Markup {
 function groupCard(group: Group, tone: Tone): Markup {
   const [first] = group;
   const [message, ...details] = first.lines;
-  const list = markup`<ul class="places">${group.map(placeItem)}</ul>`;
+  const subject = isOnOneLine(group) && first.resource !== undefined && describeResource(first.resource);
+  const list = markup`<ul class="places">${group.map((each) => placeItem(each, subject === false))}</ul>`;
   const places =
     group.length <= OPEN_PLACES
       ? list
       : markup`<details${isSerious(first) && markup` open`}><summary>Places: <span data-count>${group.length}</span></summary>${list}</details>`;
   const fixable = group.some(({ fix }) => fix !== undefined) && badge('good', 'fixable with check --fix');
-  return markup`<article class="card finding ${tone}" data-group data-words="${first.code} ${first.message}">
-<header>${badge(tone, SEVERITY_WORDS[first.severity])} <code>${first.code}</code> ${fixable}</header>
+  return markup`<article class="card finding ${tone}" data-group data-words="${first.code} ${subject} ${first.message}">
+<header>${badge(tone, SEVERITY_WORDS[first.severity])} <h3>${subject || (group.length > 1 && `${group.length} times`)}</h3>${fixable}<code>${first.code}</code></header>
 <p class="message">${message}</p>
 ${details.length > 0 && markup`<ul class="reasons">${details.map((detail) => markup`<li>${detail}</li>`)}</ul>`}
 ${places}<p class="remedy"><b>Fix</b> ${sentence(first.remedy)}</p></article>`;

@@ -1,3 +1,4 @@
+import { OUR_TERM } from '../summary';
 import { safe } from '../terminal';
 
 /** Text that is HTML already. Only `markup` makes it, so anything else that reaches a page is escaped. */
@@ -28,7 +29,7 @@ export function badge(tone: Tone, text: string): Markup {
 
 /** Our own sentences, in which backticks mark a command. */
 export function sentence(text: string): Content {
-  return text.split(/`([\w -]+)`/).map((part, index) => (index % 2 === 0 ? part : markup`<code>${part}</code>`));
+  return text.split(OUR_TERM).map((part, index) => (index % 2 === 0 ? part : markup`<code>${part}</code>`));
 }
 
 /** What the page's filters go by. A filter passes over an element that lacks its attribute. */

@@ -27,6 +27,7 @@ function filter() {
     group.hidden = isFiltered && left === 0;
     const count = group.querySelector(':scope > h2 [data-count], :scope > details > summary [data-count]');
     if (count) count.textContent = left;
+    if (isFiltered && left <= 5) group.querySelector(':scope > details')?.setAttribute('open', '');
   }
   document.getElementById('no-match').hidden = !isFiltered || items.some((item) => !item.hidden);
 }

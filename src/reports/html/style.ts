@@ -50,8 +50,8 @@ p.card { margin-top: .5rem; }
 
 .top { display: flex; flex-wrap: wrap; gap: .25rem .75rem; align-items: center; margin-bottom: .25rem; }
 .top .badge { font-size: .9rem; padding: .1em .8em; }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(7.5rem, 1fr)); gap: .6rem; margin: 1rem 0 .4rem; }
-.tile { padding: .55rem .9rem; color: var(--muted); }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(6.5rem, 1fr)); gap: .6rem; margin: 1rem 0 .4rem; }
+.tile { padding: .55rem 0 .55rem .8rem; color: var(--muted); }
 .tile b { display: block; font-size: 1.6rem; line-height: 1.2; color: var(--tone); }
 a.tile:hover { border-color: var(--tone); }
 form { position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: .5rem; padding: .6rem 0; background: var(--page); }
@@ -65,7 +65,8 @@ form + section h2 { margin-top: .6rem; }
 
 .finding { margin-bottom: .6rem; border-left: 4px solid var(--tone); content-visibility: auto; contain-intrinsic-size: auto 9rem; }
 .finding > * + * { margin-top: .35rem; }
-.message { font-weight: 600; }
+.finding header { display: flex; flex-wrap: wrap; align-items: center; gap: .1rem .5rem; }
+.finding header code { margin-left: auto; }
 .reasons { list-style: disc; padding-left: 1.2rem; }
 .places { max-height: 24rem; overflow-y: auto; }
 .remedy > b { color: var(--tone); margin-right: .25rem; }
