@@ -27,12 +27,21 @@ function readTree(text: string, json: boolean): Tree {
   return root === undefined ? compose(text) : plainTree(root);
 }
 
-/** Each entry comes with one of these marks, so the count is known before the parser has filled the heap. */
-function estimateValues(text: string): number {
-  const marks = /[,\]}]|[-?:](?!\S)/g;
+/** Counted before the parser has filled the heap. Each entry, with its key and its value, comes with one of these marks. */
+const ENTRY = /[,\]}]|[-?:](?!\S)/g;
+/** A string is put together from a piece for each line and escape. */
+const PIECE = /[\n\r\u0085\u2028\u2029\\]|''/g;
+const VALUES_PER_ENTRY = 2;
+const VALUES_PER_PIECE = 1 / 4;
+
+function countOf(pattern: RegExp, text: string): number {
   let count = 0;
-  while (marks.test(text)) count++;
+  for (pattern.lastIndex = 0; pattern.test(text); ) count++;
   return count;
+}
+
+function estimateValues(text: string): number {
+  return countOf(ENTRY, text) * VALUES_PER_ENTRY + countOf(PIECE, text) * VALUES_PER_PIECE;
 }
 
 function within<T>(sorted: readonly T[], offsetOf: (item: T) => number, { start, end }: Node): readonly T[] {
@@ -80,7 +89,7 @@ export class Fragment {
   private parse(): Tree {
     const { text, source } = this;
     const place = (): string => this.place(0);
-    if (!source.budget.allows(text.length)) source.budget.need(estimateValues(text), place);
+    if (!source.budget.allows(text.length * VALUES_PER_ENTRY)) source.budget.need(estimateValues(text), place);
     const tree = readTree(text, source.isJson);
     const size = tree.root === undefined ? 0 : countValues(tree.root);
     source.budget.keep(size, place);

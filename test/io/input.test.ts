@@ -4,6 +4,7 @@ import { chmodSync, closeSync, existsSync, ftruncateSync, openSync, symlinkSync 
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { readWithKubectl } from '../../scripts/fuzz/kubectl';
 import { check, render } from '../../src/api';
 import { job, jobSet, localConfig, platform, QUEUE, queued } from '../support/build';
 import { cli, exec, folder, need, PROGRAM } from '../support/programs';
@@ -72,10 +73,8 @@ describe('the same result as a clean file', () => {
       { name: 'b', text: toYaml(note('b', 'cr')).replaceAll('\n', '\r') },
       { name: 'c', text: toYaml(note('c', 'last')) },
     ]);
-    const args = ['label', '--local', '-f', '-', 'a=b', '-o', 'jsonpath={.data.text},'];
-    expect(exec(need(context, 'kubectl', { optional: true }), args, { input: output }).stdout).toBe(
-      'a/b \\/ 😀,cr,last,',
-    );
+    need(context, 'kubectl', { optional: true });
+    expect(readWithKubectl([output])[0].map(({ data }) => data.text)).toEqual(['a/b \\/ 😀', 'cr', 'last']);
   });
 
   test('a List as kubectl prints it', () => {
@@ -227,6 +226,7 @@ describe('exit 2, and nothing on stdout', () => {
     ],
     ['binary data', Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 0, 1]), /bad.yaml:1:\d+: .*binary/],
     ['Latin-1', Buffer.from('a: 1\nb: caf\xE9\n', 'latin1'), /bad.yaml:2:7: .*UTF-8/],
+    ['UTF-16 that is cut short', utf16('\uFEFFa: 1\nb: 2').subarray(0, -1), /bad.yaml:2:4: .*UTF-16/],
     ['a bare list of resources', JSON.stringify([job()]), /bad.yaml:1:1: .*kind: List/],
     ['an alias bomb', bomb, /bad.yaml:\d+:\d+: aliases expand past/],
     ['deep nesting', '['.repeat(1_000_000), /bad.yaml:1:\d+: nesting/],

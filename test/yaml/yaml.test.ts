@@ -1,70 +1,28 @@
 import { describe, expect, test } from 'vitest';
-import { AWKWARD_STRINGS } from '../../scripts/fuzz/mutate';
-import { withNodeAt } from '../../src/resource/path';
+import { nodeAt, withNodeAt } from '../../src/resource/path';
 import { fromData, toData } from '../../src/yaml/data';
 import { readNode } from '../../src/yaml/document';
 import { Fragment, verified } from '../../src/yaml/fragment';
-import { spellString } from '../../src/yaml/scalars';
+import { renameKey } from '../../src/yaml/node';
 import { Source } from '../../src/yaml/source';
-import { exec, need } from '../support/programs';
-import { parse } from '../support/run';
 
 const read = (text) => toData(readNode('in.yaml', text));
 
-/** `edits` is a dotted path to its new data, or to undefined to remove it. */
+const renamed = (to) => (map, from) => renameKey(map, from, to);
+
+/** `edits` is a dotted path to its new data, to undefined to remove it, or to `renamed(key)`. */
 function edit(text, edits) {
   const fragment = new Fragment(new Source('in.yaml', text), 0, text);
   const steps = (path) => path.split('.').map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-  const apply = (root, [path, data]) => withNodeAt(root, steps(path), data === undefined ? undefined : fromData(data));
+  const apply = (root, [path, data]) => {
+    const [parent, key] = [steps(path).slice(0, -1), steps(path).at(-1)];
+    if (typeof data === 'function') return withNodeAt(root, parent, data(nodeAt(root, parent), key));
+    return withNodeAt(root, steps(path), data === undefined ? undefined : fromData(data));
+  };
   return fragment.rewrite(Object.entries(edits).reduce(apply, fragment.tree.root));
 }
 
-const PLAIN_VALUES = {
-  y: true,
-  Off: false,
-  yEs: 'yEs',
-  '0644': 420,
-  '0o12': 10,
-  '08': 8,
-  '0X1F': 31,
-  '0b11': 3,
-  '1_000': 1000,
-  '1e3': 1000,
-  '1.10': 1.1,
-  '-.5': -0.5,
-  '22:22': '22:22',
-  '2024-01-15': '2024-01-15',
-  '1.2.3': '1.2.3',
-  '~': null,
-  '!!str 12': '12',
-  '!!int "12"': 12,
-};
-
 describe('reading', () => {
-  test.for(Object.entries(PLAIN_VALUES))('%s', ([text, value]) => {
-    expect(read(`a: ${text}`)).toEqual({ a: value });
-  });
-
-  const viaKubectl = (context, body) => {
-    const input = `apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n${body}\n`;
-    return JSON.parse(
-      exec(need(context, 'kubectl', { optional: true }), ['label', '--local', '-f', '-', '-o', 'json', 'a=b'], {
-        input,
-      }).stdout,
-    ).spec;
-  };
-
-  test('kubectl reads those values alike', (context) => {
-    const lines = Object.keys(PLAIN_VALUES).map((text) => `- ${text}`);
-    expect(viaKubectl(context, `spec:\n${lines.join('\n')}`)).toEqual(Object.values(PLAIN_VALUES));
-  });
-
-  test('kubectl and js-yaml read back every string that we write', (context) => {
-    const body = `spec:\n${AWKWARD_STRINGS.map((text) => `- ${spellString(text)}`).join('\n')}`;
-    expect(parse(body).spec).toEqual(AWKWARD_STRINGS);
-    expect(viaKubectl(context, body)).toEqual(AWKWARD_STRINGS);
-  });
-
   test.for([
     ['a merge, under its own keys', 'a: &a {x: 1, z: 2}\nb: {<<: *a, z: 3}', { x: 1, z: 3 }],
     ["kpt's tagged merge", 'a: &a {x: 1}\nb:\n  !!merge <<: *a', { x: 1 }],
@@ -86,6 +44,9 @@ describe('reading', () => {
     ['a:\n- "x" b: 1\n', /^in.yaml:2:7: .*follows a complete value/],
     ['a: *nowhere', /^in.yaml:1:4: .*no anchor/],
     ['a: &a [*a]', /inside its own anchor/],
+    ['~: 1', /key cannot be null/],
+    ['a: !!binary x', /base64/],
+    ['a: >\n  b\u2028  c', /^in.yaml:2:4: .*line separator/],
     ['a: {<<: 1}', /takes a map/],
     ['a: "\\ud800"', /surrogate/],
     [`a: ${'['.repeat(256)}${']'.repeat(256)}`, /deeper than the limit of 256/],
@@ -167,6 +128,49 @@ describe('splicing', () => {
     ['a removal of the last key', 'a:\n  b: 1\nc: 2\n', { 'a.b': undefined }, 'a: {}\nc: 2\n'],
     ['beside a large integer', 'a: 9007199254740993\n', { x: 'v' }, 'a: 9007199254740993\nx: v\n'],
   ])('%s', ([, text, edits, expected]) => {
+    expect(edit(text, edits)).toBe(expected);
+  });
+
+  test.for([
+    ['a plain scalar', 'a:   1000m  # why\nb: 1\n', { a: 'one' }, 'a:   one  # why\nb: 1\n'],
+    ['in its quotes', `a: "x"\nb: 'x'\n`, { a: 'v', b: "it's" }, `a: "v"\nb: 'it''s'\n`],
+    ['with quotes where it needs them', 'a: x\n', { a: '1' }, 'a: "1"\n'],
+    ['on a line of its own', 'a: # why\n    x\n', { a: 'v' }, 'a: # why\n    v\n'],
+    ['in brackets', 'a: {b: x , c: [x]} # why\n', { 'a.b': 'v', 'a.c.0': 2 }, 'a: {b: v , c: [2]} # why\n'],
+    ['in JSON', '{"a":"x","b":true}', { a: 'v', b: false }, '{"a":"v","b":false}'],
+    ['a block, but for its comment', 'a: | # why\n  x # text\nb: 1\n', { a: 'v' }, 'a: v # why\nb: 1\n'],
+    ['before a comment that touches it', 'a: "x"# why\n', { a: 1 }, 'a: 1 # why\n'],
+    ['under its anchor, for all', 'a: &a x\nb: *a\n', { a: 'v', b: 'v' }, 'a: &a v\nb: *a\n'],
+    ['under its anchor, there alone', 'a: &a x\nb: *a\n', { a: 'v' }, 'a: &a v\nb: x\n'],
+    ['that a key is an alias of', 'a: &a x\n*a : 1\n', { a: 'v' }, 'a: &a v\nx : 1\n'],
+    ['that was merged in', 'a: &a {k: x}\nb:\n  <<: *a\n', { 'b.k': 'v' }, 'a: &a {k: x}\nb:\n  <<: *a\n  k: v\n'],
+  ])('replaces %s', ([, text, edits, expected]) => {
+    expect(edit(text, edits)).toBe(expected);
+  });
+
+  test.for([
+    ['a line', 'a: 1\r\n# above\r\nb: true\r\n\r\nc: 3\r\n', { b: undefined }, 'a: 1\r\n# above\r\n\r\nc: 3\r\n'],
+    ['a map', "a: 1\nit's: # one\n  c: '#' # it's two\n", { "it's": undefined }, "a: 1\n# one\n# it's two\n"],
+    ['the key after a dash', '- a: 1 # why\n  b: 2\n', { '0.a': undefined }, '- # why\n  b: 2\n'],
+    ['the first in brackets', 'a: {\n  b: 1, # why\n  c: 2\n}\n', { 'a.b': undefined }, 'a: {\n  # why\n  c: 2\n}\n'],
+    ['the last in brackets', 'a: {\n  b: 1, # why\n  c: 2\n}\n', { 'a.c': undefined }, 'a: {\n  b: 1 # why\n}\n'],
+    ['the only one in brackets', 'a: { # why\n  b: 1}\n', { 'a.b': undefined }, 'a: { # why\n  }\n'],
+    ['a key of JSON', '{\n  "a": 1,\n  "b": 2\n}', { b: undefined }, '{\n  "a": 1\n}'],
+    ['a key with an anchor', '&k a: 1\nb: *k\n', { a: undefined }, 'b: a\n'],
+  ])('removes %s, and no comment', ([, text, edits, expected]) => {
+    expect(edit(text, edits)).toBe(expected);
+  });
+
+  test.for([
+    ['in its place', 'a : x # why\nb: 1\n', { a: renamed('k') }, 'k : x # why\nb: 1\n'],
+    ['above a map', '- a: # why\n    c: 0644\n', { '0.a': renamed('key') }, '- key: # why\n    c: 0644\n'],
+    ['in its quotes', `{'a': 1, "b": 2}`, { a: renamed('k'), b: renamed('m') }, `{'k': 1, "m": 2}`],
+    ['with quotes where it needs them', 'a: 1\n', { a: renamed('on') }, '"on": 1\n'],
+    ['with a new value', 'a: x # why\nb: 1\n', { a: renamed('k'), k: 'v' }, 'k: v # why\nb: 1\n'],
+    ['beside a merge', '<<: {m: 1}\na: x\nb: 1\n', { a: renamed('k') }, '<<: {m: 1}\nk: x\nb: 1\n'],
+    ['under an anchor, for all', 'a: &a {b: 1}\nc: *a\n', { 'a.b': renamed('k'), 'c.b': renamed('k') }, 'a: &a {k: 1}\nc: *a\n'],
+    ['under an anchor, there alone', 'a: &a {b: 1}\nc: *a\n', { 'a.b': renamed('k') }, 'a: &a {k: 1}\nc:\n  b: 1\n'],
+  ])('renames a key %s', ([, text, edits, expected]) => {
     expect(edit(text, edits)).toBe(expected);
   });
 

@@ -1,0 +1,69 @@
+import { describe, expect, test } from 'vitest';
+import { render } from '../../src/api';
+import { readDocuments } from '../../src/yaml/document';
+import { ValueBudget } from '../../src/yaml/limits';
+import { Source } from '../../src/yaml/source';
+import { job } from '../support/build';
+import { exec, folder, PROGRAM } from '../support/programs';
+import { onlyInserts, toYaml } from '../support/run';
+
+/** Nothing here is timed. The sizes are such that work which grows faster than the input would never end. */
+
+const JOB = toYaml(job({ labels: { a: 'b' } }, { annotations: { 'config.kubernetes.io/index': '0' } }));
+const times = (count, piece) => Array.from({ length: count }, (_, index) => piece(index)).join('');
+
+describe('is rendered', () => {
+  const aliases = `a0: &a0 [1]\n${times(11, (level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}, *a${level}]\n`)}`;
+
+  test.for([
+    ['a plain scalar of 6 MB', () => `${JOB}x: ${'ab '.repeat(2 << 20)}c\n`],
+    ['a string of 100,000 lines that are not indented', () => `${JOB}x: '${'line\n'.repeat(100_000)}'\n`],
+    ['500 documents whose aliases each stand for 800,000 values', () => times(500, (index) => `---\n${JOB.replace('train', `j${index}`)}${aliases}`)],
+  ])('%s', ([, make]) => {
+    const input = make();
+    const { output } = render(input);
+    expect([output.length > input.length, onlyInserts(input, output)]).toEqual([true, true]);
+  });
+});
+
+test('JSON that is cut short inside a long string of escapes is refused', () => {
+  expect(() => render(`{"kind": "ConfigMap", "data": "${'\\"k\\": '.repeat(300_000)}`)).toThrow(/1:\d+: .*unexpected end/);
+});
+
+test('a flow list of 19 MiB is refused by the limit, under a heap of 512 MiB', () => {
+  const cwd = folder({ 'a.yaml': `${JOB}x: [${'a,'.repeat(10_000_000)}]\n` });
+  expect(exec(process.execPath, ['--max-old-space-size=512', PROGRAM, 'render', '.'], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/a.yaml:1:1: .*limit of 1000000 values.*--max-old-space-size/),
+  });
+});
+
+describe('with room for 150 more values', () => {
+  function read(text, { heaps = 1, release = true } = {}) {
+    const budget = new ValueBudget(() => heaps * 2 ** 29);
+    budget.keep(999_850, () => '');
+    return readDocuments(new Source('in', text, { budget }), ({ items = [] }) =>
+      items.map((item) => {
+        const { kind } = item.node();
+        if (release) item.fragment.release();
+        return kind;
+      }),
+    ).flat();
+  }
+  const LIST = { kind: 'List', items: Array.from({ length: 10 }, (_, index) => ({ name: `item-${index}`, a: Array(20).fill(1) })) };
+  const [YAML, JSON_TEXT] = [toYaml(LIST), JSON.stringify(LIST, undefined, 1)];
+
+  test.for([YAML, JSON_TEXT])('only the items that are kept count, and a larger heap has more room', (text) => {
+    expect(read(text)).toHaveLength(10);
+    expect(() => read(text, { release: false })).toThrow(/^in:\d+:\d+: .*limit of 1000000 values/);
+    expect(read(text, { release: false, heaps: 2 })).toHaveLength(10);
+  });
+
+  test('empty documents count too', () => {
+    expect(() => read('---\n'.repeat(100))).toThrow(/limit/);
+  });
+
+  test.for([YAML.replace('item-7', '[item-7'), JSON_TEXT.replace('"item-7",', '"item-7" 1,')])('a fault in a list that is too large to parse whole is named by its line', (text) => {
+    expect(() => read(text)).toThrow(new RegExp(`^in:${text.slice(0, text.indexOf('item-7')).split('\n').length}:\\d+: not valid`));
+  });
+});
