@@ -36,7 +36,7 @@ const VALUES_PER_PIECE = 1 / 4;
 
 function countOf(pattern: RegExp, text: string): number {
   let count = 0;
-  for (pattern.lastIndex = 0; pattern.test(text); ) count++;
+  for (pattern.lastIndex = 0; pattern.test(text);) count++;
   return count;
 }
 

@@ -53,7 +53,10 @@ test.for([
   const { output, findings } = render(sample(name), { context });
   expect(findings).toMatchObject(expected);
   const [{ metadata, spec }] = kubectl(testContext, output);
-  expect([metadata.labels, spec.template.metadata.labels]).toEqual([{ ...QUEUE, ...labels }, { ...QUEUE, ...labels }]);
+  expect([metadata.labels, spec.template.metadata.labels]).toEqual([
+    { ...QUEUE, ...labels },
+    { ...QUEUE, ...labels },
+  ]);
 });
 
 test.for(readdirSync(join(CASES, 'refused')))('%s, which kubectl takes, is rendered', (name, testContext) => {
@@ -78,7 +81,9 @@ describe('a document that kubectl would drop', () => {
     [stream.replaceAll('\n', '\r'), /carriage return/],
     [stream.replace('---', '\uFEFF---'), /byte order mark/],
   ])('is a warning that names the cause', ([text, message]) => {
-    expect(render(text).findings).toMatchObject([{ code: 'document-not-separated', message: expect.stringMatching(message) }]);
+    expect(render(text).findings).toMatchObject([
+      { code: 'document-not-separated', message: expect.stringMatching(message) },
+    ]);
   });
 
   test.for(['...\n# about\n---\n', '---\n\uFEFF', '---# next\n'])('is not one after %j', (marker) => {
@@ -110,7 +115,9 @@ describe('a type that is nearly a known one', () => {
   });
 
   test('with a queue label too', () => {
-    expect(check(sample('kind-case.yaml'), { context }).findings).toMatchObject([{ code: 'kind-not-checked', severity: 'warning', line: 2 }]);
+    expect(check(sample('kind-case.yaml'), { context }).findings).toMatchObject([
+      { code: 'kind-not-checked', severity: 'warning', line: 2 },
+    ]);
   });
 
   test.for([
@@ -125,9 +132,15 @@ describe('a type that is nearly a known one', () => {
   });
 });
 
-test.for([['json-nel.json', 'a\u0085b'], ['json-del.json', 'a\u007Fb']])('kubectl reads the string of %s from a YAML stream', ([name, value], testContext) => {
+test.for([
+  ['json-nel.json', 'a\u0085b'],
+  ['json-del.json', 'a\u007Fb'],
+])('kubectl reads the string of %s from a YAML stream', ([name, value], testContext) => {
   expect(render(sample(name)).output).toBe(sample(name));
-  const { output } = render([{ name, text: sample(name) }, { name: 'queues.yaml', text: context }]);
+  const { output } = render([
+    { name, text: sample(name) },
+    { name: 'queues.yaml', text: context },
+  ]);
   expect(kubectl(testContext, output)[0].data).toEqual({ k: value });
 });
 
@@ -154,7 +167,11 @@ test.for(['deployment.yaml', 'deployment-with-comment.yaml'])('%s is read, whate
 });
 
 describe('two resources of one name', () => {
-  const account = (annotations) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'runner', annotations } });
+  const account = (annotations) => ({
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name: 'runner', annotations },
+  });
   const hook = (events) => account({ 'helm.sh/hook': events });
 
   test.for([
@@ -168,11 +185,21 @@ describe('two resources of one name', () => {
 });
 
 describe('a kpt package', () => {
-  const kptfile = (mutators) => ({ apiVersion: 'kpt.dev/v1', kind: 'Kptfile', metadata: { name: 'p' }, pipeline: { mutators } });
-  const group = (annotations) => ({ apiVersion: 'kpt.dev/v1alpha1', kind: 'ResourceGroup', metadata: { name: 'inventory', annotations } });
+  const kptfile = (mutators) => ({
+    apiVersion: 'kpt.dev/v1',
+    kind: 'Kptfile',
+    metadata: { name: 'p' },
+    pipeline: { mutators },
+  });
+  const group = (annotations) => ({
+    apiVersion: 'kpt.dev/v1alpha1',
+    kind: 'ResourceGroup',
+    metadata: { name: 'inventory', annotations },
+  });
 
   test('has its ResourceGroup emitted, unless that is local-config', () => {
-    const kinds = (items) => parseAll(render(toStream([kptfile([]), job({}, {}), ...items])).output).map(({ kind }) => kind);
+    const kinds = (items) =>
+      parseAll(render(toStream([kptfile([]), job({}, {}), ...items])).output).map(({ kind }) => kind);
     expect(kinds([group({})])).toEqual(['Job', 'ResourceGroup']);
     expect(kinds([group({ 'config.kubernetes.io/local-config': 'true' })])).toEqual(['Job']);
   });

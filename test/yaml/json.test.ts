@@ -9,15 +9,25 @@ import { job, localConfig } from '../support/build';
 import { onlyInserts, toYaml } from '../support/run';
 
 const list = (items, kind = 'List') => ({ apiVersion: 'v1', items, kind });
-const load = (text, external) => new Loader().load({ name: 'in', text, encoding: PLAIN_UTF8, form: 'file', external }, undefined);
+const load = (text, external) =>
+  new Loader().load({ name: 'in', text, encoding: PLAIN_UTF8, form: 'file', external }, undefined);
 
-test.for([0, 2, '\t'])('a JSON list with the indentation %j keeps it, and stays JSON where items are left out', (indent) => {
-  const [left, kept, edited] = [localConfig(job()), job({}, { name: 'kept' }), job({ labels: { a: 'b' } }, { name: 'edited' })];
-  const text = (items) => JSON.stringify(list(items), undefined, indent);
-  const { output } = render(text([left, kept, left, edited, left]));
-  expect(JSON.parse(output)).toEqual(list([kept, { ...edited, metadata: { ...edited.metadata, labels: { a: 'b' } } }]));
-  expect(onlyInserts(text([kept, edited]), output)).toBe(true);
-});
+test.for([0, 2, '\t'])(
+  'a JSON list with the indentation %j keeps it, and stays JSON where items are left out',
+  (indent) => {
+    const [left, kept, edited] = [
+      localConfig(job()),
+      job({}, { name: 'kept' }),
+      job({ labels: { a: 'b' } }, { name: 'edited' }),
+    ];
+    const text = (items) => JSON.stringify(list(items), undefined, indent);
+    const { output } = render(text([left, kept, left, edited, left]));
+    expect(JSON.parse(output)).toEqual(
+      list([kept, { ...edited, metadata: { ...edited.metadata, labels: { a: 'b' } } }]),
+    );
+    expect(onlyInserts(text([kept, edited]), output)).toBe(true);
+  },
+);
 
 test('a key given twice in an item is found, at its line', () => {
   const text = JSON.stringify(list([job({}, {})]), undefined, 1).replace('"name": "train"', '$&,\n"name": "other"');
@@ -35,7 +45,11 @@ const KEPT = {
 const NODE = {
   ...KEPT,
   metadata: { uid: '1', ...KEPT.metadata, managedFields: [{ manager: 'kubelet' }] },
-  status: { images: [{ names: ['a"]}'] }], ...KEPT.status, conditions: [{ type: 'Ready', status: 'True', message: 'fine' }] },
+  status: {
+    images: [{ names: ['a"]}'] }],
+    ...KEPT.status,
+    conditions: [{ type: 'Ready', status: 'True', message: 'fine' }],
+  },
 };
 const { kind, ...kindLast } = NODE;
 

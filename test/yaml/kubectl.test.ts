@@ -15,7 +15,10 @@ const HEADER = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n'
 const READINGS = [
   [' [y, Off, yEs, ~]', [true, false, 'yEs', null]],
   [' [0644, 0o12, 08, 0X1F, 0b11, 1_000, 1e3, 1.10, -.5]', [420, 10, 8, 31, 3, 1000, 1000, 1.1, -0.5]],
-  [' [22:22, 2024-01-15, 1.2.3, 1e400, 0xFFFFFFFFFFFFFFFFF, ._5]', ['22:22', '2024-01-15', '1.2.3', '1e400', '0xFFFFFFFFFFFFFFFFF', '._5']],
+  [
+    ' [22:22, 2024-01-15, 1.2.3, 1e400, 0xFFFFFFFFFFFFFFFFF, ._5]',
+    ['22:22', '2024-01-15', '1.2.3', '1e400', '0xFFFFFFFFFFFFFFFFF', '._5'],
+  ],
   [' [!!str 12, !!int "12", !x 12, !<tag:yaml.org,2002:int> 2, !!binary Zm9v]', ['12', 12, '12', 2, 'foo']],
   ['\n  on: a\n  N: b', { true: 'a', false: 'b' }],
   [' {010: a, 1.50: b, 1e3: c, 123456789.5: d, 80: e}', { 8: 'a', 1.5: 'b', 1000: 'c', '1.2345679e+08': 'd', 80: 'e' }],
@@ -49,7 +52,12 @@ describe('reading as kubectl does', () => {
   });
 
   test('kubectl itself reads them so', (context) => {
-    expect(withKubectl(context, READINGS.map(([body]) => body))).toEqual(READINGS.map(([, data]) => data));
+    expect(
+      withKubectl(
+        context,
+        READINGS.map(([body]) => body),
+      ),
+    ).toEqual(READINGS.map(([, data]) => data));
   });
 });
 

@@ -18,7 +18,10 @@ describe('is rendered', () => {
   test.for([
     ['a plain scalar of 6 MB', () => `${JOB}x: ${'ab '.repeat(2 << 20)}c\n`],
     ['a string of 100,000 lines that are not indented', () => `${JOB}x: '${'line\n'.repeat(100_000)}'\n`],
-    ['500 documents whose aliases each stand for 800,000 values', () => times(500, (index) => `---\n${JOB.replace('train', `j${index}`)}${aliases}`)],
+    [
+      '500 documents whose aliases each stand for 800,000 values',
+      () => times(500, (index) => `---\n${JOB.replace('train', `j${index}`)}${aliases}`),
+    ],
   ])('%s', ([, make]) => {
     const input = make();
     const { output } = render(input);
@@ -27,7 +30,9 @@ describe('is rendered', () => {
 });
 
 test('JSON that is cut short inside a long string of escapes is refused', () => {
-  expect(() => render(`{"kind": "ConfigMap", "data": "${'\\"k\\": '.repeat(300_000)}`)).toThrow(/1:\d+: .*unexpected end/);
+  expect(() => render(`{"kind": "ConfigMap", "data": "${'\\"k\\": '.repeat(300_000)}`)).toThrow(
+    /1:\d+: .*unexpected end/,
+  );
 });
 
 test('a flow list of 19 MiB is refused by the limit, under a heap of 512 MiB', () => {
@@ -50,7 +55,10 @@ describe('with room for 150 more values', () => {
       }),
     ).flat();
   }
-  const LIST = { kind: 'List', items: Array.from({ length: 10 }, (_, index) => ({ name: `item-${index}`, a: Array(20).fill(1) })) };
+  const LIST = {
+    kind: 'List',
+    items: Array.from({ length: 10 }, (_, index) => ({ name: `item-${index}`, a: Array(20).fill(1) })),
+  };
   const [YAML, JSON_TEXT] = [toYaml(LIST), JSON.stringify(LIST, undefined, 1)];
 
   test.for([YAML, JSON_TEXT])('only the items that are kept count, and a larger heap has more room', (text) => {
@@ -63,7 +71,12 @@ describe('with room for 150 more values', () => {
     expect(() => read('---\n'.repeat(100))).toThrow(/limit/);
   });
 
-  test.for([YAML.replace('item-7', '[item-7'), JSON_TEXT.replace('"item-7",', '"item-7" 1,')])('a fault in a list that is too large to parse whole is named by its line', (text) => {
-    expect(() => read(text)).toThrow(new RegExp(`^in:${text.slice(0, text.indexOf('item-7')).split('\n').length}:\\d+: not valid`));
-  });
+  test.for([YAML.replace('item-7', '[item-7'), JSON_TEXT.replace('"item-7",', '"item-7" 1,')])(
+    'a fault in a list that is too large to parse whole is named by its line',
+    (text) => {
+      expect(() => read(text)).toThrow(
+        new RegExp(`^in:${text.slice(0, text.indexOf('item-7')).split('\n').length}:\\d+: not valid`),
+      );
+    },
+  );
 });

@@ -168,7 +168,12 @@ describe('splicing', () => {
     ['with quotes where it needs them', 'a: 1\n', { a: renamed('on') }, '"on": 1\n'],
     ['with a new value', 'a: x # why\nb: 1\n', { a: renamed('k'), k: 'v' }, 'k: v # why\nb: 1\n'],
     ['beside a merge', '<<: {m: 1}\na: x\nb: 1\n', { a: renamed('k') }, '<<: {m: 1}\nk: x\nb: 1\n'],
-    ['under an anchor, for all', 'a: &a {b: 1}\nc: *a\n', { 'a.b': renamed('k'), 'c.b': renamed('k') }, 'a: &a {k: 1}\nc: *a\n'],
+    [
+      'under an anchor, for all',
+      'a: &a {b: 1}\nc: *a\n',
+      { 'a.b': renamed('k'), 'c.b': renamed('k') },
+      'a: &a {k: 1}\nc: *a\n',
+    ],
     ['under an anchor, there alone', 'a: &a {b: 1}\nc: *a\n', { 'a.b': renamed('k') }, 'a: &a {k: 1}\nc:\n  b: 1\n'],
   ])('renames a key %s', ([, text, edits, expected]) => {
     expect(edit(text, edits)).toBe(expected);
