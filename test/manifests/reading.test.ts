@@ -45,7 +45,7 @@ describe('a later <<', () => {
   });
 });
 
-test.for([
+test.for<[string, object, object[]]>([
   ['key-on.yaml', { true: 'a' }, [{ code: 'read-differently', severity: 'warning', line: 11 }]],
   ['binary-label.yaml', { a: 'foo' }, []],
   ['u2028-comment.yaml', { a: 'b', d: 'e' }, []],

@@ -12,7 +12,7 @@ import { parse } from '../support/run';
 const HEADER = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: a}\n';
 
 /** What follows `spec:`, and the data that kubectl makes of it. */
-const READINGS = [
+const READINGS: [string, unknown][] = [
   [' [y, Off, yEs, ~]', [true, false, 'yEs', null]],
   [' [0644, 0o12, 08, 0X1F, 0b11, 1_000, 1e3, 1.10, -.5]', [420, 10, 8, 31, 3, 1000, 1000, 1.1, -0.5]],
   [
