@@ -31,20 +31,20 @@ function mayBeHarmless(first: Resource, second: Resource): boolean {
 }
 
 /** Helm creates a hook apart from the release's own objects, and anew for each event that it names. */
-function identityOf(resource: Resource): string {
-  return `${resource.type}/${resource.namespace}/${resource.name}/${resource.annotation('helm.sh/hook') ?? ''}`;
+function hookOf(resource: Resource): string | undefined {
+  return resource.annotation('helm.sh/hook');
 }
 
-function twinsAmong(resources: readonly Resource[]): Iterable<Resource[]> {
-  return groupBy(
-    resources.filter((resource) => resource.hasName && !resource.isContext),
-    identityOf,
-  ).values();
+function twinsAmong(resources: readonly Resource[]): Resource[][] {
+  const named = resources.filter((resource) => resource.hasName && !resource.isContext);
+  const byName = groupBy(named, ({ type, namespace, name }) => `${type}/${namespace}/${name}`);
+  // Annotations are asked for last, since most resources would have to be parsed again for them.
+  return [...byName.values()].flatMap((twins) => (twins.length > 1 ? [...groupBy(twins, hookOf).values()] : []));
 }
 
 /** What a host applies that takes the last of two resources of one identity, as Argo CD does. */
 export function withoutReplaced(resources: readonly Resource[]): Resource[] {
-  const replaced = new Set([...twinsAmong(resources)].flatMap((twins) => twins.slice(0, -1)));
+  const replaced = new Set(twinsAmong(resources).flatMap((twins) => twins.slice(0, -1)));
   return resources.filter((resource) => !replaced.has(resource));
 }
 

@@ -119,13 +119,18 @@ export function entriesOf(pairs: Pairs): [string, Node][] {
 /** Sets a key, or removes it when `value` is undefined. */
 export function withKey(node: Mapping, key: string, value: Node | undefined): Mapping {
   const index = indexOfKey(node, key);
-  if (value === undefined) {
-    if (index < 0) return node;
-    const rest = mapping(node.keys.toSpliced(index, 1), node.values.toSpliced(index, 1), node);
-    return { ...rest, marks: rest.marks.toSpliced(index, 1) };
-  }
+  if (value === undefined) return index < 0 ? node : withoutEntries(node, (each) => each === key);
   if (index < 0) return mapping(node.keys.concat(key), node.values.concat(value), node);
   return node.values[index] === value ? node : mapping(node.keys, node.values.with(index, value), node);
+}
+
+/** Removes the entries that pass the test, with one copy of the map however many they are. */
+export function withoutEntries(node: Mapping, test: (key: string, value: Node) => boolean): Mapping {
+  const stays = node.values.map((value, index) => !test(node.keys[index] ?? '', value));
+  if (!stays.includes(false)) return node;
+  const isKept = (_: unknown, index: number): boolean => stays[index] === true;
+  const rest = mapping(node.keys.filter(isKept), node.values.filter(isKept), node);
+  return { ...rest, marks: rest.marks.filter(isKept) };
 }
 
 /** Gives an entry another key, in its place. `to` must be new to the map. */

@@ -36,7 +36,8 @@ export function recordedValue(value: string): Recorded {
   return value.length > LONGEST_VALUE ? { fnv1a64: fnv1a64(value) } : value;
 }
 
-export function isRecordedValue(recorded: Recorded, value: string): boolean {
+export function isRecordedValue(recorded: Recorded | undefined, value: string | undefined): boolean {
+  if (recorded === undefined || value === undefined) return false;
   return typeof recorded === 'string' ? recorded === value : recorded.fnv1a64 === fnv1a64(value);
 }
 

@@ -3,7 +3,17 @@ import { type Keyed, nodeAt, type Path, type Step, withNodeAt } from '../../reso
 import type { Resource } from '../../resource/resource';
 import { remembered } from '../../support/collections';
 import { fromData } from '../../yaml/data';
-import { childrenOf, get, isAbsent, type Node, sameData, scalar, sequence, textOf } from '../../yaml/node';
+import {
+  childrenOf,
+  get,
+  isAbsent,
+  type Node,
+  sameData,
+  scalar,
+  sequence,
+  textOf,
+  withoutEntries,
+} from '../../yaml/node';
 import { WRITTEN } from '../annotations';
 import type { Edit } from '../edit';
 import { FUNCTION_NAMES, type Options } from '../options';
@@ -81,11 +91,11 @@ function pruned(root: Node, path: Path, { made, nulls }: WrittenRecord): Node {
 /** A value that differs from the recorded one has been edited, and is the user's. */
 function withoutWrite(root: Node, write: Write): Node {
   let result = root;
-  for (const [key, recorded] of Object.entries(write.keys ?? {})) {
-    const value = textOf(nodeAt(result, [...write.in, key]));
-    if (value !== undefined && isRecordedValue(recorded, value)) {
-      result = withNodeAt(result, [...write.in, key], undefined) ?? root;
-    }
+  const map = nodeAt(root, write.in);
+  if (write.keys !== undefined && map?.kind === 'mapping') {
+    const recorded = new Map(Object.entries(write.keys));
+    const rest = withoutEntries(map, (key, value) => isRecordedValue(recorded.get(key), textOf(value)));
+    if (rest !== map) result = withNodeAt(root, write.in, rest) ?? root;
   }
   for (const item of (write.items ?? []).map(fromData)) {
     const list = nodeAt(result, write.in);
