@@ -19,7 +19,7 @@ export async function init({ operands: [folder = '.', extra] }: Invocation): Pro
     throw new InputError(`${existing} is there already. Edit it, or move it away and run init again`);
   }
 
-  const { text, clusters, apps, commentedOut } = await draftProject(realpathSync.native(folder), progressLine());
+  const { text, clusters, apps, commentedOut, missingPrograms } = await draftProject(realpathSync.native(folder), progressLine());
   const file = join(folder, PROJECT_FILE);
   onPath(file, 'written', () => writeFileSync(file, text, { flag: 'wx' }));
   const lines = [
@@ -27,6 +27,7 @@ export async function init({ operands: [folder = '.', extra] }: Invocation): Pro
       ? `Wrote ${file}, with no app yet: list yours in it.`
       : `Wrote ${file}: ${counted(apps, 'app')} in ${counted(clusters, 'cluster')}.`,
     ...(commentedOut === 0 ? [] : [`Commented out there, each with its cause: ${counted(commentedOut, 'app')}.`]),
+    ...missingPrograms.map((remedy) => `A program is missing. ${remedy} Then delete the file, and run init again.`),
     `Next: krm-propagate check ${folder}`,
   ];
   return { stdout: lines.map((line) => `${safe(line)}\n`).join('') };

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** The Git checkout that a folder lies in. */
@@ -21,8 +21,12 @@ function remotesOf(top: string): string[] {
   return (stdout as string | null)?.match(/(?<=\.url ).+/g) ?? [];
 }
 
-/** `folder` is absolute. */
+function topOf(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : topOf(dirname(folder));
+}
+
 export function readGit(folder: string): GitCheckout | undefined {
-  if (existsSync(join(folder, '.git'))) return { top: folder, remotes: remotesOf(folder) };
-  return dirname(folder) === folder ? undefined : readGit(dirname(folder));
+  const top = topOf(realpathSync.native(folder));
+  return top === undefined ? undefined : { top, remotes: remotesOf(top) };
 }

@@ -1,4 +1,5 @@
-import { dirname, join } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Build, UnbuiltApp } from '../apps/app';
 import { isInside } from '../io/boundary';
 import { type LoadedInput, Loader } from '../manifests/load';
@@ -16,7 +17,7 @@ interface ClusterSettings {
   readonly kueueVersion?: string | undefined;
 }
 
-/** Where a project lies, and how its apps are built. All paths are absolute. */
+/** Where a project lies, and how its apps are built. All paths are absolute, and `folder` and `root` are real. */
 export interface Workspace {
   /** The project file's. */
   readonly folder: string;
@@ -32,10 +33,10 @@ export function workspaceOf(
   { file, kustomize }: Pick<Project, 'file' | 'kustomize'>,
   { cwd, git, build }: { readonly cwd: string; readonly git: GitCheckout | undefined; readonly build: Builder },
 ): Workspace {
-  const folder = dirname(file);
+  const folder = realpathSync.native(dirname(file));
   return {
     folder,
-    root: git?.top ?? folder,
+    root: realpathSync.native(git?.top ?? folder),
     cwd,
     remotes: git?.remotes ?? [],
     build(
@@ -46,7 +47,7 @@ export function workspaceOf(
       const within = [...own.map((path) => join(root, path)), ...context].filter((path) =>
         folders.some((each) => each !== path && isInside(each, path)),
       );
-      const settings = { root, namesFrom: cwd, others: [file, ...within], kueueVersion, ...kustomize };
+      const settings = { root, namesFrom: cwd, others: [join(folder, basename(file)), ...within], kueueVersion, ...kustomize };
       return build({ name, sources, namespace, releaseName, variables }, settings);
     },
   };

@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { jobSet, localQueue, queued } from '../support/build';
 import { exec, need } from '../support/programs';
@@ -66,6 +68,7 @@ test.for([
   ],
   [{ repoURL: 'https://charts.example', chart: 'kueue' }, 'warning', 'a Helm repository'],
   [{ path: 'team', plugin: { name: 'sops' } }, 'warning', 'the plugin "sops"'],
+  [{ path: 'old', targetRevision: 'v1.0' }, 'warning', 'the revision "v1.0"'],
   [{ path: '${TEAM}' }, 'warning', 'a placeholder'],
   [
     [
@@ -99,6 +102,23 @@ test.for([
       message: expect.stringContaining(cause),
     },
   ]);
+});
+
+test('a file that does not parse hides no Application beside it', async () => {
+  const { verdicts, errors } = await checkFiles(withApplications([TEAM], { 'argocd/broken.yaml': 'kind: [' }));
+  expect(verdicts).toEqual(['prod team a admissible']);
+  expect(errors).toMatchObject([{ code: 'app-not-built', app: 'argocd/broken.yaml' }]);
+});
+
+test('a project is read through a link to its folder', async () => {
+  const cwd = repository({});
+  symlinkSync(repository(withApplications([TEAM], { 'team/.argocd-source.yaml': { directory: {} } })), join(cwd, 'link'));
+  expect((await checkFolder(cwd, { paths: ['link'] })).verdicts).toEqual(['prod team a admissible']);
+});
+
+test("the Application of Kueue's chart tells its version", async () => {
+  const kueue = application('kueue', { repoURL: 'registry.k8s.io/kueue/charts', chart: 'kueue', targetRevision: '0.14.2' });
+  expect((await checkFiles(withApplications([kueue, TEAM]))).clusters[0].kueueVersion).toBe('0.14.2');
 });
 
 describe('which repository is this one', () => {

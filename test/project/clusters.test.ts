@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { buildApp } from '../../src/apps/build';
 import { clusterQueue, jobSet, localQueue, namespace, queued } from '../support/build';
+import { need } from '../support/programs';
 import { checkFiles, checkFolder, jobOf, project, queues, repository } from './repository';
 
 const apps = (...paths) => paths.map((path) => ({ path }));
@@ -244,4 +245,28 @@ test('200 apps in two clusters are built once each, and each cluster is modelled
   );
   expect([runs.length, built.length, progress.at(-1)]).toEqual([2, 201, [201, 201]]);
   expect(workloads.filter(({ verdict }) => verdict === 'admissible')).toHaveLength(400);
+});
+
+describe('paths without a project file', () => {
+  const overlay = (folder, objects) => ({ [`${folder}/kustomization.yaml`]: { resources: ['all.yaml'] }, [`${folder}/all.yaml`]: objects });
+  const teams = { ...overlay('team/prod', jobOf('a', 4)), ...overlay('team/dev', jobOf('a', 3)) };
+
+  test('overlays that clash are clusters, and what belongs to none is judged once', async (context) => {
+    need(context, 'kustomize');
+    const files = { ...teams, ...overlay('platform/prod', queues(8)), ...overlay('platform/dev', queues(2)), 'job.yaml': jobOf('b') };
+    expect(await checkFiles(files, complete)).toMatchObject({
+      verdicts: ['b unknown', 'dev a inadmissible', 'prod a admissible'],
+      errors: [{ code: 'exceeds-quota' }],
+    });
+  });
+
+  test('an overlay whose queues may lie in one of another name is not complete', async (context) => {
+    need(context, 'kustomize');
+    const files = { ...teams, ...overlay('platform/east', queues(8)), ...overlay('platform/west', queues(2)) };
+    expect(await checkFiles(files, complete)).toMatchObject({ verdicts: ['dev a unknown', 'prod a unknown'], errors: [] });
+  });
+
+  test('every file that does not parse is named at once', async () => {
+    await expect(checkFiles({ 'a.yaml': 'a: [', 'b.yaml': 'b: [' })).rejects.toThrow(/a\.yaml:1[^]*b\.yaml:1[^]*init/);
+  });
 });

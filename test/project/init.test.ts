@@ -187,3 +187,8 @@ test('init && check works on an empty folder, and init never overwrites', () => 
   expect(readFileSync(join(cwd, 'repo/krm-propagate.yaml'), 'utf8')).toBe('mine');
   expect(cli(['init', 'gone'], { cwd }).status).toBe(2);
 });
+
+test('init says which program is missing', () => {
+  const cwd = repository({ 'app/kustomization.yaml': kustomization('job.yaml'), 'app/job.yaml': jobOf('a') });
+  expect(cli(['init'], { cwd, env: { PATH: '' } })).toMatchObject({ status: 0, stdout: expect.stringMatching(/A program is missing.*kustomize/) });
+});

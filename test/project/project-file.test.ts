@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
 import { projectSchema } from '../../src/project/schema';
-import { block, copyOf } from '../support/docs';
+import { block, commandsOf, copyOf, runCommands } from '../support/docs';
 import { need, ROOT } from '../support/programs';
 import { parse } from '../support/run';
 import { checkFiles, checkFolder, jobOf, project, queues } from './repository';
@@ -30,6 +30,7 @@ const MISTAKES = [
 
 test.for([
   ...MISTAKES,
+  [`${CLUSTER}    options: {kueueVersion: 0.2}\n`, /6:\d+: kueueVersion: "0.2" is too old/],
   [`${CLUSTER}  - name: prod\n`, '6:5: another cluster is named "prod"'],
   [`${CLUSTER}    apps:\n    - {name: a, path: a}\n    - {name: a, path: b}\n`, '8:8: another app is named "a"'],
   [
@@ -57,6 +58,12 @@ test('the schema for editors takes what the program takes, and refuses its mista
     true,
   ]);
   expect(MISTAKES.filter(([text]) => validate(parse(text)))).toEqual([]);
+});
+
+test("the commands of the manual's page run", (context) => {
+  need(context, 'kustomize');
+  need(context, 'helm');
+  expect(runCommands(commandsOf('docs/project.md'), { cwd: copyOf('examples/repository') })).toHaveLength(1);
 });
 
 test('a project file of v1alpha1 opens, with every field', async (context) => {

@@ -20,6 +20,8 @@ import { UnknowableOffline } from './unknowable';
 
 /** With a version in its config, a plugin is known as NAME-VERSION. */
 const OUR_PLUGIN = /^krm-propagate(?:-|$)/;
+/** Any other revision may have folders that the working tree lacks. */
+const TIP = ['', 'HEAD', 'main', 'master'];
 const TOOLS = ['helm', 'kustomize', 'directory', 'plugin'] as const;
 
 export function sourcesOf({ spec }: Application): readonly DataMap[] {
@@ -74,13 +76,16 @@ function pluginSettings({ name, parameters = [] }: NonNullable<ArgoSource['plugi
   throw new UnknowableOffline(`it is rendered by ${name === undefined ? 'a plugin' : `the plugin ${quote(name)}`}`);
 }
 
-function folderOf({ repoURL, chart = '', path = '' }: ArgoSource, repository: Repository): string {
+function folderOf({ repoURL, chart = '', path = '', targetRevision = '' }: ArgoSource, repository: Repository): string {
   if (chart !== '') throw new UnknowableOffline(`its chart ${quote(chart)} comes from a Helm repository`);
   requireHere(repository, repoURL, 'it comes from');
   if (posix.isAbsolute(path)) throw new InputError(`Argo CD takes no path with a leading slash, such as ${path}`);
   const folder = posix.normalize(path).replace(/\/$/, '');
   if (isFolder(join(repository.root, folder))) return folder;
   if (isPlaceholder(path)) throw new UnknowableOffline(`its path, ${path}, holds a placeholder`);
+  if (!TIP.includes(targetRevision)) {
+    throw new UnknowableOffline(`it deploys the revision ${quote(targetRevision)}, and the working tree has no ${folder}`);
+  }
   throw new InputError(`there is no folder ${folder}${nearestPath(repository.root, folder)}`);
 }
 

@@ -1,15 +1,14 @@
-import type { Build, UnbuiltApp } from '../../apps/app';
 import type { Resource } from '../../resource/resource';
 import { didYouMean } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import { valueAt } from '../data';
-import { matchesOf } from '../listed-apps';
 import { type AppList, joinLists, type MissingApp, notChecked, unbuilt } from '../planned-app';
 import type { ArgoSettings } from '../project';
-import { loadBuild, type Workspace } from '../workspace';
+import type { Workspace } from '../workspace';
 import { chartInputs, planApplication, sourcesOf } from './application';
-import { expand, type Expansion, isDefinition } from './definitions';
+import { expand, type Expansion } from './definitions';
 import { MAX_APPLICATIONS } from './generators';
+import { definitionsIn, readDefinitions } from './read-definitions';
 import { findRepository, type Repository, type SourceAddress } from './repository';
 import type { Destination } from './schema';
 
@@ -27,11 +26,6 @@ export interface Deployment extends AppList {
 export function namesOf({ name = '', server = '' }: Destination): string[] {
   const given = [name, server.replace(/\/$/, '')].filter((each) => each !== '');
   return given.some((each) => IN_CLUSTER.includes(each)) ? [...new Set([...given, ...IN_CLUSTER])] : given;
-}
-
-function definitionsIn(build: Build, namespace: string | undefined): Resource[] | UnbuiltApp {
-  const loaded = loadBuild(build, namespace);
-  return Array.isArray(loaded) ? loaded.flatMap(({ resources }) => resources.filter(isDefinition)) : loaded;
 }
 
 function addressesIn(definitions: readonly Resource[], root: string): SourceAddress[] {
@@ -127,31 +121,6 @@ export async function deploymentsOf(
   return discovery.deployments;
 }
 
-async function readDefinitions(
-  { paths }: ArgoSettings,
-  workspace: Workspace,
-): Promise<{ definitions: Resource[]; missing: MissingApp[] }> {
-  const noun = 'list of Applications';
-  const matches = paths.map((entry) => ({ ...matchesOf(entry, workspace, { noun }), place: entry.place }));
-  const results = await Promise.all(
-    matches.flatMap(({ found, place }) =>
-      found.map(async ({ name, fromRoot }) => {
-        const read = definitionsIn(
-          await workspace.build({ name, sources: [{ path: fromRoot }], root: workspace.root }),
-          undefined,
-        );
-        return Array.isArray(read)
-          ? { definitions: read, missing: [] }
-          : { definitions: [], missing: [unbuilt({ name, noun, place }, read)] };
-      }),
-    ),
-  );
-  return {
-    definitions: results.flatMap(({ definitions }) => definitions),
-    missing: [...matches, ...results].flatMap(({ missing }) => missing),
-  };
-}
-
 function nothingFound({ destination, place }: ArgoSettings, deployments: readonly Deployment[]): MissingApp {
   const others = [...new Set(deployments.flatMap((each) => namesOf(each.destination)))];
   const cause =
@@ -173,7 +142,7 @@ export async function applicationsOf(
     const names = namesOf(destination);
     return wanted === undefined || names.length === 0 || names.includes(wanted);
   };
-  const { definitions, missing } = await readDefinitions(settings, workspace);
+  const { definitions, missing } = await readDefinitions(settings.paths, workspace);
   const deployments = await deploymentsOf(definitions, workspace, { repoURL: settings.repoURL, isWanted });
   const lists = deployments
     .filter(({ destination }) => isWanted(destination))

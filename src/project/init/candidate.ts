@@ -26,6 +26,8 @@ export interface Candidate {
   readonly environment: string | undefined;
   /** Why it stands commented out. */
   readonly cause: string | undefined;
+  /** How to get a program that it needs and that is not installed. */
+  readonly missingProgram: string | undefined;
   /** The identities of its objects, in order. */
   readonly objects: readonly string[];
   /** Those that some function reads. */
@@ -66,6 +68,7 @@ export async function tryEntry(
     paths: directory === undefined ? [entry.path] : loaded.map(({ input }) => input.name),
     environment,
     cause: Array.isArray(result) ? undefined : result.message,
+    missingProgram: !build.built && build.cause === 'missing-program' ? build.remedy : undefined,
     objects: resources
       .filter(({ kind, apiVersion, isContext }) => kind !== '' && apiVersion !== '' && !isContext)
       // An object with a generateName is new each time.

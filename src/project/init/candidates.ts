@@ -4,7 +4,7 @@ import { KUSTOMIZATION_FILES } from '../../apps/folder-kinds';
 import type { Workspace } from '../workspace';
 import { type Candidate, coveredBy, tryEntry } from './candidate';
 import { plainCandidates } from './plain-folders';
-import { type Folder, survey } from './survey';
+import { type Folder, survey } from '../survey';
 
 const VALUES_FILE = /^values[-.](.+)\.ya?ml$/;
 

@@ -18,6 +18,8 @@ export interface NewProject {
   readonly clusters: number;
   readonly apps: number;
   readonly commentedOut: number;
+  /** How to get each program for want of which apps stand commented out. */
+  readonly missingPrograms: readonly string[];
 }
 
 const RELAXED: readonly KustomizeFlags[] = [
@@ -97,5 +99,6 @@ export async function draftProject(folder: string, onProgress?: ProgressListener
     clusters: clusters.filter(hasApps).length,
     apps: argo.clusters.reduce((sum, { appCount }) => sum + appCount, active),
     commentedOut: entries.length - active,
+    missingPrograms: [...new Set(entries.flatMap(({ missingProgram }) => missingProgram ?? []))],
   };
 }

@@ -4,7 +4,7 @@ import { TYPES } from '../../resource/known-types';
 import { isFile } from '../files';
 import type { Workspace } from '../workspace';
 import { type Candidate, type Entry, environmentOf, isQueued, tryEntry } from './candidate';
-import type { Folder } from './survey';
+import type { Folder } from '../survey';
 
 /** A file that does not parse is worth a word only if it was meant as a manifest. */
 function looksLikeManifest(path: string): boolean {

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { CHART_FILE, IGNORE_FILE, isManifestFile, KUSTOMIZATION_FILES } from '../../apps/folder-kinds';
-import { onPath } from '../../io/read-bytes';
-import { entriesOfFolder, isFile } from '../files';
+import { CHART_FILE, IGNORE_FILE, isManifestFile, KUSTOMIZATION_FILES } from '../apps/folder-kinds';
+import { onPath } from '../io/read-bytes';
+import { entriesOfFolder, isFile } from './files';
 
 /** A folder that may hold an app. */
 export interface Folder {
