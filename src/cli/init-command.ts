@@ -19,7 +19,10 @@ export async function init({ operands: [folder = '.', extra] }: Invocation): Pro
     throw new InputError(`${existing} is there already. Edit it, or move it away and run init again`);
   }
 
-  const { text, clusters, apps, commentedOut, missingPrograms } = await draftProject(realpathSync.native(folder), progressLine());
+  const { text, clusters, apps, commentedOut, missingPrograms } = await draftProject(
+    realpathSync.native(folder),
+    progressLine(),
+  );
   const file = join(folder, PROJECT_FILE);
   onPath(file, 'written', () => writeFileSync(file, text, { flag: 'wx' }));
   const lines = [

@@ -47,7 +47,13 @@ export function workspaceOf(
       const within = [...own.map((path) => join(root, path)), ...context].filter((path) =>
         folders.some((each) => each !== path && isInside(each, path)),
       );
-      const settings = { root, namesFrom: cwd, others: [join(folder, basename(file)), ...within], kueueVersion, ...kustomize };
+      const settings = {
+        root,
+        namesFrom: cwd,
+        others: [join(folder, basename(file)), ...within],
+        kueueVersion,
+        ...kustomize,
+      };
       return build({ name, sources, namespace, releaseName, variables }, settings);
     },
   };

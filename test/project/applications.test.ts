@@ -112,12 +112,19 @@ test('a file that does not parse hides no Application beside it', async () => {
 
 test('a project is read through a link to its folder', async () => {
   const cwd = repository({});
-  symlinkSync(repository(withApplications([TEAM], { 'team/.argocd-source.yaml': { directory: {} } })), join(cwd, 'link'));
+  symlinkSync(
+    repository(withApplications([TEAM], { 'team/.argocd-source.yaml': { directory: {} } })),
+    join(cwd, 'link'),
+  );
   expect((await checkFolder(cwd, { paths: ['link'] })).verdicts).toEqual(['prod team a admissible']);
 });
 
 test("the Application of Kueue's chart tells its version", async () => {
-  const kueue = application('kueue', { repoURL: 'registry.k8s.io/kueue/charts', chart: 'kueue', targetRevision: '0.14.2' });
+  const kueue = application('kueue', {
+    repoURL: 'registry.k8s.io/kueue/charts',
+    chart: 'kueue',
+    targetRevision: '0.14.2',
+  });
   expect((await checkFiles(withApplications([kueue, TEAM]))).clusters[0].kueueVersion).toBe('0.14.2');
 });
 

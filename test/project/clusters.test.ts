@@ -248,12 +248,20 @@ test('200 apps in two clusters are built once each, and each cluster is modelled
 });
 
 describe('paths without a project file', () => {
-  const overlay = (folder, objects) => ({ [`${folder}/kustomization.yaml`]: { resources: ['all.yaml'] }, [`${folder}/all.yaml`]: objects });
+  const overlay = (folder, objects) => ({
+    [`${folder}/kustomization.yaml`]: { resources: ['all.yaml'] },
+    [`${folder}/all.yaml`]: objects,
+  });
   const teams = { ...overlay('team/prod', jobOf('a', 4)), ...overlay('team/dev', jobOf('a', 3)) };
 
   test('overlays that clash are clusters, and what belongs to none is judged once', async (context) => {
     need(context, 'kustomize');
-    const files = { ...teams, ...overlay('platform/prod', queues(8)), ...overlay('platform/dev', queues(2)), 'job.yaml': jobOf('b') };
+    const files = {
+      ...teams,
+      ...overlay('platform/prod', queues(8)),
+      ...overlay('platform/dev', queues(2)),
+      'job.yaml': jobOf('b'),
+    };
     expect(await checkFiles(files, complete)).toMatchObject({
       verdicts: ['b unknown', 'dev a inadmissible', 'prod a admissible'],
       errors: [{ code: 'exceeds-quota' }],
@@ -263,7 +271,10 @@ describe('paths without a project file', () => {
   test('an overlay whose queues may lie in one of another name is not complete', async (context) => {
     need(context, 'kustomize');
     const files = { ...teams, ...overlay('platform/east', queues(8)), ...overlay('platform/west', queues(2)) };
-    expect(await checkFiles(files, complete)).toMatchObject({ verdicts: ['dev a unknown', 'prod a unknown'], errors: [] });
+    expect(await checkFiles(files, complete)).toMatchObject({
+      verdicts: ['dev a unknown', 'prod a unknown'],
+      errors: [],
+    });
   });
 
   test('every file that does not parse is named at once', async () => {

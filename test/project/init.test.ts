@@ -119,6 +119,18 @@ test("what cannot be built stands commented out, and kustomize's flags are found
   expect(errors).toEqual([]);
 });
 
+test('the queues of an overlay with a remote base are still read', async (context) => {
+  need(context, 'kustomize');
+  const overlay = (name, cpu) => ({
+    [`kueue/${name}/kustomization.yaml`]: kustomization('https://git.example.invalid/kueue', 'queues'),
+    [`kueue/${name}/queues/kustomization.yaml`]: kustomization('all.yaml'),
+    [`kueue/${name}/queues/all.yaml`]: queues(cpu),
+    [`team/${name}/job.yaml`]: jobOf('a', 4),
+  });
+  const { verdicts } = await initAndCheck(repository({ ...overlay('east', 8), ...overlay('west', 2) }));
+  expect(verdicts).toEqual(['east team/east a admissible', 'west team/west a inadmissible']);
+});
+
 test('a chart is an app for each of its value files', async (context) => {
   need(context, 'helm');
   const chart = (name) => ({
@@ -190,5 +202,8 @@ test('init && check works on an empty folder, and init never overwrites', () => 
 
 test('init says which program is missing', () => {
   const cwd = repository({ 'app/kustomization.yaml': kustomization('job.yaml'), 'app/job.yaml': jobOf('a') });
-  expect(cli(['init'], { cwd, env: { PATH: '' } })).toMatchObject({ status: 0, stdout: expect.stringMatching(/A program is missing.*kustomize/) });
+  expect(cli(['init'], { cwd, env: { PATH: '' } })).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/A program is missing.*kustomize/),
+  });
 });

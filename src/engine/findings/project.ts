@@ -5,7 +5,7 @@ export const PROJECT_FINDINGS = defineFindings({
   'app-not-checked': {
     severity: 'warning',
     about:
-      'An Application comes from another repository, or from a generator that needs a cluster. Its cluster no longer counts as complete.',
+      'An app cannot be built offline: it needs a network, another repository, a cluster, Jsonnet or another plugin. Its cluster no longer counts as complete.',
     remedy: "Supply its objects as the cluster's context.",
   },
 });

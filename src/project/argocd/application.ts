@@ -84,7 +84,9 @@ function folderOf({ repoURL, chart = '', path = '', targetRevision = '' }: ArgoS
   if (isFolder(join(repository.root, folder))) return folder;
   if (isPlaceholder(path)) throw new UnknowableOffline(`its path, ${path}, holds a placeholder`);
   if (!TIP.includes(targetRevision)) {
-    throw new UnknowableOffline(`it deploys the revision ${quote(targetRevision)}, and the working tree has no ${folder}`);
+    throw new UnknowableOffline(
+      `it deploys the revision ${quote(targetRevision)}, and the working tree has no ${folder}`,
+    );
   }
   throw new InputError(`there is no folder ${folder}${nearestPath(repository.root, folder)}`);
 }

@@ -20,7 +20,10 @@ interface Definitions {
 }
 
 function joined(parts: readonly Definitions[]): Definitions {
-  return { definitions: parts.flatMap(({ definitions }) => definitions), missing: parts.flatMap(({ missing }) => missing) };
+  return {
+    definitions: parts.flatMap(({ definitions }) => definitions),
+    missing: parts.flatMap(({ missing }) => missing),
+  };
 }
 
 export function definitionsIn(build: Build, namespace?: string): Resource[] | UnbuiltApp {
@@ -53,7 +56,10 @@ async function read(path: string, place: FilePlace, workspace: Workspace): Promi
 export async function readDefinitions(paths: readonly ListedPath[], workspace: Workspace): Promise<Definitions> {
   const parts = paths.flatMap((entry) => {
     const { found, missing } = matchesOf(entry, workspace, { noun: NOUN });
-    return [Promise.resolve({ definitions: [], missing }), ...found.map(({ fromRoot }) => read(fromRoot, entry.place, workspace))];
+    return [
+      Promise.resolve({ definitions: [], missing }),
+      ...found.map(({ fromRoot }) => read(fromRoot, entry.place, workspace)),
+    ];
   });
   return joined(await Promise.all(parts));
 }

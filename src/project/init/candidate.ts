@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import type { AppSource } from '../../apps/app';
+import type { AppSource, UnbuiltApp } from '../../apps/app';
 import { QUEUE_NAME } from '../../k8s/kueue-keys';
 import { BUILT_IN_KINDS } from '../../kinds/table';
 import { KUEUE_GROUP } from '../../resource/known-types';
@@ -26,8 +26,7 @@ export interface Candidate {
   readonly environment: string | undefined;
   /** Why it stands commented out. */
   readonly cause: string | undefined;
-  /** How to get a program that it needs and that is not installed. */
-  readonly missingProgram: string | undefined;
+  readonly failure: UnbuiltApp | undefined;
   /** The identities of its objects, in order. */
   readonly objects: readonly string[];
   /** Those that some function reads. */
@@ -68,7 +67,7 @@ export async function tryEntry(
     paths: directory === undefined ? [entry.path] : loaded.map(({ input }) => input.name),
     environment,
     cause: Array.isArray(result) ? undefined : result.message,
-    missingProgram: !build.built && build.cause === 'missing-program' ? build.remedy : undefined,
+    failure: build.built ? undefined : build,
     objects: resources
       .filter(({ kind, apiVersion, isContext }) => kind !== '' && apiVersion !== '' && !isContext)
       // An object with a generateName is new each time.

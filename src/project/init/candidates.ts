@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path';
-import { usedByOthers } from '../../apps/kustomize/bases';
+import { isComponent, usedByOthers } from '../../apps/kustomize/bases';
 import { KUSTOMIZATION_FILES } from '../../apps/folder-kinds';
+import { KUEUE_GROUP } from '../../resource/known-types';
 import type { Workspace } from '../workspace';
 import { type Candidate, coveredBy, tryEntry } from './candidate';
 import { plainCandidates } from './plain-folders';
@@ -26,6 +27,17 @@ function candidatesIn(folder: Folder, workspace: Workspace): Promise<Candidate[]
   );
 }
 
+/** An overlay with a remote base cannot be built, but the queues that it keeps in a kustomization of its own can. */
+async function queuesWithin(overlay: Candidate, bases: readonly Folder[], workspace: Workspace): Promise<Candidate[]> {
+  const own = bases.filter(
+    ({ path, within }) => within === overlay.folder && !isComponent(join(workspace.folder, path)),
+  );
+  const parts = await Promise.all(own.map(({ path }) => tryEntry({ path }, workspace)));
+  return parts
+    .filter(({ read }) => read.some(({ group }) => group === KUEUE_GROUP))
+    .map((part) => ({ ...part, folder: overlay.folder }));
+}
+
 /** Builds all that may be an app: each kustomization that no other uses, then the charts and folders that none reads. */
 export async function findCandidates(workspace: Workspace): Promise<Candidate[]> {
   const folders = survey(workspace.folder);
@@ -34,6 +46,12 @@ export async function findCandidates(workspace: Workspace): Promise<Candidate[]>
   const bases = usedByOthers(kustomizations.map((path) => absolute(path)));
   const overlays = await Promise.all(
     kustomizations.filter((path) => !bases.has(absolute(path))).map((path) => tryEntry({ path }, workspace)),
+  );
+  const baseFolders = folders.filter(({ path }) => bases.has(absolute(path)));
+  const queues = await Promise.all(
+    overlays
+      .filter(({ failure }) => failure?.cause === 'remote')
+      .map((each) => queuesWithin(each, baseFolders, workspace)),
   );
 
   const isUsed = coveredBy(overlays.flatMap(({ dependsOn = [] }) => dependsOn));
@@ -46,7 +64,7 @@ export async function findCandidates(workspace: Workspace): Promise<Candidate[]>
       !files.some((name) => isUsed(absolute(path, name))),
   );
   const others = await Promise.all(unused.map((folder) => candidatesIn(folder, workspace)));
-  return [...overlays, ...others.flat()]
+  return [...overlays, ...queues.flat(), ...others.flat()]
     .filter(({ cause, objects, read }) => cause !== undefined || objects.length + read.length > 0)
     .sort((left, right) => (left.entry.path < right.entry.path ? -1 : left.entry.path > right.entry.path ? 1 : 0));
 }

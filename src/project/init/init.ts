@@ -99,6 +99,10 @@ export async function draftProject(folder: string, onProgress?: ProgressListener
     clusters: clusters.filter(hasApps).length,
     apps: argo.clusters.reduce((sum, { appCount }) => sum + appCount, active),
     commentedOut: entries.length - active,
-    missingPrograms: [...new Set(entries.flatMap(({ missingProgram }) => missingProgram ?? []))],
+    missingPrograms: [
+      ...new Set(
+        entries.flatMap(({ failure }) => (failure?.cause === 'missing-program' ? (failure.remedy ?? []) : [])),
+      ),
+    ],
   };
 }
