@@ -1,7 +1,8 @@
 import type { Field } from '../resource/field';
-import { formatPath, nodeAt, withNodeAt } from '../resource/path';
+import { formatPath, nodeAt, type Path, withNodeAt } from '../resource/path';
 import { fromData } from '../yaml/data';
-import { type Data, type Node, scalar, sequence } from '../yaml/node';
+import { hasRepeats } from '../yaml/merge';
+import { type Data, isAbsent, mapping, type Node, sequence } from '../yaml/node';
 
 interface Reasoned {
   readonly at: Field;
@@ -20,11 +21,39 @@ export function canApply({ op, at }: Edit): boolean {
   return at.obstacle === undefined && (op === 'set' || !at.exists || at.node?.kind === 'sequence');
 }
 
-export function applyEdit(root: Node, edit: Edit): Node {
-  const { path } = edit.at;
-  const existing = nodeAt(root, path);
-  if (edit.op === 'set' && existing !== undefined) throw new Error(`an edit would overwrite ${formatPath(path)}`);
+function appended(root: Node, { at, value }: Edit): Node {
+  const existing = nodeAt(root, at.path);
   const list = existing?.kind === 'sequence' ? existing : undefined;
-  const value = edit.op === 'set' ? scalar(edit.value) : sequence([...(list?.items ?? []), fromData(edit.value)], list);
-  return withNodeAt(root, path, value) ?? root;
+  return withNodeAt(root, at.path, sequence([...(list?.items ?? []), fromData(value)], list)) ?? root;
+}
+
+function withNewKeys(root: Node, path: Path, edits: readonly Edit[]): Node {
+  const existing = nodeAt(root, path);
+  const map = existing?.kind === 'mapping' ? existing : mapping();
+  const keys = map.keys.concat(edits.map(({ at }) => at.key));
+  if (hasRepeats(keys) || !(map === existing || isAbsent(existing)))
+    throw new Error(`an edit would overwrite a value in ${formatPath(path)}`);
+  return (
+    withNodeAt(root, path, mapping(keys, map.values.concat(edits.map(({ value }) => fromData(value))), map)) ?? root
+  );
+}
+
+function isSameMap(left: Field | undefined, right: Field | undefined): boolean {
+  if (left === right || left === undefined || right === undefined) return left === right;
+  return left.step === right.step && isSameMap(left.parent, right.parent);
+}
+
+/** Keys that go into one map go in together, since a copy of the map for each would take quadratic time. */
+export function applyEdits(root: Node, edits: readonly Edit[]): Node {
+  let [result, first] = [root, 0];
+  for (const [index, edit] of edits.entries()) {
+    const next = edits[index + 1];
+    if (edit.op === 'set' && next?.op === 'set' && isSameMap(edit.at.parent, next.at.parent)) continue;
+    result =
+      edit.op === 'set'
+        ? withNewKeys(result, edit.at.parent?.path ?? [], edits.slice(first, index + 1))
+        : appended(result, edit);
+    first = index + 1;
+  }
+  return result;
 }

@@ -34,7 +34,6 @@ export interface Outcome {
   readonly edits: Edit[];
   readonly findings: Finding[];
   readonly previews?: readonly Preview[];
-  readonly workloads?: unknown;
   readonly prediction?: Prediction | undefined;
 }
 

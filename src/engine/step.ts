@@ -2,7 +2,7 @@ import { Inventory } from '../resource/inventory';
 import type { Origin, Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';
 import { skips } from './annotations';
-import { applyEdit, canApply, type Edit } from './edit';
+import { applyEdits, canApply, type Edit } from './edit';
 import { type Finding, finding } from './finding';
 import { COMMON } from './findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from './function';
@@ -57,7 +57,7 @@ export function editStep(
   const allowed = edits.filter(({ at }) => !frozen.has(at.resource.origin));
   const applied = groupBy(allowed.filter(canApply), ({ at }) => at.resource);
   const edited = (resource: Resource): Resource =>
-    resource.with(applied.get(resource)?.reduce(applyEdit, resource.root) ?? resource.root);
+    resource.with(applyEdits(resource.root, applied.get(resource) ?? []));
   return {
     resources: applied.size === 0 ? resources : resources.map(edited),
     findings: findings.concat(allowed.filter((edit) => !canApply(edit)).map((edit) => skippedFinding(edit, fn))),
