@@ -31,8 +31,9 @@ function withNewKeys(root: Node, path: Path, edits: readonly Edit[]): Node {
   const existing = nodeAt(root, path);
   const map = existing?.kind === 'mapping' ? existing : mapping();
   const keys = map.keys.concat(edits.map(({ at }) => at.key));
-  if (hasRepeats(keys) || !(map === existing || isAbsent(existing)))
+  if (hasRepeats(keys) || !(map === existing || isAbsent(existing))) {
     throw new Error(`an edit would overwrite a value in ${formatPath(path)}`);
+  }
   return (
     withNodeAt(root, path, mapping(keys, map.values.concat(edits.map(({ value }) => fromData(value))), map)) ?? root
   );

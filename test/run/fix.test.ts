@@ -1,0 +1,160 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { checkWithFixes } from '../../src/run/fix/fix';
+import { platform } from '../support/build';
+import { cli, folder, need } from '../support/programs';
+import { toStream } from '../support/run';
+
+const LABEL = 'kueue.x-k8s.io/queue-name: team';
+const job = (metadata, spec = '') => `apiVersion: batch/v1
+kind: Job
+metadata:
+  name: train  # keep
+  namespace: ml
+${metadata}spec:
+${spec}  template:
+    spec:
+      containers: [{name: main, resources: {requests: {cpu: 1}}}]
+`;
+const LABELLED = `  labels:\n    ${LABEL}\n`;
+const queue = (quota, cohort = '') => `apiVersion: kueue.x-k8s.io/v1beta2
+kind: ClusterQueue
+metadata: {name: other}
+spec:
+${cohort}  namespaceSelector: {}
+  resourceGroups:
+  - coveredResources: [memory]
+    flavors:
+    - name: cheap
+      resources:
+      - name: memory
+        nominalQuota: ${quota}
+`;
+const QUEUES = { 'queues.yaml': toStream(platform()) };
+const read = (root, name = 'app.yaml') => readFileSync(join(root, name), 'utf8');
+const fix = (cwd, ...args) => cli(['check', '--fix', '.', ...args], { cwd });
+const fixable = (cwd) => checkWithFixes({ paths: ['.'], context: [], configs: [], cwd });
+
+const REPAIRS = [
+  { name: 'suspend-set', before: job(LABELLED, '  suspend: true\n'), after: job(LABELLED) },
+  { name: 'quota-respelled', before: queue('"1024Mi"  # a GiB'), after: queue('"1Gi"  # a GiB') },
+  {
+    name: 'a renamed field',
+    before: queue('1Gi', '  cohort: all # ours\n'),
+    after: queue('1Gi', '  cohortName: all # ours\n'),
+  },
+  {
+    name: 'the only annotation',
+    before: job(`  annotations:\n    ${LABEL} # why\n`),
+    after: job(`  labels:\n    ${LABEL} # why\n`),
+  },
+  {
+    name: 'one annotation of several',
+    before: job(`  labels:\n    a: b\n  annotations:\n    ${LABEL}\n    c: d\n`),
+    after: job(`  labels:\n    a: b\n    ${LABEL}\n  annotations:\n    c: d\n`),
+  },
+];
+
+describe.for(REPAIRS)('$name', ({ before, after }) => {
+  test.for([
+    { saved: 'plainly', as: (text) => text },
+    {
+      saved: 'with CRLF, between other documents',
+      as: (text) => `# top\n---\n${text}---\n# end\n`.replaceAll('\n', '\r\n'),
+    },
+    {
+      saved: 'in a List',
+      as: (text) => `apiVersion: v1\nkind: List\nitems:\n- ${text.trimEnd().replaceAll('\n', '\n  ')}\n`,
+    },
+  ])('is repaired, and no other byte changes, saved $saved', async ({ as }) => {
+    const { report, changes } = await fixable(folder({ ...QUEUES, 'app.yaml': as(before) }));
+    expect(changes().map(({ text }) => text)).toEqual([as(after)]);
+    const [{ start, end, text }] = report.findings.flatMap((finding) => finding.fix?.edits ?? []);
+    expect(as(before).slice(0, start.offset) + text + as(before).slice(end.offset)).toBe(as(after));
+  });
+});
+
+test('--fix also makes the repairs that the first ones bring to light, and a second run changes nothing', () => {
+  const root = folder({ ...QUEUES, 'app.yaml': `\uFEFF${job(`  annotations:\n    ${LABEL}\n`, '  suspend: true\n')}` });
+  expect(fix(root, '--fail-on=warning')).toMatchObject({ status: 0, stderr: 'fixed app.yaml\n' });
+  expect(read(root)).toBe(`\uFEFF${job(LABELLED)}`);
+  expect(fix(root)).toMatchObject({ status: 0, stderr: '' });
+});
+
+test('--diff prints the repairs, and writes nothing', () => {
+  const root = folder({ ...QUEUES, 'app.yaml': REPAIRS[0].before });
+  expect(fix(root, '--diff').stdout).toMatch(/^--- app\.yaml\n[^]*\n- {2}suspend: true\n/);
+  expect(read(root)).toBe(REPAIRS[0].before);
+});
+
+test('a finding that is off or ignored is not repaired, nor is the context or a shared anchor', async () => {
+  const ignored = job(`${LABELLED}  annotations: {krm-propagate.dev/ignore: suspend-set}\n`, '  suspend: true\n');
+  const shared = `${queue('&all 1024Mi')}        lendingLimit: *all\n`.replace('spec:\n', 'spec:\n  cohortName: all\n');
+  const { report, changes } = await fixable(folder({ ...QUEUES, 'app.yaml': ignored, 'shared.yaml': shared }));
+  expect(report.findings.map(({ code }) => code)).toContain('quota-respelled');
+  expect(changes()).toEqual([]);
+
+  const root = folder({ 'app/app.yaml': REPAIRS[0].before, 'context.yaml': queue('1024Mi') });
+  cli(['check', '--fix', 'app', '--context=context.yaml', '--severity=suspend-set=off'], { cwd: root });
+  expect([read(root, 'app/app.yaml'), read(root, 'context.yaml')]).toEqual([REPAIRS[0].before, queue('1024Mi')]);
+});
+
+test.for([
+  ['--fix', '-'],
+  ['--diff', '.'],
+])('check %s is refused', (args) => {
+  expect(cli(['check', ...args], { cwd: folder(QUEUES), input: '' })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--fix'),
+  });
+});
+
+describe('behind a builder', () => {
+  const SUSPENDED = REPAIRS[0].before;
+  const project = (...paths) => ({
+    ...QUEUES,
+    'krm-propagate.yaml': `apiVersion: krm-propagate.dev/v1alpha1\nkind: Project\nmetadata: {name: p}\nspec:\n  clusters:\n${paths
+      .map((path) => `  - {name: ${path}, context: [queues.yaml], apps: [{path: ${path}}]}\n`)
+      .join('')}`,
+    'base/kustomization.yaml': 'resources: [app.yaml]\n',
+    'base/app.yaml': SUSPENDED,
+    'a/kustomization.yaml': 'resources: [../base]\nnamePrefix: a-\n',
+  });
+  const patched = (operation) => `resources: [../base]\npatches:\n- target: {kind: Job}\n  patch: '- ${operation}'\n`;
+
+  test("a kustomization's source file is repaired, once for all overlays", (context) => {
+    need(context, 'kustomize');
+    const root = folder({ ...project('a', 'b'), 'b/kustomization.yaml': 'resources: [../base]\n' });
+    expect(fix(root, '--fail-on=warning').status).toBe(0);
+    expect(read(root, 'base/app.yaml')).toBe(job(LABELLED));
+  });
+
+  test('unless an overlay runs the job outside the queue', (context) => {
+    need(context, 'kustomize');
+    const root = folder({
+      ...project('a', 'b'),
+      'b/kustomization.yaml': patched('{op: remove, path: /metadata/labels}'),
+    });
+    expect(fix(root).stdout).toContain('suspend-set');
+    expect(read(root, 'base/app.yaml')).toBe(SUSPENDED);
+  });
+
+  test('repairs that break a build are taken back', (context) => {
+    need(context, 'kustomize');
+    const root = folder({ ...project('a', 'b'), 'b/kustomization.yaml': patched('{op: remove, path: /spec/suspend}') });
+    expect(fix(root)).toMatchObject({ status: 2, stderr: expect.stringContaining('taken back') });
+    expect(read(root, 'base/app.yaml')).toBe(SUSPENDED);
+  });
+
+  test("a chart's template is never edited, even one that is plain YAML", (context) => {
+    need(context, 'helm');
+    const root = folder({
+      ...project('chart'),
+      'chart/Chart.yaml': 'apiVersion: v2\nname: c\nversion: 1.0.0\n',
+      'chart/templates/app.yaml': SUSPENDED,
+    });
+    expect(fix(root).stdout).toContain('suspend-set');
+    expect(read(root, 'chart/templates/app.yaml')).toBe(SUSPENDED);
+  });
+});
