@@ -2,6 +2,8 @@ import { describePlace, placeOf } from '../../src/engine/places';
 import type { Explanation } from '../../src/engine/report-data';
 import type { Container } from '../../src/k8s/pod';
 import type { Admission } from '../../src/kueue/admission';
+import type { Cluster } from '../../src/kueue/cluster/cluster';
+import { liveLines } from '../../src/kueue/live-status';
 import { type PodSetAssignment, usageAt } from '../../src/kueue/scheduler/assignment';
 import type { Demand } from '../../src/kueue/workload/demand';
 import type { Field } from '../../src/resource/field';
@@ -15,15 +17,13 @@ function placeText(at: Field): string {
   return place === undefined ? '' : ` (${describePlace(place)})`;
 }
 
-function queueLines({ membership, queue, workload }: Admission): string[] {
+function queueLines({ membership, queue, workload, exemption }: Admission): string[] {
+  if (exemption !== undefined) return [];
   if (membership === undefined) return [`none: Kueue is not known to manage this ${workload.resource.kind}`];
   const { queueName, by, at } = membership;
-  const how = by === 'default' ? "the namespace's default" : `named by its ${by}`;
-  const lines = [
-    queueName === undefined
-      ? 'none is named'
-      : `LocalQueue "${queueName}", ${how}${by === 'default' ? '' : placeText(at)}`,
-  ];
+  const unnamed = by === 'default' ? "the namespace's default" : by;
+  const how = by.endsWith('label') ? `named by its ${by}${placeText(at)}` : unnamed;
+  const lines = [queueName === undefined ? 'none is named' : `LocalQueue "${queueName}", ${how}`];
   if (queue === undefined) return lines;
   const { root, parent } = queue.spec;
   return [
@@ -69,11 +69,21 @@ function demandLines({ verdict }: Admission, podSet: PodSetAssignment): string[]
   ];
 }
 
-export function explanationOf(admission: Admission): Explanation {
+/** What Kueue sees: the workload itself, or the pods or child Jobs that are queued in its place. */
+export function queuedParts(admission: Admission): readonly Admission[] {
+  return admission.parts.length > 0 ? admission.parts : [admission];
+}
+
+export function explanationOf(admission: Admission, cluster: Cluster): Explanation {
+  const parts = queuedParts(admission);
+  const apart =
+    admission.parts.length > 0
+      ? [`its pods or Jobs are queued one by one, not the ${admission.workload.resource.kind} as a whole`]
+      : [];
   return {
     isManaged: admission.membership !== undefined,
-    queue: queueLines(admission),
-    demands: admission.podSets.map((podSet) => demandLines(admission, podSet)),
-    live: [],
+    queue: [...apart, ...new Set(parts.flatMap(queueLines))],
+    demands: parts.flatMap((part) => part.podSets.map((podSet) => demandLines(part, podSet))),
+    live: liveLines(admission, cluster),
   };
 }

@@ -42,7 +42,7 @@ function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Ou
     findings.push(...workloadFieldFindings(admission));
     if (wantsVerdicts) admissions.push(admission);
   }
-  const prediction = wantsVerdicts ? predictionOf(admissions, kueue, kueue.cluster.release.version) : undefined;
+  const prediction = wantsVerdicts ? predictionOf(admissions, kueue) : undefined;
   return {
     edits: [],
     findings: [...causes.findings(), ...findings],

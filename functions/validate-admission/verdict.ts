@@ -1,5 +1,5 @@
 import type { FlavorAttempt, PredictedWorkload, Prediction } from '../../src/engine/report-data';
-import type { PodSetReport, WorkloadReport } from '../../src/engine/report-types';
+import type { PodSetReport } from '../../src/engine/report-types';
 import type { Admission, Kueue } from '../../src/kueue/admission';
 import type { Ceiling } from '../../src/kueue/cluster/queue';
 import {
@@ -11,7 +11,7 @@ import {
 import { describeCeiling } from '../../src/kueue/scheduler/quota-fit';
 import { formatQuantity } from '../../src/resource/quantity';
 import { remembered } from '../../src/support/collections';
-import { explanationOf } from './explanation';
+import { explanationOf, queuedParts } from './explanation';
 import { queueTreeOf } from './queue-tree';
 
 const CEILING_TEXTS = new WeakMap<Ceiling, string>();
@@ -48,11 +48,6 @@ function podSetReport(admission: Admission, podSet: PodSetAssignment): PodSetRep
   };
 }
 
-export function workloadReport(admission: Admission): WorkloadReport {
-  const podSets = admission.podSets.map((podSet) => podSetReport(admission, podSet));
-  return { ...admission.workload.resource.ref, verdict: admission.verdict, podSets };
-}
-
 function attemptsOf(
   { resources, attempts, flavor: chosen }: ResourceGroupAssignment,
   decided: boolean,
@@ -86,31 +81,34 @@ function borrows({ podSets }: Admission): boolean {
 }
 
 function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
-  const { workload, verdict, membership, queue } = admission;
-  const decided = isDecided(admission);
+  const { workload, verdict, exemption, owner } = admission;
+  const parts = queuedParts(admission);
   return {
     ...workload.resource.ref,
     verdict,
-    localQueue: membership?.queueName,
-    clusterQueue: queue?.spec.name,
-    borrows: decided && borrows(admission),
-    podSets: (admission.parts.length > 0 ? admission.parts : [admission]).flatMap((part) =>
+    exemption,
+    owner: owner?.ref,
+    localQueue: parts[0]?.membership?.queueName,
+    clusterQueue: parts[0]?.queue?.spec.name,
+    borrows: parts.some((part) => isDecided(part) && borrows(part)),
+    podSets: parts.flatMap((part) =>
       part.podSets.map((podSet) => ({
         ...podSetReport(part, podSet),
+        copies: part.membership?.replicas.count ?? 1,
         attempts: podSet.resourceGroups.flatMap((group) => attemptsOf(group, isDecided(part))),
       })),
     ),
   };
 }
 
-export function predictionOf(admissions: readonly Admission[], kueue: Kueue, _version?: string): Prediction {
+export function predictionOf(admissions: readonly Admission[], kueue: Kueue): Prediction {
   return {
     kueueVersion: kueue.cluster.release.version,
     workloads: admissions.map((admission) => ({
       resource: admission.workload.resource,
       entry: workloadEntry(admission),
       codes: admission.issues.map(({ code }) => code),
-      explain: () => explanationOf(admission),
+      explain: () => explanationOf(admission, kueue.cluster),
     })),
     queueTree: () => queueTreeOf(kueue),
   };

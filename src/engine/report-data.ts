@@ -48,6 +48,8 @@ export interface FlavorAttempt {
 }
 
 export interface PodSetEntry extends PodSetReport {
+  /** How many Workloads have it, as where each replica is queued alone. */
+  readonly copies: number;
   readonly attempts: readonly FlavorAttempt[];
   /** The node labels whose values `domains` holds. */
   readonly levels?: readonly string[] | undefined;

@@ -39,6 +39,10 @@ export interface WorkloadReport extends ResourceName, ProjectPlace {
   readonly file?: string | undefined;
   readonly line?: number | undefined;
   readonly verdict: 'admissible' | 'inadmissible' | 'held' | 'unknown' | 'unqueued';
+  /** Why an `unqueued` one is not judged: it has ended, its owner's Workload covers it, or it has no pods at present. */
+  readonly exemption?: 'finished' | 'child' | 'idle' | undefined;
+  /** In an export, the workload that it comes from. */
+  readonly owner?: ResourceName | undefined;
   /** Whether the pods get nodes, on the idle nodes supplied. */
   readonly runs?: 'all' | 'some' | 'none' | 'unknown' | undefined;
   /** All the pods of all replicas, and a bound on those that can run at once. */

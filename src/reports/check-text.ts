@@ -12,7 +12,7 @@ import {
   sortedChanges,
 } from './changes';
 import { type Group, groupRepeats, isSerious } from './groups';
-import { checkSummary, coverageLines, describePods, VERDICTS } from './summary';
+import { checkSummary, coverageLines, describePods, underOwners, VERDICTS } from './summary';
 import { type Look, type Paint, safe, type Style } from './terminal';
 import { formatGroup, labelOf, VERDICT_STYLES } from './text';
 
@@ -31,15 +31,15 @@ function clusterHeading(cluster: string | undefined, paint: Paint): string {
 }
 
 function workloadRows(workloads: readonly WorkloadEntry[], paint: Paint): string {
-  const width = workloads.reduce(
-    (most, each) => Math.max(most, Math.min(WIDEST_NAME, describeResource(each).length)),
-    0,
-  );
+  const names = new Set(workloads.map(describeResource));
+  const isUnder = ({ owner }: WorkloadEntry): boolean => owner !== undefined && names.has(describeResource(owner));
+  const nameOf = (workload: WorkloadEntry): string => `${isUnder(workload) ? '└ ' : ''}${describeResource(workload)}`;
+  const width = workloads.reduce((most, each) => Math.max(most, Math.min(WIDEST_NAME, nameOf(each).length)), 0);
   const row = (workload: WorkloadEntry): string => {
-    const text = `${describeResource(workload).padEnd(width)}  ${describePods(workload)}`;
+    const text = `${nameOf(workload).padEnd(width)}  ${describePods(workload)}`;
     return `${paint(VERDICT_STYLES[workload.verdict], workload.verdict.padEnd(12))}  ${safe(text.trimEnd())}\n`;
   };
-  return workloads.map(row).join('');
+  return underOwners(workloads).map(row).join('');
 }
 
 /** Every workload that cannot run keeps its row. */

@@ -4,7 +4,7 @@ import type { ExplainedWorkload, WorkloadState } from '../run/explain';
 import { groupBy } from '../support/collections';
 import { counted } from '../support/wording';
 import { type DomainTree, domainTree } from './domain-tree';
-import { describeReplicas, describeRuns, projectPlace } from './summary';
+import { describeExemption, describeReplicas, describeRuns, projectPlace } from './summary';
 import { type Paint, safe } from './terminal';
 import { formatGroup, VERDICT_STYLES } from './text';
 
@@ -40,7 +40,7 @@ function stateSections({ entry, explanation }: WorkloadState, when: string): [st
   const runs = describeRuns(entry);
   const running = [describeReplicas(entry), runs && `runs ${entry.runs}: ${runs}`].filter((line) => line !== undefined);
   return [
-    [`Queue${when}`, explanation.queue],
+    [`Queue${when}`, entry.exemption === 'idle' ? [`not judged: ${describeExemption(entry)}`] : explanation.queue],
     ...entry.podSets.map((podSet, index): [string, string[]] => [
       `Pod set "${podSet.name}"${when}`,
       [...(explanation.demands[index] ?? []), ...flavorLines(podSet), ...topologyLines(podSet)],

@@ -5,11 +5,27 @@ import { hasOpenCeiling, type QueuesReport, treeOf } from './queue-view';
 /** The public keys, picked from a report. */
 
 export function publicWorkload(workload: WorkloadEntry): WorkloadReport {
-  const { cluster, app, apiVersion, kind, namespace, name, file, line, verdict, runs, pods } = workload;
+  const { cluster, app, apiVersion, kind, namespace, name, file, line, verdict, exemption, owner, runs, pods } =
+    workload;
   const podSets = workload.podSets.map(({ name, count, usage, flavors, candidates, domains }) => {
     return { name, count, usage, flavors, candidates, domains };
   });
-  return { cluster, app, apiVersion, kind, namespace, name, file, line, verdict, runs, pods, podSets };
+  return {
+    cluster,
+    app,
+    apiVersion,
+    kind,
+    namespace,
+    name,
+    file,
+    line,
+    verdict,
+    exemption,
+    owner,
+    runs,
+    pods,
+    podSets,
+  };
 }
 
 export function publicFinding({ lines: _lines, fails: _fails, fix, ...finding }: FindingEntry): FindingReport {

@@ -54,11 +54,11 @@ export function amountOf(quantity: string): bigint {
 /** What workloads ask for together, by flavor and resource, on the flavors that each gets when it is alone. */
 export function demandOf(workloads: readonly WorkloadEntry[]): (flavor: string, resource: string) => bigint {
   const totals = new Map<string, bigint>();
-  for (const { podSets, replicas } of workloads) {
-    for (const { usage, flavors } of podSets) {
+  for (const { podSets } of workloads) {
+    for (const { usage, flavors, copies } of podSets) {
       for (const [resource, flavor] of Object.entries(flavors)) {
         const key = `${flavor} ${resource}`;
-        totals.set(key, (totals.get(key) ?? 0n) + amountOf(usage[resource] ?? '0') * BigInt(replicas?.wanted ?? 1));
+        totals.set(key, (totals.get(key) ?? 0n) + amountOf(usage[resource] ?? '0') * BigInt(copies));
       }
     }
   }

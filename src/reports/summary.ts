@@ -1,5 +1,6 @@
-import type { ClusterEntry, FindingEntry, Report, SourceLine, WorkloadEntry } from '../engine/report-data';
-import type { PodSetReport, ProjectPlace, WorkloadReport } from '../engine/report-types';
+import type { ClusterEntry, FindingEntry, PodSetEntry, Report, SourceLine, WorkloadEntry } from '../engine/report-data';
+import type { PodSetReport, ProjectPlace, ResourceName, WorkloadReport } from '../engine/report-types';
+import { describeResource } from '../resource/resource';
 import { groupBy } from '../support/collections';
 import type { Severity } from '../support/finding-type';
 import { counted } from '../support/wording';
@@ -34,9 +35,10 @@ export function chosenFlavors({ flavors }: PodSetReport): string[] {
   return [...new Set(Object.values(flavors))];
 }
 
-function describePodSet(podSet: PodSetReport): string {
+function describePodSet(podSet: PodSetEntry): string {
   const chosen = chosenFlavors(podSet);
-  const pods = `${podSet.count} × ${podSet.name}`;
+  const { name, count, copies } = podSet;
+  const pods = `${count * copies} × ${name}${copies === 1 ? '' : ` (${copies} Workloads)`}`;
   if (chosen.length === 0) return pods;
   const others = [...new Set(Object.values(podSet.candidates).flat())].filter((flavor) => !chosen.includes(flavor));
   return `${pods} on ${chosen.join(' + ')}${others.length === 0 ? '' : ` (or ${others.join(', ')})`}`;
@@ -56,8 +58,22 @@ export function describeReplicas({ replicas }: WorkloadEntry): string | undefine
   return `${replicas.admitted} of ${replicas.wanted} replicas are admitted${where === '' ? '' : `: ${where}`}`;
 }
 
+export function describeExemption({ exemption, owner }: WorkloadReport): string | undefined {
+  if (exemption === 'child') return `part of ${owner === undefined ? 'its owner' : describeResource(owner)}`;
+  return exemption && { finished: 'it has finished', idle: 'it has no pods at present' }[exemption];
+}
+
+/** Each workload that has an owner among them follows it. */
+export function underOwners(workloads: readonly WorkloadEntry[]): WorkloadEntry[] {
+  const keyOf = (cluster: string | undefined, name: ResourceName): string => `${cluster} ${describeResource(name)}`;
+  const owned = groupBy(workloads, ({ cluster, owner }) => owner && keyOf(cluster, owner));
+  const families = (owned.get(undefined) ?? []).flatMap((top) => [top, ...(owned.get(keyOf(top.cluster, top)) ?? [])]);
+  return [...new Set([...families, ...workloads])];
+}
+
 /** Its pod sets, and what is amiss with nodes where the verdict does not say it already. */
-export function describePods(workload: WorkloadReport): string {
+export function describePods(workload: WorkloadEntry): string {
+  if (workload.exemption !== undefined) return describeExemption(workload) ?? '';
   const { verdict, runs, podSets } = workload;
   const shortfall =
     runs === 'all' || verdict === 'inadmissible' || verdict === 'held' ? undefined : describeRuns(workload);
@@ -68,8 +84,13 @@ export function countOf(findings: readonly FindingEntry[], severity: Severity): 
   return findings.filter((finding) => finding.severity === severity).length;
 }
 
+/** One that is not judged does not run outside quota, so it is not counted as unqueued. */
+function standingOf({ verdict, exemption }: WorkloadReport): string {
+  return exemption === 'child' ? 'owned' : (exemption ?? verdict);
+}
+
 function verdictTally(workloads: readonly WorkloadReport[]): string {
-  const verdicts = [...groupBy(workloads, ({ verdict }) => verdict)].map(([name, all]) => `${all.length} ${name}`);
+  const verdicts = [...groupBy(workloads, standingOf)].map(([name, all]) => `${all.length} ${name}`);
   return `${counted(workloads.length, 'workload')}: ${verdicts.join(', ')}`;
 }
 

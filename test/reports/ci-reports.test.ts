@@ -123,7 +123,7 @@ describe('SARIF', () => {
       'app/job.yaml': job({ suspend: true }),
       'app/queue.yaml': queues.replace('nominalQuota: 4', 'nominalQuota: 4000m'),
     });
-    const changes = validRun(report('sarif', root)).results.flatMap(({ fixes }) => fixes?.[0].artifactChanges ?? []);
+    const changes = validRun(report('sarif', root)).results.flatMap(({ fixes }) => fixes[0].artifactChanges);
     const fixed = changes.map(({ artifactLocation: { uri }, replacements: [{ deletedRegion, insertedContent }] }) => {
       const text = readFileSync(join(root, uri), 'utf8');
       const offset = (line, column) =>
@@ -141,8 +141,7 @@ describe('SARIF', () => {
       );
     });
     cli(['check', 'app', '--context', 'platform', '--fix'], { cwd: root });
-    expect(fixed).toEqual(changes.map(({ artifactLocation: { uri } }) => readFileSync(join(root, uri), 'utf8')));
-    expect(fixed).not.toEqual([]);
+    expect(fixed).toEqual(['app/job.yaml', 'app/queue.yaml'].map((name) => readFileSync(join(root, name), 'utf8')));
   });
 
   test('is a whole log when there is nothing to report', () => {

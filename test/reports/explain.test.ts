@@ -1,12 +1,14 @@
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { FUNCTIONS } from '../../functions';
+import { checkText } from '../../src/reports/check-text';
 import { explanationText } from '../../src/reports/explain-text';
+import { checkJson } from '../../src/reports/json';
 import { NO_COLOUR } from '../../src/reports/terminal';
 import { loadUnits } from '../../src/run/check';
 import { explainWorkloads } from '../../src/run/explain';
-import { jobSet, platform, queued } from '../support/build';
+import { jobSet, kueue, platform, queued } from '../support/build';
 import { cli } from '../support/programs';
-import { folderOf, namedJob, requestFor, TWO_CLUSTERS } from './support';
+import { folderOf, namedJob, PLAIN, reportOn, requestFor, TWO_CLUSTERS } from './support';
 
 async function explained(target, files, options = {}, request = {}) {
   const { units, unchecked } = await loadUnits(requestFor(files, options, request));
@@ -54,4 +56,63 @@ test('a workload that is not found gets the nearest name, or the reason', async 
   );
   const skipped = namedJob('a', 1, {}, { annotations: { 'krm-propagate.dev/skip': 'true' } });
   await expect(explained('Job/a', { 'a.yaml': [skipped] })).rejects.toThrow('krm-propagate.dev/skip');
+});
+
+describe('a live export', () => {
+  const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
+    ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
+  });
+  const liveJob = (name, cpu) => namedJob(name, cpu, {}, { uid: `uid-${name}` });
+  const workloadOf = (owner, status) => ({
+    ...kueue(
+      'Workload',
+      `job-${owner.metadata.name}`,
+      { queueName: 'team', podSets: [{ name: 'main', count: 1, template: owner.spec.template }] },
+      { namespace: 'ml', ...ownedBy(owner) },
+    ),
+    status,
+  });
+
+  test("gives Kueue's own message for a pending job, and who holds its quota", async () => {
+    const [running, waiting] = [liveJob('running', 6), liveJob('waiting', 4)];
+    const admission = {
+      clusterQueue: 'shared',
+      podSetAssignments: [{ name: 'main', count: 1, flavors: { cpu: 'cheap' }, resourceUsage: { cpu: '6' } }],
+    };
+    const message = 'insufficient unused quota for cpu in flavor cheap, 2 more needed';
+    const items = [
+      ...platform(8),
+      running,
+      waiting,
+      workloadOf(running, {
+        admission,
+        conditions: ['QuotaReserved', 'Admitted'].map((type) => ({ type, status: 'True' })),
+      }),
+      workloadOf(waiting, { conditions: [{ type: 'QuotaReserved', status: 'False', reason: 'Pending', message }] }),
+    ];
+    const [text] = await explained('Job/waiting', { 'export.yaml': items });
+    expect(text).toMatch(
+      new RegExp(`: admissible\\n[^]*In the cluster\\n[^]*Kueue says: ${message}[^]*job-running.* holds 6 cpu`),
+    );
+  });
+
+  test('puts a child under its parent, and does not count what is not judged as unqueued', async () => {
+    const parent = jobSet({ workers: {} }, { uid: 'u1', labels: queued });
+    const child = namedJob('train-workers-0', 1, {}, { uid: 'u2', ...ownedBy(parent) });
+    const done = { ...liveJob('done', 100), status: { conditions: [{ type: 'Complete', status: 'True' }] } };
+    const files = { 'export.yaml': [...platform(8), child, done, parent] };
+    const report = await reportOn(files);
+    expect(checkText(report, PLAIN).split('\n').slice(0, 5)).toEqual([
+      'unqueued      Job ml/done               it has finished',
+      'admissible    JobSet ml/train           1 × workers on cheap',
+      'unqueued      └ Job ml/train-workers-0  part of JobSet ml/train',
+      '',
+      '3 workloads: 1 owned, 1 finished, 1 admissible. 0 errors, 0 warnings.',
+    ]);
+    expect(checkJson(report).workloads[0]).toMatchObject({
+      exemption: 'child',
+      owner: { kind: 'JobSet', name: 'train' },
+    });
+    expect((await explained('Job/done', files))[0]).toContain('In the cluster\n  it has finished, and is not judged');
+  });
 });

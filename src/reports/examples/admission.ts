@@ -1,6 +1,7 @@
 import {
   clusterQueue,
   complete,
+  configuration,
   example,
   type Examples,
   flavor,
@@ -80,13 +81,6 @@ export const ADMISSION_EXAMPLES: Examples = {
   'unknown-field': example([clusterQueue(['queueingStrategie: StrictFIFO'])]),
   'unserved-version': example([object('kueue.x-k8s.io/v1alpha1', 'ResourceFlavor', 'small')]),
   'local-queue-excluded': example([flavor(), ONLY_VISION, LOCAL_QUEUE]),
-  'invalid-configuration': example([
-    text([
-      'apiVersion: config.kueue.x-k8s.io/v1beta2',
-      'kind: Configuration',
-      'integrations: {frameworks: [batch/jobs]}',
-    ]),
-    job(),
-  ]),
+  'invalid-configuration': example([configuration('batch/jobs'), ...QUEUES]),
   'kueue-version': example([job(), ...QUEUES], 'check . --kueue-version 0.99'),
 };

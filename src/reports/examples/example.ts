@@ -82,6 +82,14 @@ export function kueue(kind: string, name: string, spec: Lines = []): string {
   return object('kueue.x-k8s.io/v1beta2', kind, name, spec);
 }
 
+export function configuration(frameworks: string): string {
+  return text([
+    'apiVersion: config.kueue.x-k8s.io/v1beta2',
+    'kind: Configuration',
+    `integrations: {frameworks: [${frameworks}]}`,
+  ]);
+}
+
 export function flavor(name = 'small', spec: Lines = [`nodeLabels: {pool: ${name}}`]): string {
   return kueue('ResourceFlavor', name, spec);
 }

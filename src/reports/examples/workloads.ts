@@ -1,4 +1,21 @@
-import { complete, example, type Examples, indent, job, jobSet, object, QUEUED, QUEUES, template } from './example';
+import {
+  complete,
+  configuration,
+  example,
+  type Examples,
+  indent,
+  job,
+  jobSet,
+  object,
+  podSpec,
+  QUEUED,
+  QUEUES,
+  template,
+} from './example';
+
+function spark(spec: readonly string[]): string {
+  return object('spark.apache.org/v1', 'SparkApplication', 'ml/etl', spec, [QUEUED]);
+}
 
 /** Of what is wrong with a workload, whatever its queue gives. */
 export const WORKLOAD_EXAMPLES: Examples = {
@@ -15,15 +32,7 @@ export const WORKLOAD_EXAMPLES: Examples = {
   ]),
   'not-managed': example([object('batch/v1', 'Job', 'kube-system/train', template(), [QUEUED])]),
   'suspend-set': example([job({ spec: ['suspend: true'] })]),
-  'pod-template-file': example([
-    object(
-      'spark.apache.org/v1',
-      'SparkApplication',
-      'ml/etl',
-      ['sparkConf: {spark.kubernetes.driver.podTemplateFile: pod.yaml}'],
-      [QUEUED],
-    ),
-  ]),
+  'pod-template-file': example([spark(['sparkConf: {spark.kubernetes.driver.podTemplateFile: pod.yaml}'])]),
   'workload-refused': example([job({ metadata: ['labels: {kueue.x-k8s.io/queue-name: Team_A}'] })]),
   'requests-exceed-limits': example([job({ resources: 'requests: {cpu: 4}, limits: {cpu: 2}' })]),
   'limit-range-violated': example([
@@ -42,4 +51,33 @@ export const WORKLOAD_EXAMPLES: Examples = {
     job({ pod: ['resourceClaims: [{name: gpu, resourceClaimName: shared-gpu}]'] }),
     ...QUEUES,
   ]),
+  'queue-label-inherited': example([job({ metadata: [], podMetadata: [QUEUED] })]),
+  'queued-twice': example([spark([`driverSpec: {podTemplateSpec: {metadata: {${QUEUED}}}}`])]),
+  'must-be-queued': example(
+    [job({ metadata: [], resources: 'limits: {nvidia.com/gpu: 1}' })],
+    'check . --require-queue nvidia.com/gpu',
+  ),
+  'integration-off-by-default': example(
+    [object('v1', 'Pod', 'ml/debug', podSpec(), [QUEUED])],
+    'check . --kueue-version 0.14',
+  ),
+  'suspended-and-ignored': example([object('v1', 'Pod', 'ml/debug', podSpec(), [QUEUED]), configuration('deployment')]),
+  'operator-may-refuse': example([
+    object(
+      'ray.io/v1',
+      'RayJob',
+      'ml/tune',
+      [
+        'submissionMode: InteractiveMode',
+        'backoffLimit: 1',
+        'shutdownAfterJobFinishes: true',
+        'rayClusterSpec:',
+        '  headGroupSpec:',
+        ...indent(template({}, 'template', []), '    '),
+      ],
+      [QUEUED],
+    ),
+  ]),
+  'workload-held': example([spark(['suspend: true'])]),
+  'queued-hook': example([job({ metadata: [QUEUED, 'annotations: {argocd.argoproj.io/hook: PreSync}'] })]),
 };
