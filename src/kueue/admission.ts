@@ -10,6 +10,7 @@ import { causeAt, type Issue } from './issue';
 import { checkPods, combineOutlooks, type Outlook, runPods } from './pods/run-pods';
 import { schedule } from './scheduler/search-issues';
 import type { Managed, Progress, Stage, StageContext } from './stage';
+import { keyIssues } from './workload/key-issues';
 import { type Exemption, findManagement, type Management } from './workload/management';
 import type { Membership } from './workload/membership';
 import { mustBeQueuedIssue } from './workload/require-queue';
@@ -142,7 +143,10 @@ export class Kueue {
     const { cluster, queues } = this;
     const { value: about, errors } = workload.root.read(() => findManagement(workload, cluster));
     const { requireQueue } = cluster.options;
-    const issues = about.issues.concat((requireQueue && mustBeQueuedIssue(workload, about, requireQueue)) ?? []);
+    const issues = about.issues.concat(
+      (requireQueue && mustBeQueuedIssue(workload, about, requireQueue)) ?? [],
+      keyIssues(workload, about, cluster),
+    );
     const start = begin(workload, about.membership, issues, workload.errors.concat(errors));
     const context = { cluster, queues, amend };
     return about.parts.length === 0 ? admitWhole(start, context, about) : admitParts(start, about, context);

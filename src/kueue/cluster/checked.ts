@@ -55,7 +55,3 @@ export function checkedObjects({ release, version }: Installation): CheckedObjec
     localQueue: checker(readLocalQueue),
   };
 }
-
-export function checkedLocalQueue(resource: Resource): Pick<Checked<LocalQueue>, 'object'> {
-  return { object: readLocalQueue(Field.of(resource)) };
-}

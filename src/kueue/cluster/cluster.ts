@@ -15,7 +15,7 @@ import type { KueueRelease } from '../release';
 import { type Checked, type CheckedObjects, checkedObjects } from './checked';
 import { buildForest, type CohortForest } from './cohorts';
 
-export { type Checked, checkedLocalQueue } from './checked';
+export type { Checked } from './checked';
 
 /** The object that a reference names, or why there is none to go by. */
 export type Resolved =

@@ -114,7 +114,8 @@ function selectorErrors(selector: Field): FieldError[] {
   const faults = labels.flatMap((entry) => entryFaults(entry, 'labels'));
   if (faults.length > 0 || errors.length > 0) return faults.map((fault) => ({ ...fault, remedy }));
   return requirements.flatMap((requirement) => {
-    const message = requirementFault(requirement);
+    const isBlank = requirement.at.node?.kind === 'mapping' && literal(requirement.at.at('operator')) === '';
+    const message = isBlank ? 'the operator is empty' : requirementFault(requirement);
     return message === undefined ? [] : [{ at: requirement.at, message, remedy }];
   });
 }

@@ -101,9 +101,9 @@ export function workloadErrors(root: Field, release: KueueRelease): FieldError[]
         'Remove minCount, or the annotation.',
       ],
       [
-        boost !== undefined && parseInteger(boost) === undefined,
+        boost !== undefined && BigInt.asIntN(32, parseInteger(boost) ?? 0n) !== parseInteger(boost),
         annotations.at(PRIORITY_BOOST),
-        `the priority boost ${quote(boost ?? '')} is not a whole number`,
+        `the priority boost ${quote(boost ?? '')} is not a whole number of 32 bits`,
         'Give a whole number, or remove the annotation.',
       ],
     ),

@@ -35,7 +35,7 @@ const TEMPLATE = object({
     annotations: mapOf(TEXT),
     finalizers: listOf(TEXT),
   }),
-  'spec!': openObject({ 'containers!': CONTAINERS, initContainers: CONTAINERS, resources: RESOURCES }),
+  spec: openObject({ 'containers!': CONTAINERS, initContainers: CONTAINERS, resources: RESOURCES }),
 });
 
 function topologyRequest({ release, version }: Dialect): Schema {

@@ -44,7 +44,7 @@ function countRefusals(at: Field | undefined, what: string, remedy: string): rea
 }
 
 /** A name that later releases also take as an annotation, which then wins. */
-function identifier(entry: Entry, key: string, release: KueueRelease): Field | undefined {
+export function identifier(entry: Entry, key: string, release: KueueRelease): Field | undefined {
   const annotation = release.isOn('WorkloadIdentifierAnnotations') ? entry('annotations', key) : undefined;
   return annotation !== undefined && literal(annotation) !== '' ? annotation : entry('labels', key);
 }

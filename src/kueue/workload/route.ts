@@ -9,6 +9,7 @@ import { selectNamespace } from '../cluster/namespaces';
 import type { Queue } from '../cluster/queue';
 import { doubt, type Issue, placeholderDoubt } from '../issue';
 import type { Stage } from '../stage';
+import { refusalsInQueue } from './webhook';
 
 function unlabelledIssue({ parent }: Workload, cluster: Cluster): Issue {
   const message =
@@ -56,5 +57,5 @@ export const route: Stage = ({ workload, membership: { queueName: name, at } }, 
   if (resource === undefined) return { issues: [issue] };
   const { queue, issues } = queues.behind(resource);
   const ofNamespace = queue?.usable === true ? namespaceIssues(workload, queue, at, cluster) : [];
-  return { value: { queue }, issues: issues.concat(ofNamespace) };
+  return { value: { queue }, issues: issues.concat(ofNamespace, refusalsInQueue(workload, queue, cluster.release)) };
 };

@@ -42,6 +42,9 @@ export function topologyAnnotations(podSet: PodSet, release: KueueRelease): Topo
       if (at.key.startsWith(PREFIX)) (found ??= new Map()).set(at.key.slice(PREFIX.length), at);
     }
   }
+  for (const [key, at] of podSet.settings?.annotations ?? []) {
+    if (key.startsWith(PREFIX)) (found ??= new Map()).set(key.slice(PREFIX.length), at);
+  }
   if (found === undefined) return undefined;
   const slices = release.has('topology-slices');
   return {

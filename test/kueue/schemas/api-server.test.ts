@@ -26,8 +26,8 @@ function isRepairedByWebhook(object, refusal, release) {
   return filledIn.test(refusal) || /(Quota|Limit|weight): Invalid value: "number"/.test(refusal);
 }
 
-/** The schema takes these, but they do not survive Kueue's Go types: 33 bits, a list for a time, a pod without a spec. */
-const BEYOND_GO = /:2147483648|:-2147483649|"timeAdded":\[|"template":\{\}/;
+/** The schema takes these, but they do not survive Kueue's Go types: a number of 33 bits, a list for a time. */
+const BEYOND_GO = /:2147483648|:-2147483649|"timeAdded":\[/;
 
 function disagreement(object, refusal, release) {
   const input = { name: 'probe', text: JSON.stringify(object), encoding: PLAIN_UTF8, form: 'stream', external: false };

@@ -64,6 +64,11 @@ describe('what is refused, and where', () => {
       queue({ namespaceSelector: { matchExpressions: [{ key: 'a', operator: 'In' }] } }),
       'matchExpressions[0]',
     ],
+    [
+      'an empty operator',
+      queue({ namespaceSelector: { matchExpressions: [{ key: 'a', operator: '', values: ['b'] }] } }),
+      'matchExpressions[0]',
+    ],
     ["a Cohort's bare decimal", cohort({}, { nominalQuota: 0.5 }), 'nominalQuota'],
     ["a Cohort's missing quota", cohort({}, { nominalQuota: undefined }), 'nominalQuota'],
     ["a LocalQueue's bare decimal", localQueue('team', { fairSharing: { weight: 0.5 } }), 'weight'],

@@ -1,0 +1,214 @@
+import { describe, expect, test } from 'vitest';
+import { job, jobSet, kueue, platform, queued, resource, template } from '../support/build';
+import { checkItems } from '../support/run';
+
+const keys = (entries) =>
+  Object.fromEntries(Object.entries(entries).map(([name, value]) => [`kueue.x-k8s.io/${name}`, String(value)]));
+const on = ({ labels = {}, annotations = {} } = {}) => ({
+  labels: { ...queued, ...keys(labels) },
+  annotations: keys(annotations),
+});
+const podSet = (entries) => ({
+  annotations: keys(Object.fromEntries(Object.entries(entries).map(([name, value]) => [`podset-${name}`, value]))),
+});
+const container = (fields, list = 'containers') => ({
+  [list]: [{ ...template().spec.containers[0], name: list, ...fields }],
+});
+
+const fourPods = (pod, metadata = on()) => job(pod, metadata, { parallelism: 4 });
+const pod = (metadata, spec) => resource('v1', 'Pod', template(spec).spec, on(metadata));
+const serving = (kind, options, metadata) => resource('apps/v1', kind, { template: template(options) }, on(metadata));
+const replicas = (options) => ({ Worker: { template: template(options) } });
+const pyTorchJob = (options) =>
+  resource('kubeflow.org/v1', 'PyTorchJob', { pytorchReplicaSpecs: replicas(options) }, on());
+const rayCluster = (metadata, spec = {}) =>
+  resource(
+    'ray.io/v1',
+    'RayCluster',
+    { enableInTreeAutoscaling: true, headGroupSpec: { template: template() }, ...spec },
+    on(metadata),
+  );
+const layers = (...sizes) =>
+  podSet({
+    'slice-required-topology-constraints': JSON.stringify(sizes.map((size, at) => ({ topology: `l${at}`, size }))),
+  });
+const many = (count) =>
+  jobSet(Object.fromEntries(Array.from({ length: count }, (_, at) => [`n${at}`, { requests: {} }])), on());
+
+const ELASTIC = { annotations: { 'elastic-job': true } };
+const GROUP = { 'group-name': 'ring', 'required-topology': 'rack' };
+const TWICE = { env: [{ name: 'A' }, { name: 'A' }] };
+
+function refusals(item, kueueVersion = '0.19', context = []) {
+  const objects = platform().map((each) => ({ ...each, apiVersion: 'kueue.x-k8s.io/v1beta1' }));
+  const { findings } = checkItems([...context, ...objects, item], { kueueVersion });
+  return findings.filter(({ code }) => code === 'workload-refused').map(({ message }) => message);
+}
+
+describe('refused', () => {
+  test.for([
+    ['a queue in capitals', job({}, on({ labels: { 'queue-name': 'Team' } })), 'name of a queue'],
+    [
+      'a prebuilt name in capitals',
+      job({}, { annotations: keys({ 'prebuilt-workload-name': 'A' }) }),
+      'name of a Workload',
+    ],
+    ['a gate without a domain', job({}, on({ annotations: { 'admission-gated-by': 'approval' } })), 'admission gate'],
+    [
+      'an empty gate',
+      serving('Deployment', {}, { annotations: { 'admission-gated-by': 'a.io/b,' } }),
+      'admission gate',
+    ],
+    ['a gate named twice', job({}, on({ annotations: { 'admission-gated-by': 'a.io/b, a.io/b' } })), 'twice'],
+    ['a minimum of all the pods', fourPods({}, on({ annotations: { 'job-min-parallelism': 4 } })), 'minimum'],
+    [
+      'equal completions without indexes',
+      job({}, on({ annotations: { 'job-completions-equal-parallelism': true } })),
+      'Indexed',
+    ],
+    ['an elastic Job in one rack', job(podSet({ 'required-topology': 'rack' }), on(ELASTIC)), 'elastic Job'],
+    ['an elastic StatefulSet', serving('StatefulSet', {}, ELASTIC), 'StatefulSet cannot be an elastic'],
+    [
+      "a time limit on a StatefulSet's pods",
+      serving('StatefulSet', { labels: keys({ 'max-exec-time-seconds': 0 }) }),
+      'time limit',
+    ],
+    ["a node for a Deployment's pods", serving('Deployment', { nodeName: 'a' }), 'nodeName'],
+    ['a pod that opts out', pod({ labels: { managed: false } }), 'can only be "true"'],
+    [
+      'a group of no pods',
+      pod({ labels: { 'pod-group-name': 'a' }, annotations: { 'pod-group-total-count': 0 } }),
+      'above 0',
+    ],
+    [
+      "a group's Workload of another name",
+      resource('v1', 'Pod', template().spec, {
+        labels: keys({ 'pod-group-name': 'a', 'prebuilt-workload-name': 'b' }),
+        annotations: keys({ 'pod-group-total-count': 1 }),
+      }),
+      "the group's name",
+    ],
+    ['a level with a space', job(podSet({ 'required-topology': 'a rack' })), 'not a label key'],
+    ['two modes', job(podSet({ 'required-topology': 'a', 'preferred-topology': 'a' })), 'only one'],
+    ['a level of 64 characters', job(podSet({ 'required-topology': `example.com/${'a'.repeat(52)}` })), 'takes 63'],
+    ['a size without a level', job(podSet({ 'slice-size': 1 })), 'both its topology and its size'],
+    ['a number for a group', job(podSet({ ...GROUP, 'group-name': 7 })), 'number'],
+    ['layers that are no JSON', job(podSet({ 'slice-required-topology-constraints': 'rack: 4' })), 'JSON'],
+    ['four layers', fourPods(layers(4, 2, 1, 1)), '1 to 3'],
+    ['layers that do not divide', fourPods(layers(4, 3)), 'does not divide'],
+    ['a layer above the count', fourPods(layers(8, 4)), 'more than the 4 pods'],
+    ['a group of three', jobSet({ a: podSet(GROUP), b: podSet(GROUP), c: podSet(GROUP) }, on()), 'exactly 2'],
+    [
+      'a port listed twice',
+      job(container({ ports: [{ containerPort: 80 }, { containerPort: 80, protocol: 'TCP' }] })),
+      '80/TCP',
+    ],
+    ['a pull secret listed twice', job({ imagePullSecrets: [{ name: 'a' }, { name: 'a' }] }), 'imagePullSecrets'],
+    ['a request for pods', jobSet({ a: { requests: { pods: 1 } } }, on()), 'resource "pods"'],
+    ['autoscaling for MultiKueue', rayCluster(ELASTIC, { managedBy: 'kueue.x-k8s.io/multikueue' }), 'MultiKueue'],
+  ])('%s', ([, item, words]) => expect(refusals(item)).toEqual([expect.stringContaining(words)]));
+});
+
+describe('taken', () => {
+  test.for([
+    ['two gates', job({}, on({ annotations: { 'admission-gated-by': 'a.io/b, a.io/c' } }))],
+    [
+      "a time limit that a Deployment's pods never get",
+      serving('Deployment', {}, { labels: { 'max-exec-time-seconds': '2h' } }),
+    ],
+    ["a node for a Job's pods, which have no gate", job({ nodeName: 'a' })],
+    ['a group of one, where the webhook does not look', pyTorchJob(podSet(GROUP))],
+    [
+      'one port for two protocols',
+      job(container({ ports: [{ containerPort: 53 }, { containerPort: 53, protocol: 'UDP' }] })),
+    ],
+    [
+      'the node of a pod in an export',
+      { ...pod({}, { nodeName: 'a' }), metadata: { ...pod().metadata, uid: '1', resourceVersion: '2' } },
+    ],
+    ['layers that divide', fourPods(layers(4, 2))],
+    [
+      'a pod set name in capitals',
+      rayCluster(ELASTIC, { workerGroupSpecs: [{ groupName: 'Workers', template: template() }] }),
+    ],
+    [
+      'placeholders in keys',
+      fourPods(
+        {},
+        on({
+          labels: { 'max-exec-time-seconds': '$T' },
+          annotations: { 'job-min-parallelism': '$N', 'admission-gated-by': '$G' },
+        }),
+      ),
+    ],
+    [
+      'placeholders in a topology',
+      job(podSet({ 'unconstrained-topology': '$U', 'slice-required-topology': '$L', 'slice-size': '$N' })),
+    ],
+  ])('%s', ([, item]) => expect(refusals(item)).toEqual([]));
+});
+
+describe('by release', () => {
+  test.for([
+    ['nine pod sets', many(9), '0.17', '0.18'],
+    ['eleven pod sets', many(11), '0.18', '0.19'],
+    ['a variable set twice', job(container(TWICE)), '0.14.2', '0.14.3'],
+    ['the same in an init container', job(container(TWICE, 'initContainers')), '0.16.1', '0.16.2'],
+    ['an invalid template label', jobSet({ a: { labels: { a: 'b c' } } }, on()), '0.19.1', '0.19.0'],
+    ['a limit on pods', jobSet({ a: { limits: { pods: 1 } } }, on()), '0.18.5', '0.18.4'],
+    ['an elastic JobSet', jobSet({ a: {} }, on(ELASTIC)), '0.18', '0.17'],
+    ['an autoscaling RayCluster', rayCluster(ELASTIC), '0.17', '0.18'],
+    ['a group of one', jobSet({ a: podSet(GROUP) }, on()), '0.14.2', '0.14.1'],
+    ['layers', fourPods(layers(4, 2)), '0.18', '0.19'],
+    [
+      'two modes, with the gate off',
+      job(podSet({ 'required-topology': 'a', 'preferred-topology': 'a' })),
+      '0.12',
+      '0.13',
+    ],
+    ['a queue annotation in capitals', job({}, on({ annotations: { 'queue-name': 'Team' } })), '0.14', '0.15'],
+  ])('%s', ([, item, refusing, taking]) => {
+    expect([refusals(item, refusing).length, refusals(item, taking).length]).toEqual([1, 0]);
+  });
+});
+
+test('a job in no queue is refused only where the webhook sees it', () => {
+  const unlabelled = job({}, { labels: keys({ 'max-exec-time-seconds': '2h' }) });
+  const only = (framework) => ({
+    apiVersion: 'config.kueue.x-k8s.io/v1beta2',
+    kind: 'Configuration',
+    integrations: { frameworks: [framework] },
+  });
+  expect(checkItems([only('batch/job'), unlabelled])).toMatchObject({ verdict: 'unqueued', ok: false });
+  expect(checkItems([only('jobset.x-k8s.io/jobset'), unlabelled])).toMatchObject({ verdict: 'unqueued', ok: true });
+});
+
+describe('a key that Kueue does not read', () => {
+  const slips = (item) =>
+    checkItems([kueue('ResourceFlavor', 'cheap'), item]).findings.filter(({ code }) => code.endsWith('-kueue-key'));
+  const rack = podSet({ 'required-topology': 'rack' });
+
+  test.for([
+    ['unknown-kueue-key', job({}, { labels: keys({ queue_name: 'team' }) }), 'kueue.x-k8s.io/queue-name'],
+    ['unknown-kueue-key', job({}, { labels: { 'kueue.k8s.io/queue-name': 'team' } }), 'kueue.x-k8s.io/queue-name'],
+    ['unknown-kueue-key', job({}, on({ labels: { 'priority-class-name': 'a' } })), 'kueue.x-k8s.io/priority-class.'],
+    ['unknown-kueue-key', job(podSet({ 'require-topology': 'rack' })), 'podset-required-topology'],
+    ['unknown-kueue-key', job({}, on({ annotations: { colour: 'red' } })), 'Remove it'],
+    ['misplaced-kueue-key', job({}, on({ annotations: { 'priority-class': 'a' } })), 'to the labels'],
+    ['misplaced-kueue-key', job({ labels: rack.annotations }), 'to the annotations'],
+    ['misplaced-kueue-key', job({}, { labels: queued, ...rack }), "pod template's annotations"],
+  ])('%s: %#', ([code, item, remedy]) => {
+    expect(slips(item)).toMatchObject([{ code, severity: 'warning', remedy: expect.stringContaining(remedy) }]);
+  });
+
+  test.for([
+    [
+      "other projects' keys",
+      job({}, { labels: { 'kueue.openshift.io/managed': 'true', 'volcano.sh/queue-name': 'a' } }),
+    ],
+    ['parameters of provisioning', job({}, { annotations: { 'provreq.kueue.x-k8s.io/maxRunDurationSeconds': '60' } })],
+    ['what Kueue writes', job({ labels: keys({ podset: 'main' }), annotations: keys({ workload: 'a' }) })],
+    ['an annotation that kustomize put on the job and its pods', job(rack, { labels: queued, ...rack })],
+    ['a topology on a Pod', pod({ annotations: { 'podset-required-topology': 'rack' } })],
+  ])('is not %s', ([, item]) => expect(slips(item)).toEqual([]));
+});
