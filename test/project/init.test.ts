@@ -59,6 +59,16 @@ test('samples of one name are alternatives, and each sees the queues', async () 
   });
 });
 
+test('a path tells its environment, and the queues outside all serve each', async () => {
+  const files = {
+    'clusters/overlays/prod/a.yaml': jobOf('a'),
+    'envs/dev/team/a.yaml': jobOf('a'),
+    'platform/queues.yaml': queues(),
+  };
+  const { verdicts } = await initAndCheck(repository(files));
+  expect(verdicts).toEqual(['prod clusters/overlays/prod a admissible', 'dev envs/dev/team a admissible']);
+});
+
 test("an example's own queues are not used for other jobs", async () => {
   const { verdicts } = await initAndCheck(
     repository({ 'example/all.yaml': [...queues(2), jobOf('a')], 'jobs/b.yaml': jobOf('b', 99) }),

@@ -39,7 +39,8 @@ export interface Candidate {
   readonly dependsOn: readonly string[] | undefined;
 }
 
-const ENVIRONMENT = /(?:^|\/)(?:overlays?|envs?|environments?|clusters?)\/([^/]+)/;
+/** In `clusters/overlays/prod` it is the last of the two that names environments. */
+const ENVIRONMENT = /(?:^|\/)(?:(?:overlays?|envs?|environments?|clusters?)\/)+([^/]+)/;
 
 export function environmentOf(path: string): string | undefined {
   return ENVIRONMENT.exec(path)?.[1];
