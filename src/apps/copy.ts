@@ -1,6 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import { isInside } from '../io/boundary';
 import { ByteBudget, onPath } from '../io/read-bytes';
 import { remembered } from '../support/collections';
 import { KUSTOMIZATION_FILES } from './folder-kinds';
@@ -13,6 +15,10 @@ export interface WrittenCopy {
   readonly at: (path: string) => string;
   /** A program's message, with the repository's names in place of the copy's. */
   readonly translate: (message: string) => string;
+}
+
+function commonFolder(one: string, other: string): string {
+  return isInside(one, other) || dirname(one) === one ? one : commonFolder(dirname(one), other);
 }
 
 /**
@@ -61,30 +67,30 @@ export class ThrowawayCopy {
 
   /** Writes the copy for as long as `work` takes. `focus` is the folder that is built. */
   async use<T>(focus: string, work: (written: WrittenCopy) => Promise<T>): Promise<T> {
+    const folders = new Set([...this.files.keys()].map(dirname));
+    // Making and removing folders costs more than the files do, so those above all that is copied are left out.
+    const above = [...folders].reduce(commonFolder, focus);
     const top = onPath(tmpdir(), 'written', () => realpathSync.native(mkdtempSync(join(tmpdir(), 'krm-propagate-'))));
-    const remove = (): void => rmSync(top, { recursive: true, force: true });
-    const { repository } = this;
-    const at = (path: string): string => join(top, relative(repository.root, path));
-    const translate = (message: string): string =>
-      message.replaceAll(at(focus), repository.name(focus)).replaceAll(top + sep, this.rootPrefix());
-    try {
-      return await ifInterrupted(remove, () => {
-        onPath(top, 'written', () => this.write(at));
-        return work({ at, translate });
-      });
-    } finally {
-      remove();
-    }
-  }
-
-  private rootPrefix(): string {
-    const { root, isConfined } = this.repository;
-    const name = isConfined ? this.repository.name(root) : root;
-    return name === '.' ? '' : join(name, sep);
-  }
-
-  private write(at: (path: string) => string): void {
-    for (const folder of new Set([...this.files.keys()].map(dirname))) mkdirSync(at(folder), { recursive: true });
-    for (const [path, content] of this.files) writeFileSync(at(path), content, { flag: 'wx' });
+    const at = (path: string): string => join(top, relative(above, path));
+    const translate = (message: string): string => {
+      const [ofFocus, ofTop] = [this.repository.name(focus), this.repository.name(above)];
+      const withFocus = above === focus ? message : message.replaceAll(at(focus), () => ofFocus);
+      return withFocus.replaceAll(top + sep, () => (ofTop === '.' ? '' : join(ofTop, sep))).replaceAll(top, () => ofTop);
+    };
+    const everything = { recursive: true, force: true };
+    return ifInterrupted(
+      () => rmSync(top, everything),
+      async () => {
+        try {
+          onPath(top, 'written', () => {
+            for (const folder of folders) mkdirSync(at(folder), { recursive: true });
+            for (const [path, content] of this.files) writeFileSync(at(path), content, { flag: 'wx' });
+          });
+          return await work({ at, translate });
+        } finally {
+          await rm(top, everything);
+        }
+      },
+    );
   }
 }

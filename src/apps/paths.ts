@@ -1,5 +1,4 @@
 import { realpathSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { isAbsolute, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
 import { finding, type Finding } from '../engine/finding';
@@ -17,6 +16,7 @@ import { asContext, chartError, fileInput, withoutBases } from './found';
 import { isComponent } from './kustomize/bases';
 import { buildUnconfined, type BuiltKustomization } from './kustomize/build';
 import { combinedOptions } from './own-functions';
+import { BUILDS_AT_ONCE } from './programs';
 import { readNamed, Repository } from './repository';
 import { UnusablePlaces } from './unusable';
 
@@ -54,7 +54,7 @@ class PathReader {
   private readonly cwd: string;
   private readonly budget: ByteBudget;
   private readonly walker: Walker;
-  private readonly limit = pLimit(availableParallelism());
+  private readonly limit = pLimit(BUILDS_AT_ONCE);
   private readsStdin = false;
 
   constructor(selection: PathSelection) {

@@ -1,10 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { causeOf, errorCode } from '../io/read-bytes';
 import { MAX_INPUT_BYTES } from '../yaml/limits';
 import { BuildError } from './failure';
 import { ifInterrupted } from './interrupt';
 
-export const DEFAULT_TIME_LIMIT_SECONDS = 90;
+/** More than there are cores, since a build also waits for the disk and for this process. */
+export const BUILDS_AT_ONCE = 2 * availableParallelism();
+const DEFAULT_TIME_LIMIT_SECONDS = 90;
 const LONGEST_MESSAGE = 2000;
 
 export const HOW_TO_GET = {

@@ -13,7 +13,6 @@ import { type Found, type Spot, Walker } from './walk';
 import { CHART_FILE, isManifestFile, KUSTOMIZATION_FILES } from './folder-kinds';
 import { asContext, chartError, fileInput, withoutBases } from './found';
 import { buildChart } from './helm/build';
-import { capabilitiesOf } from './helm/capabilities';
 import { buildKustomization } from './kustomize/build';
 import { readKustomization } from './kustomize/kustomization';
 import { withSettings } from './kustomize/settings';
@@ -106,7 +105,8 @@ export class SourceBuilder {
     );
     const { input, own } = await buildKustomization(edited, repository, {
       ...this.settings,
-      ...capabilitiesOf(settings, this.settings),
+      kubeVersion: settings.kubeVersion || this.settings.kubeVersion,
+      apiVersions: settings.apiVersions?.length ? settings.apiVersions : this.settings.apiVersions,
     });
     if (!isContext) this.own.push(...own);
     return input;

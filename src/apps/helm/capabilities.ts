@@ -14,7 +14,7 @@ function kueueApi(version: string | undefined): string[] {
 /** What a chart is told of the cluster. The app's own settings win. */
 export function capabilitiesOf(
   own: Pick<HelmSettings, 'kubeVersion' | 'apiVersions'>,
-  cluster: BuildSettings,
+  cluster: Omit<BuildSettings, 'root'>,
 ): { readonly kubeVersion: string | undefined; readonly apiVersions: readonly string[] } {
   const given = [own.apiVersions, cluster.apiVersions].find((list) => list !== undefined && list.length > 0);
   const version = own.kubeVersion || cluster.kubeVersion || undefined;

@@ -1,5 +1,6 @@
 import { decode } from '../../io/encoding';
 import type { BuildSettings } from '../app';
+import { capabilitiesOf } from '../helm/capabilities';
 import { BuildError } from '../failure';
 import { helmEnvironment, missingHelm } from '../helm/program';
 import { type Command, HOW_TO_GET, outputOf } from '../programs';
@@ -11,9 +12,11 @@ const BUILDERS = [
 
 type Run = Omit<BuildSettings, 'root'> & Pick<Command, 'folder' | 'file' | 'translate'>;
 
-function flagsFor({ restrictLoad, enableHelm, kubeVersion, apiVersions = [] }: Run): string[] {
+function flagsFor(run: Run): string[] {
+  const { restrictLoad, enableHelm } = run;
   const load = restrictLoad === false ? ['--load-restrictor=LoadRestrictionsNone'] : [];
   if (enableHelm !== true) return load;
+  const { kubeVersion, apiVersions } = capabilitiesOf({}, run);
   const version = kubeVersion === undefined ? [] : [`--helm-kube-version=${kubeVersion}`];
   return [...load, '--enable-helm', ...version, ...apiVersions.map((each) => `--helm-api-versions=${each}`)];
 }
@@ -21,10 +24,12 @@ function flagsFor({ restrictLoad, enableHelm, kubeVersion, apiVersions = [] }: R
 /** The output of `kustomize build`, or of `kubectl kustomize` where only that is installed. `path` is absolute. */
 export async function runKustomize(path: string, run: Run): Promise<string> {
   const { folder, file } = run;
-  const withHelm = run.enableHelm === true ? { env: helmEnvironment(path), hasChildren: true } : {};
+  const hasChildren = run.enableHelm === true;
+  // Most builds are over before they need Go's garbage collector, which by default takes a sixth of their time.
+  const env = { GOGC: '400', ...(hasChildren ? helmEnvironment(path) : process.env) };
   for (const [program, subcommand] of BUILDERS) {
     const args = [subcommand, path, ...flagsFor(run)];
-    const command = { ...run, ...withHelm, timeLimitSeconds: run.timeLimitSeconds, program, args };
+    const command = { ...run, env, hasChildren, timeLimitSeconds: run.timeLimitSeconds, program, args };
     const output = await outputOf(command).catch((error: unknown) => {
       const lacksHelm = error instanceof BuildError && error.message.includes('"helm": executable file not found');
       throw lacksHelm ? missingHelm(folder, file) : error;
