@@ -75,7 +75,9 @@ export class ThrowawayCopy {
     const translate = (message: string): string => {
       const [ofFocus, ofTop] = [this.repository.name(focus), this.repository.name(above)];
       const withFocus = above === focus ? message : message.replaceAll(at(focus), () => ofFocus);
-      return withFocus.replaceAll(top + sep, () => (ofTop === '.' ? '' : join(ofTop, sep))).replaceAll(top, () => ofTop);
+      return withFocus
+        .replaceAll(top + sep, () => (ofTop === '.' ? '' : join(ofTop, sep)))
+        .replaceAll(top, () => ofTop);
     };
     const everything = { recursive: true, force: true };
     return ifInterrupted(

@@ -145,11 +145,10 @@ export async function readPaths(selection: PathSelection): Promise<PathInputs> {
   const results = [...own, ...context].filter((each) => each !== undefined);
   if (results.some((each) => each instanceof InputError)) {
     const errors = results.flatMap((each) => (each instanceof InputError ? each : syntaxErrorOf(each)));
-    const [only, another] = errors;
-    const isOfAnApp = only instanceof BuildError;
-    throw only !== undefined && another === undefined && !isOfAnApp
-      ? only
-      : new UnusablePlaces(errors.map(({ message }) => message));
+    const messages = errors.map(({ message }) => message);
+    // A project file helps neither with the context alone, nor with one file that is missing or broken.
+    const isPlain = selection.paths.length === 0 || (errors.length === 1 && !(errors[0] instanceof BuildError));
+    throw isPlain ? new InputError(messages.join('; ')) : new UnusablePlaces(messages);
   }
   const inputs = results.flatMap((each) => (each instanceof InputError ? [] : each));
   let alternatives: Alternative[] | undefined;

@@ -1,9 +1,11 @@
 import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
+import { unambiguousText } from '../../src/apps/kustomize/fields';
+import { mapping, scalar } from '../../src/yaml/node';
 import { looksRemote } from '../../src/apps/kustomize/kustomization';
 import { exec, folder, need } from '../support/programs';
-import { toYaml } from '../support/run';
+import { parse, toYaml } from '../support/run';
 import { build, configMap, loopbackServer, namesOf, repository, setEnv, unbuilt, useHelm } from './support';
 
 const UP = '../../outside';
@@ -54,6 +56,11 @@ describe('kustomize gets the data that was checked', () => {
   ])('without the load restriction, %s still stays inside', async ([, kustomization]) => {
     const root = repository({ 'app/kustomization.yaml': kustomization }, { 'app/linked.yaml': '$OUTSIDE/secret.yaml' });
     expect(await build(root, {}, { restrictLoad: false })).toMatchObject(OUTSIDE);
+  });
+
+  test('a tag cannot put text into the copy without quotes', () => {
+    const forged = mapping(['count'], [scalar(`1, "bases": ["${UP}"]`, 'number')]);
+    expect(Object.keys(parse(unambiguousText(forged)))).toEqual(['count']);
   });
 
   test('a quoted merge key in a plugin is refused', async () => {

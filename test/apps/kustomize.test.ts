@@ -84,6 +84,7 @@ describe('the copy gives the bytes that kustomize gives', () => {
         ],
       },
     ],
+    ['a plugin with keys and values that YAML 1.1 takes for booleans', { transformers: ['labels.yaml'] }],
     ['plugins that a kustomization edits', { transformers: ['../edited'] }],
     ['a component and a linked base', { resources: ['../linked'], components: ['../component'] }],
     ['origins', { buildMetadata: ['originAnnotations', 'transformerAnnotations'], transformers: ['prefix.yaml'] }],
@@ -98,6 +99,7 @@ describe('the copy gives the bytes that kustomize gives', () => {
       {
         'app/two.yaml': replicas(2),
         'app/ops.yaml': [{ op: 'add', path: '/spec/paused', value: true }],
+        'app/labels.yaml': `${toYaml(builtin('LabelTransformer', { fieldSpecs: [{ path: 'metadata/labels', create: true }] }))}labels: {on: a, N: b, c: yes}\n`,
         'app/a.env': 'A=1\n',
         'app/sub/data.bin': Buffer.from([0, 255, 1]),
         'app/prefix.yaml': prefixer(),

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { join } from 'node:path';
+import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { readPaths } from '../../src/apps/paths';
-import { cli, need, PROGRAM, ROOT } from '../support/programs';
+import { cli, folder, need, PROGRAM, ROOT } from '../support/programs';
 import { configMap, loopbackServer, repository } from './support';
 
 const CASES = join(ROOT, 'test/cases/pipelines');
@@ -123,6 +124,22 @@ test('exit 2 names every unusable place, and points to init', () => {
     'gone',
   ]);
   expect(lines.at(-1)).toContain('krm-propagate init');
+});
+
+test('an interrupt stops kustomize, and leaves no copy', async () => {
+  const cwd = repository({ 'kustomization.yaml': { resources: [] } });
+  const bin = folder({ kustomize: '#!/bin/sh\necho $$ > "$0.pid"\nkill -INT $PPID\nexec sleep 600\n' });
+  chmodSync(join(bin, 'kustomize'), 0o755);
+  const env = { PATH: bin + delimiter + process.env.PATH, TMPDIR: folder() };
+  await expect(promisify(execFile)(process.execPath, [PROGRAM, 'argocd'], { cwd, env })).rejects.toMatchObject({
+    signal: 'SIGINT',
+  });
+  expect(readdirSync(env.TMPDIR)).toEqual([]);
+  const pid = readFileSync(join(bin, 'kustomize.pid'), 'utf8').trim();
+  // Z is a process that has ended, and that nobody has collected yet.
+  await expect
+    .poll(() => (existsSync(`/proc/${pid}`) ? readFileSync(`/proc/${pid}/stat`, 'utf8') : ' Z '))
+    .toContain(' Z ');
 });
 
 test('a path of the command line may have a remote resource', async () => {

@@ -174,6 +174,11 @@ describe('as Argo CD would render it', () => {
     });
   });
 
+  test('a queued hook Job gives a warning', () => {
+    const { status, stderr } = generate(CASES, { path: 'argocd-hook-job', env: mounted });
+    expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining('warning[queued-hook]') });
+  });
+
   test('in a copy of a part of the repository, the context is read', () => {
     const options = { path: 'argocd-generate-paths/workdir/app', env: { ARGOCD_APP_SOURCE_PATH: 'teams/ml/app' } };
     const { status, items } = generate(CASES, { ...options, parameters: [CONTEXT] });

@@ -1,4 +1,5 @@
 import { childrenOf, entriesOf, mapping, type Node, scalar, sequence, textOf } from '../../yaml/node';
+import { plainType } from '../../yaml/scalars';
 import { emitFlow } from '../../yaml/write/emit';
 
 /** Reads and edits the fields of a kustomization, whose names kustomize matches in any case. */
@@ -60,9 +61,24 @@ export function withField(node: Node, name: string, value: Node | undefined): No
 }
 
 function withoutTags(node: Node): Node {
-  if (node.kind === 'scalar') return scalar(node.text, node.type);
+  // What is no string is written without quotes, so it must be a plain number or boolean, whatever its tag said.
+  if (node.kind === 'scalar') {
+    return scalar(node.text, node.type === 'null' || plainType(node.text) === node.type ? node.type : 'string');
+  }
   const children = childrenOf(node).map(withoutTags);
   return node.kind === 'mapping' ? mapping(node.keys, children) : sequence(children);
+}
+
+/** In a plugin's config, unlike in a kustomization, kustomize takes a key such as `on` as it is spelt in `text`. */
+export function withKeysAsSpelt(node: Node, text: string): Node {
+  if (node.kind === 'scalar') return node;
+  const children = childrenOf(node).map((child) => withKeysAsSpelt(child, text));
+  if (node.kind === 'sequence') return sequence(children, node);
+  const spelt = (key: string, index: number): string => {
+    const mark = node.written === undefined && /^(?:true|false)$/.test(key) ? node.marks[index] : undefined;
+    return mark === undefined ? key : (/^(?:y|n|yes|no|on|off)\b/i.exec(text.slice(mark, mark + 4))?.[0] ?? key);
+  };
+  return mapping(node.keys.map(spelt), children, node);
 }
 
 /** kustomize writes a plugin's config out and reads it again, and then a key `<<` merges, even one that was quoted. */

@@ -8,7 +8,7 @@ import { type OwnFunction, ownTransformer } from '../own-functions';
 import { isFolder, type Repository } from '../repository';
 import { CHART_GENERATOR, withCharts, withGeneratorChart } from './charts';
 import { Entries } from './entries';
-import { editAt, hasMergeKey, unambiguousText, valuesAt, withField } from './fields';
+import { editAt, hasMergeKey, unambiguousText, valuesAt, withField, withKeysAsSpelt } from './fields';
 import { type Kustomization, looksRemote, PLUGIN_FIELDS, REACHING_FIELDS, readKustomization } from './kustomization';
 import { emptyLayer, type Layer } from './layer';
 import { DISGUISING_TRANSFORMER, withoutDisguise } from './local-config';
@@ -177,7 +177,8 @@ export class Stage {
   }
 
   private plugin(config: Written, layer: Layer): string | undefined {
-    const { node, fragment } = config;
+    const { fragment } = config;
+    const node = withKeysAsSpelt(config.node, fragment.text);
     const own = ownTransformer(config, layer.kustomization.folder, this.repository);
     if (own !== undefined) {
       this.own.push(own);
