@@ -87,8 +87,8 @@ function explainIn(unit: Unit, targets: readonly Resource[]): ExplainedWorkload[
     const rendered = viewOf(target, run, unit);
     const checked = unedited === undefined ? rendered : viewOf(target, unedited, unit);
     if (rendered === undefined || checked === undefined) return [];
-    const isKnown = ({ code, message }: FindingEntry): boolean =>
-      checked.findings.some((known) => known.code === code && known.message === message);
+    const isKnown = ({ code, lines }: FindingEntry): boolean =>
+      checked.findings.some((known) => known.code === code && known.lines[0] === lines[0]);
     const further = rendered.findings.filter((finding) => !isKnown(finding));
     const edits = run.changed.has(target.origin)
       ? run.applied.filter(({ at }) => at.resource.origin === target.origin)

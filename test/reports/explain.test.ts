@@ -15,7 +15,8 @@ async function explained(target, files, options = {}, request = {}) {
   return explainWorkloads(target, units, unchecked.skipped).map((each) => explanationText(each, NO_COLOUR));
 }
 
-const UNLIFTED = { 'all.yaml': [...platform(8), jobSet({ workers: { labels: queued, requests: { cpu: 100 } } })] };
+const FITS_ALONE = { labels: queued, requests: { cpu: 6 } };
+const UNLIFTED = { 'all.yaml': [...platform(8), jobSet({ a: FITS_ALONE, b: FITS_ALONE })] };
 
 test('each function runs once, on the workload alone', async () => {
   const runs = FUNCTIONS.map((fn) => vi.spyOn(fn, 'run'));
