@@ -1,8 +1,8 @@
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { App, Build, BuildSettings } from '../apps/app';
 import { CHART_FILE } from '../apps/folder-kinds';
+import { BUILDS_AT_ONCE } from '../apps/programs';
 import { remembered } from '../support/collections';
 import { isFile } from './files';
 
@@ -22,9 +22,9 @@ function identityOf(app: App, settings: BuildSettings): string {
   return JSON.stringify([isPersonal ? app : app.sources, { ...settings, kueueVersion }]);
 }
 
-/** Builds as many apps at once as there are cores, and a source that several apps share once. */
+/** Builds several apps at once, and a source that several apps share once. */
 export function sharedBuilder(build: Builder, onProgress?: ProgressListener): Builder {
-  const limit = pLimit(availableParallelism());
+  const limit = pLimit(BUILDS_AT_ONCE);
   const builds = new Map<string, Promise<Build>>();
   let done = 0;
   return (app, settings) =>
