@@ -94,6 +94,7 @@ type KindRule =
   | 'ray-cluster-selector'
   | 'ray-redis-cleanup'
   | 'ray-sidecar-submitter'
+  | 'ray-submitter-placement'
   | 'trainjob-count-from-runtime'
   | 'trainjob-runtime-patches'
   | 'trainjob-template-overrides';

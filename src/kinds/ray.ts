@@ -99,12 +99,16 @@ function clusterKind(kind: string, path: readonly string[], nameLimit: number): 
   };
 }
 
-function submitterPodSet(template: Field): PodSet {
+function submitterPodSet(template: Field, release: Release): PodSet {
   const podSet = templatePodSet('submitter', template, () => ({ count: 1, because: 'the pod that submits the job' }));
   if (template.exists) return podSet;
+  const unplaced = release.has('ray-submitter-placement') ? '' : ', which this Kueue does not place either';
   return {
     ...podSet,
-    placement: { why: 'KubeRay supplies its template', remedy: 'Add spec.submitterPodTemplate to have it placed too.' },
+    placement: {
+      why: `KubeRay supplies its template${unplaced}`,
+      remedy: 'Add spec.submitterPodTemplate to have it placed too.',
+    },
     pod: () => podOf(template, [submitterContainer(template)]),
   };
 }
@@ -113,13 +117,19 @@ function rayJobPodSets(root: Field, { release }: KindContext): PodSet[] {
   const spec = root.at('spec');
   const podSets = clusterPodSets(root, spec.at('rayClusterSpec'), release);
   const byJob = (spec.at('submissionMode').name() ?? 'K8sJobMode') === 'K8sJobMode';
-  return byJob && podSets.length > 0 ? [...podSets, submitterPodSet(spec.at('submitterPodTemplate'))] : podSets;
+  return byJob && podSets.length > 0
+    ? [...podSets, submitterPodSet(spec.at('submitterPodTemplate'), release)]
+    : podSets;
 }
 
 export const rayCluster = clusterKind('RayCluster', ['spec'], MAX_CLUSTER_NAME);
-export const rayService = clusterKind('RayService', ['spec', 'rayClusterConfig'], MAX_OWNER_NAME);
+export const rayService: WorkloadKind = {
+  ...clusterKind('RayService', ['spec', 'rayClusterConfig'], MAX_OWNER_NAME),
+  through: 'ray.io/raycluster',
+};
 export const rayJob: WorkloadKind = {
   ...clusterKind('RayJob', ['spec', 'rayClusterSpec'], MAX_OWNER_NAME),
+  through: 'ray.io/raycluster',
   suspend: ['spec', 'suspend'],
   finished: { at: ['status', 'jobDeploymentStatus'], is: ['Complete', 'Failed'] },
   podSets: rayJobPodSets,

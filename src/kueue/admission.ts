@@ -15,6 +15,7 @@ import { type Exemption, findManagement, type Management } from './workload/mana
 import type { Membership } from './workload/membership';
 import { mustBeQueuedIssue } from './workload/require-queue';
 import { route } from './workload/route';
+import { checkSharedSelector } from './workload/shared-selector';
 import { submit } from './workload/submit';
 
 export type Verdict = 'admissible' | 'inadmissible' | 'held' | 'unknown' | 'unqueued';
@@ -31,7 +32,7 @@ export interface Admission extends Progress {
 }
 
 /** In the order in which a workload that Kueue manages goes through them. */
-const STAGES: readonly Stage[] = [submit, route, checkPods, schedule];
+const STAGES: readonly Stage[] = [submit, route, checkPods, schedule, checkSharedSelector];
 
 const NO_PARTS: readonly Admission[] = [];
 
@@ -142,9 +143,8 @@ export class Kueue {
   admit(workload: Workload, amend?: StageContext['amend']): Admission {
     const { cluster, queues } = this;
     const { value: about, errors } = workload.root.read(() => findManagement(workload, cluster));
-    const { requireQueue } = cluster.options;
     const issues = about.issues.concat(
-      (requireQueue && mustBeQueuedIssue(workload, about, requireQueue)) ?? [],
+      mustBeQueuedIssue(workload, about, cluster) ?? [],
       keyIssues(workload, about, cluster),
     );
     const start = begin(workload, about.membership, issues, workload.errors.concat(errors));

@@ -69,20 +69,40 @@ function checkFolder(context, ...args) {
   return { status, workloads, findings, verdicts: workloads.map(({ verdict }) => verdict), codes: codesOf(findings) };
 }
 
+const [UNCERTAIN, UNKNOWN, SUSPEND, RESPELLED] = [
+  'flavor-not-certain',
+  'admission-unknown',
+  'suspend-set',
+  'quota-respelled',
+];
+
 test.for([
-  { args: ['gke-cohort'], verdicts: ['admissible'], codes: ['suspend-set'] },
-  { args: ['gke-cohort', '--complete'], verdicts: ['admissible'], codes: [] },
-  { args: ['gke-mixed'], verdicts: ['unknown', 'unknown'], codes: ['admission-unknown', 'queued-pod-by-pod'] },
-  { args: ['gke-reservation', '--namespace', 'default'], verdicts: ['admissible'], codes: ['flavor-not-certain'] },
-  { args: ['gke-ray-tpu', '--namespace', 'default'], verdicts: ['admissible'], codes: ['flavor-not-certain'] },
-  { args: ['odh-ray', '--complete'], verdicts: ['admissible'], codes: ['suspend-set'] },
-  { args: ['konflux', '--complete', '--fail-on', 'never'], verdicts: [], codes: [] },
+  { args: ['gke-cohort'], verdicts: ['admissible'], codes: [UNCERTAIN, SUSPEND] },
+  { args: ['gke-cohort', '--complete'], verdicts: ['admissible'], codes: [UNCERTAIN, SUSPEND] },
+  { args: ['gke-mixed'], verdicts: ['unknown', 'unknown'], codes: [UNKNOWN, 'queued-pod-by-pod'] },
+  {
+    args: ['gke-reservation', '--namespace', 'default'],
+    verdicts: ['admissible'],
+    codes: [UNCERTAIN, RESPELLED, SUSPEND],
+  },
+  { args: ['gke-ray-tpu', '--namespace', 'default'], verdicts: ['admissible'], codes: [UNCERTAIN, RESPELLED] },
+  { args: ['odh-ray', '--complete'], verdicts: ['admissible'], codes: [SUSPEND] },
+  { args: ['konflux', '--complete'], verdicts: [], codes: [] },
   { args: ['konflux'], verdicts: [], codes: [] },
-  { args: ['mlbatch'], verdicts: ['unknown', 'unknown'], codes: ['admission-unknown'] },
-  { args: ['toolkit'], verdicts: ['unknown'], codes: ['admission-unknown'] },
-  { args: ['toolkit', 'toolkit/kueue-configuration.yaml.tftpl'], verdicts: ['unknown'], codes: ['admission-unknown'] },
-])('check $args raises no error', ({ args, verdicts, codes }, context) => {
-  expect(checkFolder(context, ...args)).toMatchObject({ status: 0, verdicts, codes: expect.arrayContaining(codes) });
+  { args: ['mlbatch'], verdicts: ['unknown', 'unknown'], codes: [UNKNOWN, 'invalid-configuration'] },
+  { args: ['toolkit'], verdicts: ['unknown'], codes: [UNKNOWN, SUSPEND] },
+  {
+    args: ['toolkit', 'toolkit/kueue-configuration.yaml.tftpl'],
+    verdicts: ['unknown'],
+    codes: [UNKNOWN, 'placement-skipped', SUSPEND],
+  },
+])('check $args raises no error, and has findings of just these codes', ({ args, verdicts, codes }, context) => {
+  const found = checkFolder(context, ...args);
+  expect({ status: found.status, verdicts: found.verdicts, codes: new Set(found.codes) }).toEqual({
+    status: 0,
+    verdicts,
+    codes: new Set(codes),
+  });
 });
 
 test('a zero request for GPUs still gets the GPU flavor', (context) => {

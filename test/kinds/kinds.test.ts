@@ -211,7 +211,7 @@ describe.for(KINDS)(
       expect(placements(run([runtime, ...platform(), pinned]).last)).toEqual(all(placed));
     });
 
-    test.skipIf(/Workflow|InferenceService/.test(item.kind))('is as it was once its sources are gone', () => {
+    test('is as it was once its sources are gone', () => {
       const rendered = run([runtime, ...platform(), item], { track: true, resolve: 'first' }).last;
       expect(placements(rendered)).toEqual(all(hasNoQueue ? {} : placed));
       expect(run([runtime, ...platform(), rendered], { track: true, resolve: 'none', include: [] }).last).toEqual(item);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { platform, queued, resource, template } from '../support/build';
+import { clusterQueue, flavor, localQueue, platform, queued, resource, template } from '../support/build';
 import { checkItems, run } from '../support/run';
 
 /** The operators' own defaults and refusals, and what a release of Kueue makes of each kind. */
@@ -209,6 +209,19 @@ describe('by the release of Kueue', () => {
     ['the autoscaler', ray(rayCluster({ enableInTreeAutoscaling: true }), elastic), '0.18', '1', '0.19.0', '1500m'],
   ])('a Ray head counts %s', ([, item, before, without, since, counted]) => {
     expect([headCpu(item, before), headCpu(item, since)]).toEqual([without, counted]);
+  });
+
+  test("the flavors of Spark's roles clash in a top-level selector before 0.18.3", () => {
+    const pools = [flavor('a', { pool: 'a' }), flavor('b', { pool: 'b' })];
+    const queue = [...pools, clusterQueue({ a: { memory: '1Gi' }, b: { memory: '8Gi' } }), localQueue()];
+    const verdict = (spec, kueueVersion) =>
+      checkItems([...queue, spark(spec)], { complete: true, kueueVersion }).verdict;
+    const shared = { nodeSelector: { disk: 'fast' } };
+    expect([verdict(shared, '0.18.2'), verdict(shared, '0.18.3'), verdict({}, '0.18.2')]).toEqual([
+      'inadmissible',
+      'admissible',
+      'admissible',
+    ]);
   });
 
   test("a TrainJob has its runtime's parallelism in two releases alone", () => {

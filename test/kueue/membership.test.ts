@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { job, jobSet, localQueue, namespace, platform, QUEUE, queued, resource, template } from '../support/build';
-import { checkItems, run } from '../support/run';
+import { cli, folder } from '../support/programs';
+import { checkItems, parseAll, run, toStream } from '../support/run';
 
 /** Which workloads Kueue manages, by its Configuration and its release. */
 
@@ -53,6 +56,14 @@ describe('integrations', () => {
     });
   });
 
+  test("a RayService's label then queues its RayCluster, whose pods are left alone", () => {
+    const spec = { rayClusterConfig: { headGroupSpec: { template: template() } } };
+    const strict = configuration(['ray.io/raycluster', 'pod'], { manageJobsWithoutQueueName: true });
+    expect(
+      judge([strict, resource('ray.io/v1', 'RayService', spec, labelled)], { requireQueue: ['cpu'] }).findings,
+    ).toMatchObject([{ code: 'not-managed', message: expect.stringContaining('queued in its place') }]);
+  });
+
   test('one watches a single API version', () => {
     const mpi = resource('kubeflow.org/v1', 'MPIJob', { mpiReplicaSpecs: worker }, labelled);
     expect(judge([mpi])).toMatchObject({
@@ -85,6 +96,21 @@ describe('the queue name', () => {
     const annotated = job({}, { annotations: queued });
     expect(outcome([annotated], { kueueVersion: '0.14' })).toBe('admissible');
     expect(outcome([annotated], { kueueVersion: '0.15' })).toBe('unqueued queue-name-as-annotation');
+  });
+
+  test('as an annotation is moved by --fix to where Kueue reads it, unless the right label is in doubt', () => {
+    const named = (name, annotations) => ({ name, annotations });
+    const items = [
+      resource('batch/v1', 'CronJob', { jobTemplate: { spec: { template: template() } } }, named('cron', queued)),
+      job({ annotations: gone.labels }, named('two', queued)),
+      job({}, named('bad', { [QUEUE]: 'Not a name' })),
+    ];
+    const cwd = folder({ 'all.yaml': toStream(items) });
+    cli(['check', '--fix', 'all.yaml'], { cwd });
+    const [cron, ...others] = parseAll(readFileSync(join(cwd, 'all.yaml'), 'utf8'));
+    expect(cron.spec.jobTemplate.metadata).toEqual(labelled);
+    expect(cron.metadata.annotations?.[QUEUE]).toBeUndefined();
+    expect(others).toEqual(items.slice(1));
   });
 
   test('that a Job only inherits is a warning until it is rendered', () => {

@@ -5,9 +5,16 @@ import type { Write } from './record';
 
 /** Where each function can have written. A record that names any other place is damaged, and is not acted on. */
 
-/** Kubeflow's SparkApplication has no pod templates: a role holds its labels and placement itself. */
-function isSparkRole([first, role, ...rest]: Path): boolean {
-  return first === 'spec' && (role === 'driver' || role === 'executor') && rest.length === 0;
+const ROLES: readonly unknown[] = ['driver', 'executor', 'predictor', 'transformer', 'explainer'];
+
+/** Kubeflow's SparkApplication and an InferenceService have no pod templates: a role holds its labels and placement. */
+function isRole([first, role, ...rest]: Path): boolean {
+  return first === 'spec' && ROLES.includes(role) && (rest.length === 0 || rest.at(-1) === 'workerSpec');
+}
+
+/** So does the template of an Argo workflow hold its placement. */
+function isWorkflowTemplate(holder: Path): boolean {
+  return holder.at(-2) === 'templates' || holder.at(-1) === 'inline';
 }
 
 /** These hold metadata too, but no pod's. */
@@ -16,12 +23,13 @@ const NOT_PODS: readonly unknown[] = ['status', 'volumes', 'volumeClaimTemplates
 function isMetadataWrite({ in: path, items }: Write): boolean {
   const [holder, map] = [path.slice(0, -1), path.at(-1)];
   if (items !== undefined || (map !== 'labels' && map !== 'annotations')) return false;
-  return isSparkRole(holder) || (holder.at(-1) === 'metadata' && !holder.some((step) => NOT_PODS.includes(step)));
+  return isRole(holder) || (holder.at(-1) === 'metadata' && !holder.some((step) => NOT_PODS.includes(step)));
 }
 
 function isPlacementWrite({ in: path, keys, items }: Write): boolean {
   const holder = path.slice(0, -1);
-  if (!isSparkRole(holder) && (holder.at(-1) !== 'spec' || holder[0] === 'status')) return false;
+  const isPodSpec = holder.at(-1) === 'spec' || holder.at(-2) === 'podSpecOverrides';
+  if (holder[0] === 'status' || !(isPodSpec || isRole(holder) || isWorkflowTemplate(holder))) return false;
   return path.at(-1) === 'nodeSelector' ? items === undefined : path.at(-1) === 'tolerations' && keys === undefined;
 }
 

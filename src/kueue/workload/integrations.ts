@@ -1,3 +1,4 @@
+import { QUEUE_NAME } from '../../k8s/kueue-keys';
 import type { WorkloadKind } from '../../kinds/kind';
 import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
@@ -17,6 +18,13 @@ function isWatchedVersion({ kind, root }: Workload): boolean {
 export function isIntegrated(workload: Workload, cluster: Cluster): boolean {
   const { integration } = workload.kind;
   return integration !== undefined && cluster.isOn(integration) && isWatchedVersion(workload);
+}
+
+/** Where a RayJob's or RayService's own integration is off, its label still queues the RayCluster that it makes. */
+export function isQueuedThrough(workload: Workload, cluster: Cluster): boolean {
+  const { kind, parent } = workload;
+  if (kind.through === undefined || kind.integration === 'pod' || isIntegrated(workload, cluster)) return false;
+  return cluster.isOn(kind.through) && parent.at('labels', QUEUE_NAME).exists;
 }
 
 /** Whether the Configuration names a kind as one whose own controller makes the Workloads. */

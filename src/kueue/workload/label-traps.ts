@@ -8,13 +8,14 @@ import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, remark } from '../issue';
 import { parentEntry, present, templateEntry } from './entries';
-import { isExternalFramework, isIntegrated, notIntegratedIssue } from './integrations';
+import { isExternalFramework, isIntegrated, isQueuedThrough, notIntegratedIssue } from './integrations';
 import { hasDefaultQueue, type Membership } from './membership';
 import type { Part } from './parts';
 
 /** Places where a queue name looks as if it counted, and does not, or counts otherwise than it looks. */
 
 const NO_QUOTA = 'this runs outside any quota';
+const BY_CLUSTER = 'the RayCluster that gets its labels is queued in its place, and is not checked here';
 
 /** Whether Kueue reads the pods' metadata, and never that of the resource. */
 function readsPodsOnly({ kind, podSets, parent }: Workload): boolean {
@@ -116,7 +117,7 @@ function unreadLabelIssue(
   const wouldCount = kind.integration === 'pod' ? onTemplate : parentEntry(workload)('labels', QUEUE_NAME);
   if (kind.integration !== undefined && wouldCount !== undefined && !isIntegrated(workload, cluster)) {
     const fate = parts.length > 0 || membership !== undefined ? 'only its pods or children are queued' : NO_QUOTA;
-    return notIntegratedIssue(workload, wouldCount, cluster, fate);
+    return notIntegratedIssue(workload, wouldCount, cluster, isQueuedThrough(workload, cluster) ? BY_CLUSTER : fate);
   }
   if (onTemplate !== undefined && membership?.isOfParent === true && membership.queueName !== undefined) {
     const winner = membership.by === 'default' ? 'the LocalQueue "default"' : `its operator's default queue`;

@@ -5,7 +5,7 @@ import type { Resource } from '../../resource/resource';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, remark } from '../issue';
 import { gitOpsIssues } from './gitops';
-import { impliedPodIssue, stockIssue } from './integrations';
+import { impliedPodIssue, isQueuedThrough, stockIssue } from './integrations';
 import { labelTraps } from './label-traps';
 import { hasFinished, holdIssues } from './live';
 import { checkNamespace } from './managed-namespace';
@@ -65,7 +65,8 @@ export function findManagement(workload: Workload, cluster: Cluster): Management
   if (hasFinished(workload, cluster.inventory)) return exempt('finished');
 
   const found = findMembership(workload, cluster);
-  const foundParts = found !== undefined || isOneKindOfPod(workload) ? NO_PARTS : findParts(workload, cluster);
+  const hasParts = found === undefined && !isOneKindOfPod(workload) && !isQueuedThrough(workload, cluster);
+  const foundParts = hasParts ? findParts(workload, cluster) : NO_PARTS;
   const issues = labelTraps(workload, cluster, found, foundParts);
   if (kind.isIdle?.(root) === true || found?.replicas.count === 0) return exempt('idle', issues);
 

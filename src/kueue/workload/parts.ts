@@ -1,6 +1,8 @@
 import type { Child, PodSet, Size } from '../../kinds/kind';
 import { pod } from '../../kinds/serving';
 import { queuedMetadata, type Workload } from '../../kinds/workload';
+import type { Field } from '../../resource/field';
+import { groupBy } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { findMembership, type Membership, podMembership } from './membership';
 
@@ -25,20 +27,31 @@ function podsPart(whole: Workload, podSet: PodSet, cluster: Cluster): Part[] {
   return membership === undefined ? [] : [{ workload, membership, covers: [podSet] }];
 }
 
-function childPart(whole: Workload, { kind, root, podSets, replicas }: Child, cluster: Cluster): Part[] {
+function childPart(
+  whole: Workload,
+  { kind, root, podSets, replicas }: Child,
+  cluster: Cluster,
+): Omit<Part, 'covers'>[] {
   const workload = { ...whole, kind, root, parent: queuedMetadata(kind, root), podSets };
   const membership = findMembership(workload, cluster);
   if (membership === undefined) return [];
-  const prefix = `${root.pathText}.`;
-  const covers = whole.podSets.filter(({ at }) => `${at.pathText}.`.startsWith(prefix));
-  return [{ workload, membership: { ...membership, replicas: times(replicas(), membership.replicas) }, covers }];
+  return [{ workload, membership: { ...membership, replicas: times(replicas(), membership.replicas) } }];
+}
+
+/** The path, of those given, that a field lies in. */
+function enclosing(field: Field | undefined, paths: ReadonlySet<string>): string | undefined {
+  if (field === undefined || paths.size === 0) return undefined;
+  return paths.has(field.pathText) ? field.pathText : enclosing(field.parent, paths);
 }
 
 /** Kueue's `FindAncestorJobManagedByKueue`, from above: a child that is queued takes its pods with it. */
 export function findParts(workload: Workload, cluster: Cluster): Part[] {
   const children = workload.kind.children?.(workload.root, cluster) ?? [];
-  const ofChildren = children.flatMap((child) => childPart(workload, child, cluster));
-  const taken = new Set(ofChildren.flatMap((part) => part.covers));
-  const others = workload.podSets.filter((podSet) => !taken.has(podSet));
-  return [...ofChildren, ...others.flatMap((podSet) => podsPart(workload, podSet, cluster))];
+  const queued = children.flatMap((child) => childPart(workload, child, cluster));
+  const roots = new Set(queued.map((part) => part.workload.root.pathText));
+  const byChild = groupBy(workload.podSets, ({ at }) => enclosing(at, roots));
+  return [
+    ...queued.map((part) => ({ ...part, covers: byChild.get(part.workload.root.pathText) ?? [] })),
+    ...(byChild.get(undefined) ?? []).flatMap((podSet) => podsPart(workload, podSet, cluster)),
+  ];
 }

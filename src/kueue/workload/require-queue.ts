@@ -6,7 +6,9 @@ import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
 import type { Amounts } from '../../resource/quantity';
 import { globMatcher } from '../../support/glob';
+import type { Cluster } from '../cluster/cluster';
 import { type Issue, remark } from '../issue';
+import { isQueuedThrough } from './integrations';
 import { putLabelIn } from './label-traps';
 import type { Management } from './management';
 
@@ -33,11 +35,9 @@ function askedAnywhere({ root, resource }: Workload): Asked[] {
 }
 
 /** The option `requireQueue`, for the pod sets that nothing queues. An owner answers for its children. */
-export function mustBeQueuedIssue(
-  workload: Workload,
-  management: Management,
-  globs: readonly string[],
-): Issue | undefined {
+export function mustBeQueuedIssue(workload: Workload, management: Management, cluster: Cluster): Issue | undefined {
+  const { requireQueue: globs = [] } = cluster.options;
+  if (globs.length === 0 || isQueuedThrough(workload, cluster)) return undefined;
   const { membership, parts, exemption, owner, issues } = management;
   if (membership !== undefined || exemption !== undefined || owner !== undefined) return undefined;
   if (issues.some(({ effect }) => effect === 'doubts')) return undefined;
