@@ -1,4 +1,4 @@
-import type { Finding } from '../../src/engine/finding';
+import { type Finding, finding } from '../../src/engine/finding';
 import { fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import { pod } from '../../src/kinds/serving';
@@ -6,8 +6,10 @@ import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
 import { installationIssues } from '../../src/kueue/cluster/object-issues';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
+import { supplyOf } from '../../src/kueue/pods/cluster-nodes';
+import { flavorIssues } from '../../src/kueue/pods/flavor-issues';
 import { namedQueueIssues } from '../../src/kueue/workload/other-resources';
-import { isUnquoted } from '../../src/resource/field';
+import { isPlaceholderError, isUnquoted } from '../../src/resource/field';
 import { Causes } from './causes';
 import { checkQueueObject } from './queue-objects';
 import { predictionOf } from './verdict';
@@ -21,11 +23,20 @@ function workloadFieldFindings({ workload, membership, parts, errors }: Admissio
   return fieldFindings([...errors, ...root.read(() => batch.map((podSet) => [podSet.size(), podSet.pod()])).errors]);
 }
 
+/** Nodes are mostly context, and a fault in them is reported all the same: it leaves every workload's pods unchecked. */
+function nodeFindings({ cluster }: Kueue): Finding[] {
+  return supplyOf(cluster).errors.map((error) => {
+    const isOpen = isPlaceholderError(error);
+    return finding(KUEUE_FINDINGS[isOpen ? 'pods-not-predicted' : 'invalid-node'], error);
+  });
+}
+
 function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Outcome {
   const kueue = new Kueue(inventory, options);
   const causes = new Causes();
   const findings: Finding[] = [];
   const admissions: Admission[] = [];
+  let hasWorkloads = false;
   const ofInstallation = installationIssues(kueue.cluster);
   for (const resource of subjects) {
     causes.addObject(ofInstallation.filter(({ at }) => at.resource.origin === resource.origin));
@@ -37,11 +48,14 @@ function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Ou
       findings.push(...(check?.findings ?? []));
       continue;
     }
+    hasWorkloads = true;
     const admission = kueue.admit(workload);
     causes.addWorkload(admission);
     findings.push(...workloadFieldFindings(admission));
     if (wantsVerdicts) admissions.push(admission);
   }
+  causes.addObject(flavorIssues(kueue.cluster, hasWorkloads));
+  findings.push(...nodeFindings(kueue));
   const prediction = wantsVerdicts ? predictionOf(admissions, kueue) : undefined;
   return {
     edits: [],

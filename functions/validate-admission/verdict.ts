@@ -45,6 +45,7 @@ function podSetReport(admission: Admission, podSet: PodSetAssignment): PodSetRep
     usage: Object.fromEntries(usage),
     flavors: Object.fromEntries(flavors),
     candidates: Object.fromEntries(candidates),
+    ...(decided && podSet.topology && { domains: podSet.topology.domains }),
   };
 }
 
@@ -86,6 +87,8 @@ function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
   return {
     ...workload.resource.ref,
     verdict,
+    runs: admission.outlook.runs,
+    pods: admission.outlook.pods,
     exemption,
     owner: owner?.ref,
     localQueue: parts[0]?.membership?.queueName,

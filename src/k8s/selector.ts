@@ -3,6 +3,7 @@ import { quote } from '../support/wording';
 import { keyFault, labelValueFault } from './metadata';
 
 export type Labels = ReadonlyMap<string, string>;
+export type LabelLookup = Pick<Labels, 'get'>;
 
 const LABEL_OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'] as const;
 const NODE_OPERATORS = [...LABEL_OPERATORS, 'Gt', 'Lt'] as const;
@@ -35,11 +36,20 @@ export function readLabelSelector(selector: Field): Requirement[] {
   ];
 }
 
-/** The terms of a pod's required node affinity; one must hold in full. */
-export function readAffinityTerms(affinity: Field): Requirement[][] {
+function readNodeTerms(affinity: Field, list: string): Requirement[][] {
   if (!affinity.exists) return [];
   const terms = affinity.at('nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution', 'nodeSelectorTerms');
-  return terms.items().map((term) => readExpressions(term.at('matchExpressions'), NODE_OPERATORS));
+  return terms.items().map((term) => readExpressions(term.at(list), NODE_OPERATORS));
+}
+
+/** The terms of a pod's required node affinity; one must hold in full. */
+export function readAffinityTerms(affinity: Field): Requirement[][] {
+  return readNodeTerms(affinity, 'matchExpressions');
+}
+
+/** The `matchFields` of the same terms, which play no part in the choice of flavors. */
+export function readNodeFields(affinity: Field): Requirement[][] {
+  return readNodeTerms(affinity, 'matchFields');
 }
 
 export function parseInteger(text: string | undefined): bigint | undefined {
@@ -58,7 +68,7 @@ export function requirementFault({ key, operator, values }: Requirement): string
   return values.length === 0 ? undefined : `${operator} takes no values`;
 }
 
-export function satisfies(labels: Labels, { key, operator, values }: Requirement): boolean {
+export function satisfies(labels: LabelLookup, { key, operator, values }: Requirement): boolean {
   const value = labels.get(key);
   if (value === undefined) return operator === 'NotIn' || operator === 'DoesNotExist';
   if (operator === 'In' || operator === 'NotIn') return values.includes(value) === (operator === 'In');

@@ -32,7 +32,7 @@ export function readTolerations(list: Field): Toleration[] {
   });
 }
 
-export function tolerates(toleration: Toleration, taint: Taint): boolean {
+export function tolerates(toleration: Toleration, taint: Omit<Taint, 'at'>): boolean {
   if (toleration.effect !== '' && toleration.effect !== taint.effect) return false;
   if (toleration.key !== '' && toleration.key !== taint.key) return false;
   const { operator } = toleration;

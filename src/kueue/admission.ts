@@ -91,7 +91,7 @@ function admitWhole(start: Progress, context: StageContext, about?: Management):
       ? start
       : throughStages({ ...start, membership, errors: start.errors.concat(unknownPods(workload)) }, context);
   const run = workload.root.read(() => runPods(end, context.cluster)).value;
-  const issues = end.issues.concat(run.issues);
+  const issues = about?.exemption === undefined ? end.issues.concat(run.issues) : end.issues;
   const obstacle = verdictBy(issues);
   const verdict = membership === undefined ? ((obstacle && 'unknown') ?? 'unqueued') : (obstacle ?? 'admissible');
   return {

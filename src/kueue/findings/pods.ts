@@ -12,4 +12,95 @@ export const POD_FINDINGS = defineFindings({
     about: "A container or pod is outside the bounds of its namespace's LimitRange.",
     remedy: 'Bring the figure within the bounds, or widen the LimitRange.',
   },
+  'pods-not-created': {
+    severity: 'error',
+    about:
+      'The API server refuses the pods: a device without its limit, a RuntimeClass, a LimitRange or a ResourceQuota.',
+    remedy: 'Change the pod template as the message says.',
+  },
+  'resource-quota-exceeded': {
+    severity: 'warning',
+    about: "The namespace's ResourceQuota has room for only some of the pods.",
+    remedy: 'Run fewer or smaller pods, or raise the ResourceQuota.',
+  },
+  'scheduling-gate': {
+    severity: 'warning',
+    about: 'A queued pod has a scheduling gate that Kueue does not lift.',
+    remedy: 'Remove the gate, or make sure that its controller is installed.',
+  },
+  'replicas-not-admitted': {
+    severity: 'warning',
+    about: 'Each replica is a Workload of its own, and only some of them are admitted at once.',
+    remedy: 'Run fewer or smaller replicas, or give the queue more quota.',
+  },
+  'no-node-fits': {
+    severity: 'error',
+    about: 'A pod fits none of the nodes supplied. Without `fixedNodes` it is a warning.',
+    remedy: 'Change the pod or its flavor as the message says, or supply the nodes that it is meant for.',
+  },
+  'too-few-nodes': {
+    severity: 'warning',
+    about: 'The nodes supplied hold only some of the pods at once.',
+    remedy: 'Run fewer or smaller pods, or add nodes.',
+  },
+  'packing-order': {
+    severity: 'warning',
+    about: 'All the pods get a node only if the scheduler happens to take them in a good order.',
+    remedy: 'Keep the pod sets on separate nodes, leave more room, or have Kueue place them by topology.',
+  },
+  'pods-not-predicted': {
+    severity: 'info',
+    about: 'Something that cannot be known offline decides whether the pods run.',
+    remedy: 'Nothing needs to change: only the cluster can tell.',
+  },
+  'nodes-not-supplied': {
+    severity: 'info',
+    about: 'The quota of a topology-aware flavor suffices, and no nodes were supplied to place the pods on.',
+    remedy: 'Supply the Nodes or a NodeGroup with --context.',
+  },
+  'topology-not-predicted': {
+    severity: 'info',
+    about: "Kueue's placement by topology waits for a check, or is not modelled for this version or feature gate.",
+    remedy: 'Nothing needs to change: only the cluster can tell.',
+  },
+  'topology-does-not-fit': {
+    severity: 'error',
+    about: 'The nodes supplied have no domain that holds a pod set as it asks. Without `fixedNodes` it is a warning.',
+    remedy: 'Run fewer pods, or ask for a wider level.',
+  },
+  'topology-levels-out-of-order': {
+    severity: 'error',
+    about: "A slice's level is above that of its pod set, or of the layer before it.",
+    remedy: 'Name the levels in the order of the Topology.',
+  },
+  'topology-ignores-rule': {
+    severity: 'warning',
+    about: 'Kueue assigns pods to topology domains without reading a rule by which the scheduler then refuses them.',
+    remedy: 'Remove the rule and let the topology request say it, or make each pod or group fill its domain.',
+  },
+  'slice-remainder': {
+    severity: 'warning',
+    about: 'The slice size does not divide the number of pods, and those left over stay gated.',
+    remedy: 'Make the count a multiple of the slice size.',
+  },
+  'flavor-without-nodes': {
+    severity: 'warning',
+    about: "None of the nodes supplied has a flavor's labels, or all the levels of its Topology.",
+    remedy: "Make the flavor's nodeLabels those of real nodes, or describe its pool with a NodeGroup.",
+  },
+  'flavor-taint-not-tolerated': {
+    severity: 'warning',
+    about: "All of a flavor's nodes have a taint that it neither tolerates nor declares.",
+    remedy: "Add it to the flavor's tolerations, or to its nodeTaints so that Kueue keeps other pods away.",
+  },
+  'quota-above-nodes': {
+    severity: 'warning',
+    about: "A flavor's quota in all queues together is more than its nodes hold. Without `fixedNodes` it is a note.",
+    remedy: 'Lower the quota, so that jobs wait in the queue and not as pending pods.',
+  },
+  'invalid-node': {
+    severity: 'error',
+    about: 'A NodeGroup, Node or DaemonSet cannot be read, so that nothing is concluded from the nodes.',
+    remedy: 'Write the value that the message asks for.',
+  },
 });

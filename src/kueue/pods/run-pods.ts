@@ -1,10 +1,21 @@
-import type { Workload } from '../../kinds/workload';
+import { countOf, total } from '../../nodes/totals';
 import type { Cluster } from '../cluster/cluster';
-import { quote } from '../../support/wording';
-import { doubt, type Issue, refuses } from '../issue';
-import { flavorsOf } from '../scheduler/assignment';
-import type { Progress, Stage } from '../stage';
+import { type Issue, refuses } from '../issue';
+import type { PodSetAssignment } from '../scheduler/assignment';
+import type { Managed, Progress, Stage } from '../stage';
+import { sliceIssues, whyUnplaced } from '../topology/request-issues';
 import { boundsIssues } from '../workload/limits';
+import { blindSpotChecks } from './blind-spots';
+import { nodesOf } from './cluster-nodes';
+import { creation } from './creation';
+import { type Check, OPEN, type Prediction, predictionOf } from './outlook';
+import { admittedPods, type Pods, wantedPods } from './pods';
+import { admitReplicas, type Filled } from './replicas';
+import { schedulingChecks } from './scheduling';
+import { runUnqueued } from './unqueued';
+
+export type { Outlook } from './outlook';
+export { combineOutlooks } from './parts';
 
 /** What Kueue and the API server hold against the pods themselves. */
 export const checkPods: Stage = ({ workload, membership, podSets, readable }, { cluster }) => {
@@ -13,40 +24,75 @@ export const checkPods: Stage = ({ workload, membership, podSets, readable }, { 
   const issues = podSets.flatMap(({ demand }) => [
     demand.incomplete,
     demand.refusal,
-    ...boundsIssues(demand, ranges, membership.asPods),
+    ...boundsIssues(demand, ranges, membership.asPods, membership.asPods || cluster.release.has('pod-level-limits')),
   ]);
   return { issues: issues.filter((issue) => issue !== undefined) };
 };
 
-export interface Outlook {
-  readonly runs: 'all' | 'some' | 'none' | 'unknown';
-  readonly pods: { readonly wanted: number; readonly atMost: number };
+const NONE: Check = { atMost: 0, issues: [] };
+
+/** The nodes that count are not those supplied: a check adds them, or sends the job to another cluster. */
+function runsElsewhere({ flavors }: Pods, cluster: Cluster): boolean {
+  return flavors.some(({ delayedBy }) => delayedBy && (delayedBy.by === 'multikueue' || !cluster.options.fixedNodes));
 }
 
-interface Run {
-  readonly outlook: Outlook;
-  readonly issues: readonly Issue[];
+/** Without flavors, only what the manifest itself shows. */
+function runUnassigned({ workload, membership, podSets }: Managed, cluster: Cluster): Check[] {
+  const all = admittedPods([{ podSets, times: membership.replicas.count }], cluster);
+  const { created, checks } = creation(all, workload, cluster);
+  return [OPEN, { issues: podSets.flatMap(sliceIssues) }, ...checks, ...blindSpotChecks(created, cluster)];
 }
 
-const NOT_KNOWN: Run = { outlook: { runs: 'unknown', pods: { wanted: 0, atMost: 0 } }, issues: [] };
+function unplacedIssues(podSets: readonly PodSetAssignment[], cluster: Cluster): Issue[] {
+  const issue = podSets.map((podSet) => whyUnplaced(podSet, cluster)).find(Boolean);
+  return issue === undefined ? [] : [issue];
+}
 
-/** Whether the admitted pods find nodes. */
-export function runPods({ workload, queue, podSets }: Progress, _cluster: Cluster): Run {
-  const withTopology = podSets.flatMap(flavorsOf).find(({ flavor }) => flavor?.topology !== undefined);
-  if (
-    withTopology === undefined ||
-    refuses(queue?.issues ?? []) ||
-    podSets.some(({ uncovered }) => uncovered.length > 0)
-  ) {
-    return NOT_KNOWN;
+/** `isCertain` if nothing that was not supplied could change the pods or their flavors. */
+function nodeChecks(pods: readonly Pods[], isPlaced: boolean, isCertain: boolean, cluster: Cluster): Check[] {
+  const supply = isPlaced && !pods.some((each) => runsElsewhere(each, cluster)) ? nodesOf(cluster) : undefined;
+  if (supply === undefined) return [OPEN, ...blindSpotChecks(pods, cluster)];
+  const checks = schedulingChecks(pods, supply, isCertain, cluster);
+  return isCertain ? checks : [OPEN, ...checks.map(({ issues }) => ({ issues }))];
+}
+
+function runAdmitted(managed: Managed, filled: Filled | undefined, wanted: number, cluster: Cluster): Check[] {
+  const { workload, podSets, issues } = managed;
+  const admitted = filled?.admitted ?? [{ podSets, times: 1 }];
+  const all = admittedPods(admitted, cluster);
+  const unplaced = unplacedIssues(
+    admitted.flatMap((each) => each.podSets),
+    cluster,
+  );
+  const { created, checks } = creation(all, workload, cluster);
+  const isCertain = issues.every(({ effect }) => effect !== 'doubts');
+  const bounds = [...checks, ...nodeChecks(created, unplaced.length === 0, isCertain, cluster)];
+  const remarks = { issues: [...unplaced, ...podSets.flatMap(sliceIssues), ...(filled?.issues ?? [])] };
+  if (filled?.isCertain !== false) return [remarks, ...bounds];
+  // The replicas that may yet be admitted may all run.
+  const more = wanted - countOf(all);
+  return [OPEN, remarks, ...bounds.map((check) => ({ ...check, atMost: (check.atMost ?? wanted) + more }))];
+}
+
+function runManaged(managed: Managed, cluster: Cluster): Prediction {
+  const { workload, membership, podSets, assignment, queue, issues, readable } = managed;
+  const times = membership.replicas.count;
+  const wanted = readable ? times * total(podSets, ({ demand }) => demand.size.count) : wantedPods(workload);
+  if (refuses(issues)) return predictionOf(wanted, [OPEN, NONE]);
+  const held = issues.some(({ effect }) => effect === 'holds') ? [NONE] : [];
+  if (!readable) return predictionOf(wanted, [OPEN, ...held]);
+  if (queue === undefined || assignment === undefined || assignment.noFit !== undefined) {
+    const [doubt, ...others] = issues.filter(({ effect }) => effect === 'doubts');
+    const fitsNoDomain = doubt?.code === 'topology-does-not-fit' && others.length === 0;
+    return predictionOf(wanted, [...(fitsNoDomain ? [NONE] : held), ...runUnassigned(managed, cluster)]);
   }
-  const message = `the quota suffices, but flavor ${quote(withTopology.name)} is topology-aware, so the pods must also fit real nodes`;
-  return {
-    ...NOT_KNOWN,
-    issues: [doubt(workload.parent, message, 'Nothing needs to change: only the cluster can tell.')],
-  };
+  const filled = times > 1 ? admitReplicas(managed, assignment, queue, cluster) : undefined;
+  return predictionOf(wanted, [...held, ...runAdmitted(managed, filled, wanted, cluster)], filled?.replicas);
 }
 
-export function combineOutlooks(_workload: Workload, _parts: readonly Progress[], _cluster: Cluster): Run {
-  return NOT_KNOWN;
+/** Whether the pods are created and find nodes, once Kueue has had its say. */
+export function runPods(progress: Progress, cluster: Cluster): Prediction {
+  const { membership } = progress;
+  if (cluster.options.ignoresNodes === true) return predictionOf(0, [OPEN]);
+  return membership === undefined ? runUnqueued(progress, cluster) : runManaged({ ...progress, membership }, cluster);
 }

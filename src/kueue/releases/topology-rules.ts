@@ -1,2 +1,7 @@
 /** What changed in how Kueue places pods on a topology, in the form of `RULES`. */
-export const TOPOLOGY_RULES = {} as const satisfies Record<string, readonly string[]>;
+export const TOPOLOGY_RULES = {
+  /** Pod sets and their slices are counted, ordered and dealt out as they are now, with node affinity minded. */
+  'topology-placement': ['0.14.5'],
+  /** So is a group: its leader goes to a domain that leaves the workers enough room. */
+  'topology-leader-placement': ['0.18.5', '0.19.1'],
+} as const satisfies Record<string, readonly string[]>;

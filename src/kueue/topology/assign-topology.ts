@@ -1,15 +1,134 @@
+import { MAX_LISTED_NODES, type NodeSupply } from '../../nodes/supply';
+import { total } from '../../nodes/totals';
+import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
-import type { Assignment } from '../scheduler/assignment';
+import type { Issue } from '../issue';
+import { nodesOf } from '../pods/cluster-nodes';
+import type { Assignment, PodSetAssignment } from '../scheduler/assignment';
 import { assignFlavors } from '../scheduler/flavor-assigner';
+import type { QuotaUsage } from '../scheduler/quota-fit';
+import { topologyFlavorOf } from '../scheduler/topology-flavor';
 import type { Demand } from '../workload/demand';
+import { withTopology } from './assignment';
+import { gangsOf, type PodSetGang } from './gangs';
+import { explainMisfit } from './misfit-messages';
+import { type Misfit, Placer } from './placer';
+import { levelOrderIssue, whyUnplaced } from './request-issues';
 
-export interface TopologyAssignment {
-  readonly levels: readonly string[];
-  readonly domains: readonly { readonly values: readonly string[]; readonly count: number }[];
+export type { TopologyAssignment } from './assignment';
+
+/** Workloads that got the same flavors. A pod set's count is that of one, and its topology that of all. */
+export interface Admitted {
+  readonly podSets: readonly PodSetAssignment[];
+  readonly times: number;
 }
 
-/** The flavor search of a workload that is to run. */
+/** Replicas of several pods are placed one by one, up to this many. */
+export const MAX_PLACED_REPLICAS = 10_000;
+
+function misfitIssue(misfits: readonly [Misfit, ...Misfit[]], supply: NodeSupply, cluster: Cluster): Issue {
+  const tell = (misfit: Misfit): string =>
+    `pod set ${quote(misfit.gang.workers.demand.podSet.name)} does not fit the topology of flavor ${quote(misfit.gang.flavor.name)}: ${explainMisfit(misfit, supply).message}`;
+  const [first, ...others] = misfits;
+  const { at, remedy, details } = explainMisfit(first, supply);
+  const issue = { at, remedy, message: tell(first), details: [...details, ...others.map(tell)] };
+  if (supply.isAbridged) {
+    const message = `only ${MAX_LISTED_NODES} nodes of the NodeGroups are placed on, and of those, ${issue.message}`;
+    return { ...issue, code: 'topology-not-predicted', effect: 'doubts', message };
+  }
+  return cluster.options.fixedNodes
+    ? { ...issue, code: 'topology-does-not-fit', effect: 'refuses' }
+    : { ...issue, code: 'topology-does-not-fit', effect: 'doubts', severity: 'warning' };
+}
+
+function isDelayed(podSet: PodSetAssignment): boolean {
+  return topologyFlavorOf(podSet)?.delayedBy !== undefined;
+}
+
+/** The flavor search with Kueue's topology-aware scheduling, for one workload and its replicas. */
+export class TopologySearch {
+  private readonly queue: Queue;
+  private readonly cluster: Cluster;
+  private readonly supply: NodeSupply | undefined;
+  private readonly placer: Placer;
+  private placedReplicas = 0;
+
+  constructor(queue: Queue, cluster: Cluster) {
+    this.queue = queue;
+    this.cluster = cluster;
+    this.supply = nodesOf(cluster);
+    this.placer = new Placer(cluster.release);
+  }
+
+  get isCutShort(): boolean {
+    return this.placedReplicas >= MAX_PLACED_REPLICAS;
+  }
+
+  /** The next Workload, after those that `admit` has booked. */
+  assign(demands: readonly Demand[], used?: QuotaUsage): Assignment {
+    // For each flavor the last, which after partial admission is that of the fewest pods.
+    const misfits = new Map<string, Misfit>();
+    const place = (podSets: readonly PodSetAssignment[]): readonly PodSetAssignment[] | { issue: Issue } => {
+      const issue = podSets.map(levelOrderIssue).find(Boolean);
+      if (issue !== undefined) return { issue };
+      const found = this.placer.find(this.gangsOf(podSets));
+      if (Array.isArray(found)) return withTopology(podSets, found);
+      misfits.set(found.gang.flavor.name, found);
+      return {
+        issue: {
+          code: 'topology-does-not-fit',
+          effect: 'doubts',
+          at: found.gang.workers.demand.podSet.at,
+          message: '',
+        },
+      };
+    };
+    const { queue, cluster, supply } = this;
+    let assignment = assignFlavors(demands, queue, cluster, {
+      used,
+      place: (podSets) => (podSets.some(isDelayed) ? podSets : place(podSets)),
+    });
+    // A provisioning check lets quota be reserved unplaced. The second pass keeps the flavors, and the count.
+    if (assignment.noFit === undefined && assignment.podSets.some(isDelayed)) {
+      misfits.clear();
+      const placed = place(assignment.podSets);
+      assignment = 'issue' in placed ? { ...assignment, noFit: placed } : { ...assignment, podSets: placed };
+    }
+    const [first, ...others] = misfits.values();
+    if (assignment.noFit === undefined || first === undefined || supply === undefined) return assignment;
+    return { ...assignment, noFit: { issue: misfitIssue([first, ...others], supply, cluster) } };
+  }
+
+  /** Books up to `most` Workloads with these flavors, as far as the topology holds them. */
+  admit(podSets: readonly PodSetAssignment[], most: number): Admitted[] {
+    const gangs = this.gangsOf(podSets);
+    const [only] = gangs;
+    if (only === undefined) return [{ podSets, times: most }];
+    if (gangs.length === 1 && only.count === 1 && only.leader === undefined) {
+      const placed = [this.placer.findEach(only, most)];
+      this.placer.book(placed);
+      return [{ podSets: withTopology(podSets, placed), times: total(placed[0]?.shares ?? [], ({ pods }) => pods) }];
+    }
+    const admitted: Admitted[] = [];
+    for (; admitted.length < most && !this.isCutShort; this.placedReplicas++) {
+      const placed = this.placer.find(gangs);
+      if (!Array.isArray(placed)) break;
+      this.placer.book(placed);
+      admitted.push({ podSets: withTopology(podSets, placed), times: 1 });
+    }
+    return admitted;
+  }
+
+  private gangsOf(podSets: readonly PodSetAssignment[]): PodSetGang[] {
+    const { supply, cluster } = this;
+    if (supply === undefined || podSets.some((podSet) => whyUnplaced(podSet, cluster) !== undefined)) return [];
+    return gangsOf(podSets, supply);
+  }
+}
+
+/** The flavors of a Workload on an idle cluster, and on topology-aware ones its domains. */
 export function assignOnNodes(demands: readonly Demand[], queue: Queue, cluster: Cluster): Assignment {
-  return assignFlavors(demands, queue, cluster);
+  const usesTopology = queue.topologyOnly || demands.some(({ topology }) => topology !== undefined);
+  return usesTopology ? new TopologySearch(queue, cluster).assign(demands) : assignFlavors(demands, queue, cluster);
 }

@@ -7,6 +7,8 @@ import { asCounted } from '../cluster/objects';
 import type { Issue } from '../issue';
 import type { Demand } from './demand';
 
+type Bounded = Pick<Demand, 'podSet' | 'pod' | 'written' | 'incomplete'>;
+
 function above(left: bigint | undefined, right: bigint | undefined, name: string): boolean {
   return left !== undefined && right !== undefined && asCounted(left, name) > asCounted(right, name);
 }
@@ -56,7 +58,7 @@ function unmetByRealPod(requests: Amounts, limits: Amounts, bounds: Bounds): str
 }
 
 /** Kueue's `ValidateLimitRange`. */
-function rangeIssues({ pod, podSet }: Demand, ranges: LimitRanges, asPods: boolean): Issue[] {
+function rangeIssues({ pod, podSet }: Bounded, ranges: LimitRanges, asPods: boolean): Issue[] {
   const check = (at: Field, who: string, requests: Amounts, limits: Amounts, bounds: Bounds): Issue[] => {
     const faults = [
       ...outOfBounds(requests, bounds, 'requests'),
@@ -81,7 +83,12 @@ function rangeIssues({ pod, podSet }: Demand, ranges: LimitRanges, asPods: boole
 }
 
 /** Requests above their limits, and figures outside the namespace's LimitRanges. */
-export function boundsIssues(demand: Demand, ranges: LimitRanges | undefined, asPods: boolean): Issue[] {
+export function boundsIssues(
+  demand: Bounded,
+  ranges: LimitRanges | undefined,
+  asPods: boolean,
+  atPodLevel = true,
+): Issue[] {
   const { pod, written } = demand;
   const issues: Issue[] = [];
   for (const list of ['initContainers', 'containers'] as const) {
@@ -91,7 +98,9 @@ export function boundsIssues(demand: Demand, ranges: LimitRanges | undefined, as
       }
     }
   }
-  if (pod.resources !== undefined) issues.push(...overLimits(pod.resources, written.resources, 'the pod'));
+  if (pod.resources !== undefined && atPodLevel) {
+    issues.push(...overLimits(pod.resources, written.resources, 'the pod'));
+  }
   return ranges === undefined || demand.incomplete !== undefined
     ? issues
     : [...issues, ...rangeIssues(demand, ranges, asPods)];

@@ -1,0 +1,65 @@
+import { hasNegativeRequest, resourceErrors } from '../../k8s/pod-validation';
+import type { Workload } from '../../kinds/workload';
+import { countOf } from '../../nodes/totals';
+import type { FieldError } from '../../resource/field';
+import { quote } from '../../support/wording';
+import type { Cluster } from '../cluster/cluster';
+import { type Issue, refuses, remark } from '../issue';
+import { boundsIssues } from '../workload/limits';
+import type { Check } from './outlook';
+import { notCreated, type Pods } from './pods';
+import { resourceQuotaChecks } from './resource-quotas';
+
+/** What the API server holds against a pod, which Kueue does not see coming. */
+
+/** The API server checks the pod templates of its own kinds as they are applied. */
+const BUILT_IN_GROUPS = ['', 'apps', 'batch'];
+const KUEUE_GATE = /^kueue\.x-k8s\.io\//;
+
+function limitErrors(pods: Pods, cluster: Cluster): FieldError[] {
+  // Kueue has refused the workload for these already, unless the pod that is created is not the one that it counts.
+  if (pods.pod === pods.demand?.pod) return [];
+  const ranges = cluster.limitRangesOf(pods.pod.at.resource.namespace);
+  if ((ranges?.issues.length ?? 0) > 0) return [];
+  const remedy = "Write out the request and the limit, within the bounds of the namespace's LimitRange if it has one.";
+  return boundsIssues(pods, ranges?.object, true).map(({ at, message }) => ({ at, message, remedy }));
+}
+
+function creationIssues(pods: Pods, { kind }: Workload, cluster: Cluster): Issue[] {
+  const invalid = resourceErrors(pods.pod).map((error): Issue => {
+    const issue = notCreated(pods, error);
+    return pods.demand !== undefined && BUILT_IN_GROUPS.includes(kind.group) ? { ...issue, effect: 'refuses' } : issue;
+  });
+  const errors = pods.refusal === undefined ? limitErrors(pods, cluster) : [pods.refusal];
+  return errors.length === 0 ? invalid : [...invalid, ...errors.map((error) => notCreated(pods, error))];
+}
+
+/** Kueue lifts only its own gates. Outside a queue a gate holds no quota, and is no mistake. */
+function gateCheck({ pod, demand, podSet }: Pods): Check | undefined {
+  const gates = pod.at.at('schedulingGates').items();
+  const at = gates.find((gate) => !KUEUE_GATE.test(gate.at('name').string() ?? ''));
+  if (at === undefined) return undefined;
+  const message = `the pods of ${quote(podSet.name)} hold their quota and wait until something other than Kueue lifts the gate ${quote(at.at('name').string() ?? '')}`;
+  return { isOpen: true, issues: demand === undefined ? [] : [remark('scheduling-gate', at, message)] };
+}
+
+/** What the API server does with the pods. `created` are those that it does not refuse outright. */
+export function creation(
+  all: readonly Pods[],
+  workload: Workload,
+  cluster: Cluster,
+): { created: Pods[]; checks: Check[] } {
+  const issues: Issue[] = [];
+  const created = all.filter((pods) => {
+    const own = creationIssues(pods, workload, cluster);
+    issues.push(...own);
+    // A negative request has its finding already, as a field that is invalid.
+    return own.length === 0 && !hasNegativeRequest(pods.pod);
+  });
+  const checks = [
+    { atMost: refuses(issues) ? 0 : countOf(created), issues },
+    ...created.flatMap((pods) => gateCheck(pods) ?? []),
+    ...resourceQuotaChecks(created, workload.resource.namespace, cluster),
+  ];
+  return { created, checks };
+}

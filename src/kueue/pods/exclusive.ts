@@ -1,0 +1,83 @@
+import { type Batch, fitOf } from '../../nodes/fit';
+import type { Node } from '../../nodes/node';
+import type { NodeSupply } from '../../nodes/supply';
+import { countOf, total } from '../../nodes/totals';
+import { counted } from '../../support/wording';
+import { remark } from '../issue';
+import type { Check } from './outlook';
+import type { Pending } from './scheduling';
+
+/** Exclusive placement, which JobSet and LeaderWorkerSet ask for with an annotation: a domain to each group of pods. */
+
+/** The pods that Kueue has assigned to each domain, or else those that it holds. */
+function podsByDomain(batches: readonly Batch[], key: string, supply: NodeSupply): number[][] {
+  const domains = new Map<string, Map<Batch, number>>();
+  const add = (node: Node, batch: Batch, pods: number): void => {
+    const value = node.labels.get(key);
+    if (value === undefined) return;
+    const here = domains.get(value) ?? new Map<Batch, number>();
+    domains.set(
+      value,
+      here.set(batch, Math.min(batch.nodes === supply.nodes ? Infinity : batch.count, (here.get(batch) ?? 0) + pods)),
+    );
+  };
+  for (const batch of batches) {
+    for (const { nodes, room } of fitOf(batch, [], supply).groups) for (const node of nodes) add(node, batch, room);
+  }
+  return [...domains.values()].map((here) => [...here.values()]);
+}
+
+export function exclusiveCheck(
+  all: readonly Pending[],
+  batchesOf: (pods: Pending) => Batch[],
+  supply: NodeSupply,
+): Check {
+  const members = all.flatMap((pods) => {
+    const exclusive = pods.podSet.exclusive?.();
+    return exclusive === undefined || exclusive.size === 0 ? [] : [{ pods, ...exclusive }];
+  });
+  const [first] = members;
+  if (first === undefined) return { issues: [] };
+  const { at, topologyKey } = first;
+  const wanted = total(members, ({ pods }) => pods.count);
+  const groups = Math.round(total(members, ({ pods, size }) => pods.count / size));
+  const size = Math.max(...members.map((member) => member.size));
+  const isPinned = first.pods.topologies.length > 0;
+  const unknown = (why: string): Check => ({ isOpen: true, issues: [remark('pods-not-predicted', at, why)] });
+  if (members.some((member) => member.topologyKey !== topologyKey) || supply.isAbridged) {
+    return unknown('exclusive placement is predicted only for one label, on nodes that are all listed');
+  }
+  const batches = members.flatMap(({ pods }) => batchesOf(pods));
+  const domains = podsByDomain(batches, topologyKey, supply);
+  const held = domains
+    .map((counts) =>
+      Math.min(
+        size,
+        total(counts, (count) => count),
+      ),
+    )
+    .toSorted((a, b) => b - a);
+  const most = total(held.slice(0, groups), (pods) => pods);
+  if (most < wanted) {
+    const where = isPinned
+      ? `Kueue does not read this, and assigns the pods to ${held.length}`
+      : `${held.length} of those have room, for at most ${held[0] ?? 0} of a group's pods each`;
+    const message = `each of ${counted(groups, 'group')} needs a ${topologyKey} to itself, and ${where}, so at most ${most} of the ${wanted} pods start`;
+    const remedy = isPinned
+      ? 'Remove the annotation, or make each group fill its domain.'
+      : `Run fewer or smaller groups, or add nodes.`;
+    const others = countOf(all) - wanted;
+    return {
+      atMost: others + most,
+      issues: [remark(isPinned ? 'topology-ignores-rule' : 'too-few-nodes', at, message, remedy)],
+    };
+  }
+  const holdsAnyGroup = (counts: readonly number[]): boolean =>
+    counts.length === batches.length && counts.every((count) => count >= size);
+  if (isPinned ? held.length === groups : domains.every(holdsAnyGroup)) return { issues: [] };
+  if (held.at(-1) === size) {
+    return unknown(`whether each ${topologyKey} holds a whole group of unlike pods is not predicted`);
+  }
+  const message = `a group may take a ${topologyKey} that holds only ${held.at(-1)} of its ${size} pods, as the order of packing decides`;
+  return { isOpen: true, issues: [remark('packing-order', at, message)] };
+}

@@ -1,0 +1,83 @@
+import type { Workload } from '../../kinds/workload';
+import { mostWithin } from '../../nodes/bounds';
+import { countOf, total } from '../../nodes/totals';
+import { formatQuantity } from '../../resource/quantity';
+import { groupBy } from '../../support/collections';
+import type { Cluster } from '../cluster/cluster';
+import { remark } from '../issue';
+import { candidatesOf } from '../scheduler/assignment';
+import type { Progress } from '../stage';
+import { nodesOf } from './cluster-nodes';
+import { type Check, type Outlook, type Prediction, predictionOf, sumOf } from './outlook';
+import { admittedPods, unqueuedPods } from './pods';
+import { quotaOfOne } from './replicas';
+import { resourceQuotaChecks } from './resource-quotas';
+import { schedulingChecks } from './scheduling';
+import { runUnqueued } from './unqueued';
+
+/** A workload whose pods or child Jobs are queued by themselves. Each part has been judged as if it were alone. */
+
+interface Part extends Progress {
+  readonly outlook: Outlook;
+}
+
+function timesOf({ membership }: Part): number {
+  return membership?.replicas.count ?? 1;
+}
+
+/** The quota that the parts take together, each on the flavors of its first Workload. */
+function quotaChecks(whole: Workload, parts: readonly Part[]): Check[] {
+  const takers = parts.flatMap((part) =>
+    Array.from(quotaOfOne(part.podSets), ([ceiling, amount]) => ({ part, ceiling, amount, count: timesOf(part) })),
+  );
+  for (const [{ known, open, quota }, sharing] of groupBy(takers, ({ ceiling }) => ceiling)) {
+    const left = countOf(sharing) - mostWithin(known, sharing);
+    if (left === 0) continue;
+    const groups = sharing.flatMap(({ part }) => part.podSets.flatMap(({ resourceGroups }) => resourceGroups));
+    if (open !== undefined || groups.some((group) => candidatesOf(group).length > 1)) {
+      const message =
+        'its parts are queued one by one and share quota, so the order in which they arrive decides their flavors';
+      return [{ isOpen: true, issues: [remark('pods-not-predicted', whole.parent, message)] }];
+    }
+    const needed = sharing.reduce((sum, { amount, count }) => sum + amount * BigInt(count), 0n);
+    const show = (amount: bigint): string => formatQuantity(quota.resource, amount);
+    const message = `Kueue does not admit all its parts at once: together they need ${show(needed)} ${quota.resource}, and the queue gives ${show(known)}`;
+    const wanted = total(parts, ({ outlook }) => outlook.pods.wanted);
+    return [{ atMost: wanted - left, issues: [remark('replicas-not-admitted', whole.parent, message)] }];
+  }
+  return [];
+}
+
+/** The parts each run alone. Do they together? */
+function jointChecks(whole: Workload, parts: readonly Part[], rest: Workload, cluster: Cluster): Check[] {
+  const unqueued = unqueuedPods(rest, cluster);
+  const others = countOf(unqueued);
+  const [short] = quotaChecks(whole, parts);
+  if (short !== undefined) return [{ ...short, atMost: short.atMost && short.atMost + others }];
+  const queued = parts.flatMap((part) => admittedPods([{ podSets: part.podSets, times: timesOf(part) }], cluster));
+  const all = [...queued, ...unqueued];
+  const checks = resourceQuotaChecks(all, whole.resource.namespace, cluster);
+  const supply = nodesOf(cluster);
+  if (supply === undefined || parts.some(({ outlook }) => outlook.runs !== 'all')) return checks;
+  if (queued.every(({ topologies }) => topologies.length === 0)) {
+    return [...checks, ...schedulingChecks(all, supply, true, cluster)];
+  }
+  const message = 'its parts are queued one by one, so the order in which they arrive decides their topology domains';
+  return [...checks, { isOpen: true, issues: [remark('pods-not-predicted', whole.parent, message)] }];
+}
+
+export function combineOutlooks(whole: Workload, parts: readonly Part[], cluster: Cluster): Prediction {
+  const covered = new Set(parts.flatMap(({ workload }) => workload.podSets.map(({ at }) => at.pathText)));
+  const rest = { ...whole, podSets: whole.podSets.filter(({ at }) => !covered.has(at.pathText)) };
+  const apart: Prediction[] = parts.map(({ outlook }) => ({ outlook, issues: [] }));
+  if (rest.podSets.length > 0 && cluster.options.ignoresNodes !== true) {
+    apart.push(runUnqueued({ workload: rest, issues: [], errors: [] }, cluster));
+  }
+  const [only] = apart;
+  if (apart.length === 1 && only !== undefined) return only;
+  const { outlook, issues } = sumOf(apart);
+  const { wanted, atMost } = outlook.pods;
+  const isSettled = atMost < wanted || whole.kind.podsRunInTurn === true || cluster.options.ignoresNodes === true;
+  const joint = isSettled ? [] : jointChecks(whole, parts, rest, cluster);
+  return predictionOf(wanted, [{ atMost, isOpen: outlook.runs !== 'all', issues }, ...joint]);
+}

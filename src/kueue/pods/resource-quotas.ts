@@ -1,0 +1,95 @@
+import { covers, quotaUsage, readResourceQuota, type ResourceQuota, unsetForQuota } from '../../k8s/resource-quota';
+import { mostWithin } from '../../nodes/bounds';
+import { countOf } from '../../nodes/totals';
+import { Field, isUnquoted } from '../../resource/field';
+import { TYPES } from '../../resource/known-types';
+import { formatQuantity } from '../../resource/quantity';
+import type { Resource } from '../../resource/resource';
+import { remembered } from '../../support/collections';
+import { quote } from '../../support/wording';
+import type { Cluster } from '../cluster/cluster';
+import { remark } from '../issue';
+import type { Check } from './outlook';
+import { notCreated, type Pods } from './pods';
+
+/** A namespace's ResourceQuotas, with nothing else running in it. */
+
+const quotas = new WeakMap<Resource, ResourceQuota | undefined>();
+
+function quotaOf(resource: Resource): ResourceQuota | undefined {
+  return remembered(quotas, resource, () => {
+    const { value, errors } = Field.of(resource).read(readResourceQuota);
+    return errors.every(isUnquoted) ? value : undefined;
+  });
+}
+
+function defaultPriorityClass({ inventory }: Cluster): string | undefined {
+  return inventory.all(TYPES.priorityClass).find((each) => Field.of(each).at('globalDefault').boolean() === true)?.name;
+}
+
+/** Why not even one of the pods is created. */
+function refusalCheck(pods: Pods, quota: ResourceQuota, others: number, cluster: Cluster): Check | undefined {
+  const name = `ResourceQuota ${quote(quota.name)}`;
+  const unset = unsetForQuota(quota, pods.pod);
+  if (unset !== undefined) {
+    const { container, entry, side, resource } = unset;
+    const message = `${name} limits ${entry}, and container "${container.name}" has no ${resource} under ${side}`;
+    const remedy = `Set ${side}.${resource} in every container, or give the namespace a LimitRange with a default.`;
+    const issue = notCreated(pods, { at: container.at, message, remedy });
+    if (cluster.complete) return { atMost: others, issues: [issue] };
+    const hedged = `${issue.message}, unless a LimitRange that was not supplied gives it one`;
+    return { isOpen: true, issues: [{ ...issue, message: hedged, severity: 'warning' }] };
+  }
+  const usage = quotaUsage(pods.pod);
+  const [entry, hard] = [...quota.hard].find(([key, amount]) => (usage.get(key) ?? 0n) > amount) ?? [];
+  if (entry === undefined || hard === undefined) return undefined;
+  const message = `each takes ${formatQuantity(entry, usage.get(entry) ?? 0n)} of ${entry}, and ${name} allows ${formatQuantity(entry, hard)}`;
+  const remedy = `Ask for at most ${formatQuantity(entry, hard)}, or raise the ResourceQuota.`;
+  return { atMost: others, issues: [notCreated(pods, { at: pods.pod.at, message, remedy })] };
+}
+
+function totalChecks(covered: readonly Pods[], quota: ResourceQuota, others: number): Check[] {
+  const wanted = countOf(covered);
+  const usages = covered.map(({ pod, count }) => ({ usage: quotaUsage(pod), count }));
+  const [tightest] = [...quota.hard]
+    .map(([entry, hard]) => {
+      const takers = usages.map(({ usage, count }) => ({ amount: usage.get(entry) ?? 0n, count }));
+      const needed = takers.reduce((sum, { amount, count }) => sum + amount * BigInt(count), 0n);
+      return { entry, hard, needed, most: mostWithin(hard, takers) };
+    })
+    .toSorted((a, b) => a.most - b.most);
+  const last = covered.at(-1);
+  if (tightest === undefined || last === undefined || tightest.most === wanted) return [];
+  const { entry, hard, needed, most } = tightest;
+  const message = `the API server creates at most ${most} of the ${wanted} pods: they take ${formatQuantity(entry, needed)} of ${entry}, and ResourceQuota ${quote(quota.name)} allows ${formatQuantity(entry, hard)}`;
+  const remedy = `Run at most ${most} pods, lower their requests, or raise the ResourceQuota.`;
+  return [
+    {
+      atMost: others + most,
+      issues: [remark('resource-quota-exceeded', last.size.at ?? last.podSet.at, message, remedy)],
+    },
+  ];
+}
+
+export function resourceQuotaChecks(all: readonly Pods[], namespace: string | undefined, cluster: Cluster): Check[] {
+  return cluster.inventory.inNamespace(TYPES.resourceQuota, namespace).flatMap((resource): Check[] => {
+    const quota = quotaOf(resource);
+    if (quota === undefined) {
+      const message = `ResourceQuota ${quote(resource.name)} has a placeholder or an invalid field, and was passed over`;
+      return [
+        { isOpen: true, issues: [{ ...remark('pods-not-predicted', Field.of(resource), message), cause: message }] },
+      ];
+    }
+    const priorityClass = quota.scopes.length === 0 ? undefined : defaultPriorityClass(cluster);
+    const covered = all.filter(({ pod }) => covers(quota, pod, priorityClass));
+    const checks: Check[] = [];
+    let left = countOf(all);
+    const created = covered.filter((pods) => {
+      const check = refusalCheck(pods, quota, left - pods.count, cluster);
+      if (check !== undefined) checks.push(check);
+      left = check?.atMost ?? left;
+      return check?.atMost === undefined;
+    });
+    return [...checks, ...totalChecks(created, quota, countOf(all) - countOf(covered))];
+  });
+}

@@ -1,0 +1,36 @@
+import { countOf } from '../../nodes/totals';
+import { isUnquoted } from '../../resource/field';
+import type { Cluster } from '../cluster/cluster';
+import type { Progress } from '../stage';
+import { nodesOf } from './cluster-nodes';
+import { creation } from './creation';
+import { OPEN, type Prediction, predictionOf, sumOf } from './outlook';
+import { type Pods, unqueuedPods, wantedPods } from './pods';
+import { schedulingChecks } from './scheduling';
+
+/** Pods that go straight to the API server and the scheduler. */
+export function runUnqueued(
+  { workload, issues, errors }: Pick<Progress, 'workload' | 'issues' | 'errors'>,
+  cluster: Cluster,
+): Prediction {
+  const { kind, root, resource } = workload;
+  const read = root.read(() => {
+    const dependency = kind.dependency?.(root);
+    const isMissing =
+      dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue !== undefined;
+    return isMissing === true || workload.podSets.some(({ unknown }) => unknown !== undefined)
+      ? undefined
+      : unqueuedPods(workload, cluster);
+  });
+  const isKnown = issues.every(({ effect }) => effect === 'remarks') && [...errors, ...read.errors].every(isUnquoted);
+  if (read.value === undefined || !isKnown) return predictionOf(wantedPods(workload), [OPEN]);
+  const supply = nodesOf(cluster);
+  const run = (all: readonly Pods[]): Prediction => {
+    const { created, checks } = creation(all, workload, cluster);
+    return predictionOf(countOf(all), [
+      ...checks,
+      ...(supply ? schedulingChecks(created, supply, true, cluster) : [OPEN]),
+    ]);
+  };
+  return kind.podsRunInTurn === true ? sumOf(read.value.map((pods) => run([pods]))) : run(read.value);
+}

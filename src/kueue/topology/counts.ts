@@ -1,0 +1,128 @@
+import { less, roomIn } from '../../nodes/filters';
+import type { Amounts } from '../../resource/quantity';
+import type { Domain, LikeLeaves, TopologyTree } from './tree';
+
+/** Pods that go to one domain of a level, in groups of a size. */
+export interface Slice {
+  readonly level: number;
+  readonly size: number;
+}
+
+/** What is placed in one go: the pods of a pod set, with the leader of its group if it has one. */
+export interface Gang {
+  readonly count: number;
+  readonly requests: Amounts;
+  readonly leaderRequests: Amounts | undefined;
+  readonly mode: 'required' | 'preferred' | 'unconstrained';
+  /** Where the search starts. */
+  readonly level: number;
+  /** Without slices, single pods at the last level. */
+  readonly slice: Slice;
+  /** The further layers of slices, outermost first. */
+  readonly innerSlices: readonly Slice[];
+  readonly leaves: readonly LikeLeaves[];
+}
+
+/** The size of the groups in which pods go to the domains of a level below the outermost slices. */
+export function sizeAt({ slice, innerSlices }: Gang, level: number): number {
+  return level <= slice.level ? 1 : (innerSlices.find((inner) => inner.level >= level)?.size ?? 1);
+}
+
+/** What each domain holds, by its index. */
+class Room {
+  readonly pods: Float64Array;
+  readonly slices: Float64Array;
+
+  constructor(size: number) {
+    this.pods = new Float64Array(size);
+    this.slices = new Float64Array(size);
+  }
+}
+
+/** Kueue's `fillInCounts`: how many of a gang's pods and slices each domain holds. */
+export class Counts {
+  private readonly gang: Gang;
+  private readonly alone: Room;
+  private readonly besideLeader: Room;
+  /** 1 where the leader fits. Undefined without a leader. */
+  private readonly leaders: Uint8Array | undefined;
+  private readonly usable: Uint8Array;
+
+  constructor(tree: TopologyTree, gang: Gang) {
+    this.gang = gang;
+    this.alone = new Room(tree.size);
+    this.besideLeader = gang.leaderRequests === undefined ? this.alone : new Room(tree.size);
+    this.leaders = gang.leaderRequests && new Uint8Array(tree.size);
+    this.usable = new Uint8Array(tree.size);
+    for (const { free, leaves } of gang.leaves) this.countLeaves(leaves, free);
+    for (const domains of tree.domainsAt.slice(0, -1).toReversed()) {
+      for (const domain of domains) this.countParent(domain);
+    }
+  }
+
+  pods({ index }: Domain, withLeader = false): number {
+    return (withLeader ? this.besideLeader : this.alone).pods[index] ?? 0;
+  }
+
+  slices({ index }: Domain, withLeader = false): number {
+    return (withLeader ? this.besideLeader : this.alone).slices[index] ?? 0;
+  }
+
+  /** True everywhere for a gang without a leader. */
+  hostsLeader({ index }: Domain): boolean {
+    return this.leaders?.[index] !== 0;
+  }
+
+  /** After other pods have been placed on these leaves. */
+  recount(leaves: Iterable<Domain>, freeIn: (leaf: Domain) => Amounts): void {
+    let changed = [...leaves].filter(({ index }) => this.usable[index] === 1);
+    for (const leaf of changed) this.countLeaves([leaf], freeIn(leaf));
+    while (changed.length > 0) {
+      changed = [...new Set(changed.flatMap(({ parent }) => parent ?? []))];
+      for (const domain of changed) this.countParent(domain);
+    }
+  }
+
+  private set(room: Room, { index, values }: Domain, pods: number, slices: number): void {
+    const { level, size } = this.gang.slice;
+    room.pods[index] = pods;
+    room.slices[index] = values.length - 1 === level ? Math.floor(pods / size) : slices;
+  }
+
+  /** `fillLeafCounts`. */
+  private countLeaves(leaves: readonly Domain[], free: Amounts): void {
+    const { requests, leaderRequests } = this.gang;
+    const pods = roomIn(free, requests);
+    const hosts = leaderRequests !== undefined && roomIn(free, leaderRequests) > 0;
+    const beside = hosts ? roomIn(less(free, leaderRequests), requests) : pods;
+    for (const leaf of leaves) {
+      this.usable[leaf.index] = 1;
+      this.set(this.alone, leaf, pods, 0);
+      if (this.leaders === undefined) continue;
+      this.leaders[leaf.index] = Number(hosts);
+      this.set(this.besideLeader, leaf, beside, 0);
+    }
+  }
+
+  /** `fillInCountsHelper`. The leader is taken to sit in the child where it costs least. */
+  private countParent(domain: Domain): void {
+    const size = sizeAt(this.gang, domain.values.length);
+    const whole = (pods: number): number => Math.floor(pods / size) * size;
+    let [pods, slices] = [0, 0];
+    for (const child of domain.children) {
+      pods += whole(this.pods(child));
+      slices += this.slices(child);
+    }
+    this.set(this.alone, domain, pods, slices);
+    if (this.leaders === undefined) return;
+    let [podsLost, slicesLost, hosts] = [pods, slices, 0];
+    for (const child of domain.children) {
+      if (!this.hostsLeader(child)) continue;
+      hosts = 1;
+      podsLost = Math.min(podsLost, whole(this.pods(child)) - whole(this.pods(child, true)));
+      slicesLost = Math.min(slicesLost, this.slices(child) - this.slices(child, true));
+    }
+    this.leaders[domain.index] = hosts;
+    this.set(this.besideLeader, domain, pods - podsLost, slices - slicesLost);
+  }
+}

@@ -1,0 +1,84 @@
+import { type Candidates, filterStates, selectedNodes } from '../../nodes/candidates';
+import { taintReason } from '../../nodes/filters';
+import { nodeChoiceOf, requestsOf } from '../../nodes/pending-pod';
+import type { NodeSupply } from '../../nodes/supply';
+import { groupBy, remembered } from '../../support/collections';
+import type { Flavor } from '../cluster/objects';
+import { flavorNodes } from '../pods/flavor-nodes';
+import type { PodSetAssignment } from '../scheduler/assignment';
+import { topologyFlavorOf } from '../scheduler/topology-flavor';
+import type { Gang } from './counts';
+import { TopologyTree } from './tree';
+
+/** Pod sets that have a topology-aware flavor, as Kueue places them. */
+export interface PodSetGang extends Gang {
+  readonly flavor: Flavor;
+  readonly tree: TopologyTree;
+  readonly workers: PodSetAssignment;
+  readonly leader: PodSetAssignment | undefined;
+  /** The tree's nodes, by those of the workers' filters that Kueue minds. */
+  readonly candidates: Candidates;
+}
+
+const ANY_NODE = { nodeSelector: new Map<string, string>(), nodeTerms: [] };
+const trees = new WeakMap<NodeSupply, Map<Flavor, TopologyTree>>();
+
+export function treeOf(flavor: Flavor, levels: readonly string[], supply: NodeSupply): TopologyTree {
+  const known = remembered(trees, supply, () => new Map<Flavor, TopologyTree>());
+  return remembered(known, flavor, () => {
+    return new TopologyTree(
+      levels,
+      flavorNodes(flavor, supply).groups.flatMap(({ nodes }) => nodes),
+    );
+  });
+}
+
+/** `FindFeasibleNodes`. */
+function candidatesFor({ demand }: PodSetAssignment, flavor: Flavor, tree: TopologyTree): Candidates {
+  const own = nodeChoiceOf(demand.pod);
+  if (!tree.endsInNodes) return selectedNodes(tree.nodes, { ...own, ...ANY_NODE });
+  const choice = { ...own, tolerations: [...own.tolerations, ...flavor.tolerations] };
+  return filterStates(selectedNodes(tree.nodes, choice), (state) => taintReason(choice, state));
+}
+
+function gangOf([first, second]: readonly PodSetAssignment[], supply: NodeSupply): PodSetGang[] {
+  if (first === undefined) return [];
+  // `findLeaderAndWorkers`: the smaller one leads, and of two equal ones the second.
+  const [workers, leader] = second !== undefined && second.count > first.count ? [second, first] : [first, second];
+  const { flavor, topologyLevels: levels } = topologyFlavorOf(workers) ?? {};
+  if (flavor === undefined || levels === undefined) return [];
+  const tree = treeOf(flavor, levels, supply);
+  const candidates = candidatesFor(workers, flavor, tree);
+  const { mode = 'unconstrained', level, slices = [] } = workers.demand.topology ?? {};
+  const last = levels.length - 1;
+  const [slice, ...innerSlices] = slices.map((each) => ({ level: levels.indexOf(each.level), size: each.size }));
+  const unnamed = slice === undefined ? last : 0;
+  return [
+    {
+      flavor,
+      tree,
+      workers,
+      leader,
+      candidates,
+      count: workers.count,
+      requests: requestsOf(workers.demand.pod),
+      leaderRequests: leader && requestsOf(leader.demand.pod),
+      mode,
+      level: level === undefined ? unnamed : levels.indexOf(level),
+      slice: slice ?? { level: last, size: 1 },
+      innerSlices,
+      leaves: tree.leavesOf(candidates.groups),
+    },
+  ];
+}
+
+/** In Kueue's order: flavors by name, and within each the pod sets as they come. */
+export function gangsOf(podSets: readonly PodSetAssignment[], supply: NodeSupply): PodSetGang[] {
+  const groups = groupBy(
+    podSets.filter(({ count }) => count > 0),
+    (podSet) => podSet.demand.topology?.group ?? podSet,
+  );
+  return [...groups.values()]
+    .flatMap((members) => gangOf(members, supply))
+    .toSorted(({ flavor: a }, { flavor: b }) => Number(a.name > b.name) - Number(a.name < b.name));
+}

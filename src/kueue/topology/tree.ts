@@ -1,0 +1,90 @@
+import type { Rejection } from '../../nodes/candidates';
+import { CORDONED, type Reason } from '../../nodes/filters';
+import { HOSTNAME, type LikeNodes, type Node } from '../../nodes/node';
+import { countOf } from '../../nodes/totals';
+import { type Amounts, NO_AMOUNTS, sum } from '../../resource/quantity';
+import { groupBy, remembered } from '../../support/collections';
+
+export interface Domain {
+  /** Within a level, indexes follow the order of the paths. */
+  readonly index: number;
+  /** Its path: a value for each level from the top down to its own. */
+  readonly values: readonly string[];
+  readonly parent: Domain | undefined;
+  readonly children: Domain[];
+  readonly nodes: readonly Node[];
+}
+
+/** Leaves with the same free resources. */
+export interface LikeLeaves {
+  readonly free: Amounts;
+  readonly leaves: readonly Domain[];
+}
+
+const NOT_READY: Reason = { filter: 'state', text: 'are not ready' };
+
+export function freeIn({ nodes }: Domain): Amounts {
+  return nodes.reduce((total, { state }) => sum(total, state.free), NO_AMOUNTS);
+}
+
+/** A flavor's nodes, arranged by the levels of its Topology: Kueue's `topologyTree`. */
+export class TopologyTree {
+  readonly levels: readonly string[];
+  /** Only then does Kueue mind taints, selectors and node affinity. */
+  readonly endsInNodes: boolean;
+  readonly nodes: readonly Node[];
+  /** The flavor's nodes that Kueue leaves out, whatever the pods tolerate. */
+  readonly leftOut: readonly Rejection[];
+  readonly domainsAt: readonly Domain[][];
+  readonly leafOf = new Map<Node, Domain>();
+  size = 0;
+  private readonly leavesOfNodes = new WeakMap<LikeNodes, LikeLeaves>();
+  private pooledLeaves: readonly LikeLeaves[] | undefined;
+
+  constructor(levels: readonly string[], flavorNodes: readonly Node[]) {
+    this.levels = levels;
+    this.endsInNodes = levels.at(-1) === HOSTNAME;
+    this.domainsAt = levels.map(() => []);
+    const lacking = levels.map((level): Reason => {
+      return { filter: 'labels', text: `lack the label ${level}, which is a level of the Topology` };
+    });
+    const byReason = groupBy(flavorNodes, ({ state, labels }) => {
+      if (!state.ready) return NOT_READY;
+      return state.cordoned ? CORDONED : lacking[levels.findIndex((level) => labels.get(level) === undefined)];
+    });
+    this.nodes = byReason.get(undefined) ?? [];
+    this.leftOut = [...byReason].flatMap(([reason, nodes]) => (reason ? [{ reason, count: countOf(nodes) }] : []));
+    this.divide(this.nodes, undefined);
+  }
+
+  /** The leaves whose room Kueue counts for such pods, given the nodes that pass its filters. */
+  leavesOf(passing: readonly LikeNodes[]): readonly LikeLeaves[] {
+    if (!this.endsInNodes) {
+      const leaves = this.domainsAt.at(-1) ?? [];
+      return (this.pooledLeaves ??= leaves.map((leaf) => ({ free: freeIn(leaf), leaves: [leaf] })));
+    }
+    return passing.map((group) =>
+      remembered(this.leavesOfNodes, group, () => ({
+        free: group.state.free,
+        leaves: group.nodes.flatMap((node) => this.leafOf.get(node) ?? []),
+      })),
+    );
+  }
+
+  private divide(nodes: readonly Node[], parent: Domain | undefined): void {
+    const above = parent?.values ?? [];
+    const label = this.levels[above.length];
+    if (label === undefined) {
+      if (parent !== undefined) for (const node of nodes) this.leafOf.set(node, parent);
+      return;
+    }
+    const byValue = groupBy(nodes, ({ labels }) => labels.get(label) ?? '');
+    for (const value of [...byValue.keys()].toSorted()) {
+      const inside = byValue.get(value) ?? [];
+      const domain = { index: this.size++, values: [...above, value], parent, children: [], nodes: inside };
+      this.domainsAt[above.length]?.push(domain);
+      parent?.children.push(domain);
+      this.divide(inside, domain);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import { describeRequirement, requirementFault, satisfies } from '../k8s/selector';
+import { describeTaint, type Taint, tolerates } from '../k8s/toleration';
+import type { Field } from '../resource/field';
+import { type Amounts, combine, mapAmounts } from '../resource/quantity';
+import type { Node, NodeState } from './node';
+import { clashingPort, type NodeChoice, type NodeTerm, type PendingPod } from './pending-pod';
+
+/** The scheduler's filters that look at one node and one pod. */
+
+/** Why a node is out. */
+export interface Reason {
+  readonly filter: 'labels' | 'taints' | 'state' | 'ports' | 'resources' | 'other-pods';
+  /** What follows a number of nodes: "have the taint ...". */
+  readonly text: string;
+  /** The field to look at. Pods with the same rules share their reasons, so it is found from the pod. */
+  readonly at?: (pod: NodeChoice) => Field | undefined;
+}
+
+export const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
+export const CORDONED: Reason = { filter: 'state', text: 'are cordoned' };
+const MAX_ROOM = 2n ** 31n - 1n;
+
+function isTolerated({ tolerations }: NodeChoice, taint: Omit<Taint, 'at'>): boolean {
+  return tolerations.some((toleration) => tolerates(toleration, taint));
+}
+
+/** A term that is empty or cannot be evaluated matches no node. */
+function termTest({ labels, fields }: NodeTerm): (node: Node) => boolean {
+  if (labels.length + fields.length === 0 || labels.some((each) => requirementFault(each) !== undefined)) {
+    return () => false;
+  }
+  return (node) =>
+    labels.every((each) => satisfies(node.labels, each)) &&
+    fields.every((each) => satisfies({ get: () => node.name }, each));
+}
+
+export type Filter = (node: Node) => Reason | undefined;
+
+/** `nodeaffinity`. */
+export function labelFilter({ nodeSelector, nodeTerms }: NodeChoice): Filter {
+  const entries = [...nodeSelector].map(([key, value]) => {
+    const at = (pod: NodeChoice): Field => pod.at.at('nodeSelector', key);
+    return { key, value, reason: { filter: 'labels', text: `lack the label ${key}=${value}`, at } as const };
+  });
+  const tests = nodeTerms.map(termTest);
+  const needs = nodeTerms.map(({ labels, fields }) => [...labels, ...fields].map(describeRequirement).join(' and '));
+  const unmatched: Reason = {
+    filter: 'labels',
+    text: `do not match the node affinity (${needs.join(', or ')})`,
+    at: ({ nodeTerms: [first] }) => (first?.labels[0] ?? first?.fields[0])?.at,
+  };
+  return (node) =>
+    entries.find(({ key, value }) => node.labels.get(key) !== value)?.reason ??
+    (tests.length === 0 || tests.some((test) => test(node)) ? undefined : unmatched);
+}
+
+/** `tainttoleration`. */
+export function taintReason(pod: NodeChoice, { taints }: NodeState): Reason | undefined {
+  const taint = taints.find((each) => !isTolerated(pod, each));
+  if (taint === undefined) return undefined;
+  const text = `have the taint ${describeTaint(taint)}, which is not tolerated`;
+  return { filter: 'taints', text, at: ({ at }) => at.at('tolerations') };
+}
+
+/** `nodeunschedulable`. */
+export function cordonReason(pod: NodeChoice, { cordoned }: NodeState): Reason | undefined {
+  return cordoned && !isTolerated(pod, CORDON) ? CORDONED : undefined;
+}
+
+/** `nodeports`, against the DaemonSets' pods. */
+export function portReason({ ports }: PendingPod, { daemons }: NodeState): Reason | undefined {
+  for (const daemon of ports.length === 0 ? [] : daemons) {
+    const taken = clashingPort(ports, daemon.ports);
+    if (taken === undefined) continue;
+    const text = `have the host port ${taken.port}/${taken.protocol} taken by DaemonSet ${daemon.name}`;
+    return { filter: 'ports', text, at: () => taken.at };
+  }
+  return undefined;
+}
+
+/** `noderesources`: how many such pods fit. A resource that a node does not list is zero. */
+export function roomIn(free: Amounts, requests: Amounts): number {
+  let room = MAX_ROOM;
+  for (const [name, amount] of requests) {
+    const times = (free.get(name) ?? 0n) / amount;
+    if (times < room) room = times;
+  }
+  return room < 0n ? 0 : Number(room);
+}
+
+/** The resource that runs out first. Among equals a device is named, as the one that a user counts in. */
+export function scarcest(free: Amounts, requests: Amounts): string {
+  const room = roomIn(free, requests);
+  const scarce = [...requests].filter((entry) => roomIn(free, new Map([entry])) === room).map(([name]) => name);
+  return scarce.find((name) => name.includes('/')) ?? scarce[0] ?? 'pods';
+}
+
+export function less(free: Amounts, requests: Amounts, count = 1): Amounts {
+  const taken = mapAmounts(requests, (amount) => -amount * BigInt(count));
+  return combine(free, taken, (left, right) => left + right);
+}

@@ -1,0 +1,116 @@
+import { remembered } from '../support/collections';
+import { type Candidates, filterNodes, filterStates, type Rejection, selectedNodes } from './candidates';
+import { cordonReason, type Filter, portReason, type Reason, roomIn, taintReason } from './filters';
+import type { LikeNodes, Node } from './node';
+import type { PendingPod } from './pending-pod';
+import { type PodTerm, selects, type SpreadConstraint } from './pod-terms';
+import type { NodeSupply } from './supply';
+
+/** Like pods that wait for nodes. */
+export interface Batch {
+  readonly pod: PendingPod;
+  readonly count: number;
+  /** All nodes, or those of the topology domain that Kueue has assigned. */
+  readonly nodes: readonly Node[];
+}
+
+export interface NodesWithRoom extends LikeNodes {
+  /** How many of the pods the resources of each one hold. */
+  readonly room: number;
+}
+
+/** Where the pods of a batch can go while no other pod of their workload is there. */
+export interface Fit extends Batch {
+  readonly groups: readonly NodesWithRoom[];
+  readonly rejections: readonly Rejection[];
+  /** Those that pass every filter but that on resources. */
+  readonly tooSmall: readonly LikeNodes[];
+  /** Whether its pod affinity asks nothing more, whatever the other pods do. */
+  readonly isAffinityMet: boolean;
+}
+
+/** Pods on each domain of a label. */
+export type PodCounts = ReadonlyMap<string | undefined, number>;
+
+export function daemonCounts(nodes: readonly Node[], key: string, counted: readonly PendingPod[]): PodCounts {
+  const counts = new Map<string | undefined, number>();
+  for (const { labels, state } of counted.length === 0 ? [] : nodes) {
+    const [value, here] = [labels.get(key), state.daemons.filter((daemon) => counted.includes(daemon)).length];
+    if (value !== undefined && here > 0) counts.set(value, (counts.get(value) ?? 0) + here);
+  }
+  return counts;
+}
+
+/** Only a pod that matches all the terms satisfies any of them (`podMatchesAllAffinityTerms`). */
+export function attracts(other: PendingPod, { affinity }: PendingPod, supply: NodeSupply): boolean {
+  return affinity.length > 0 && affinity.every((term) => selects(term, other, supply.namespaceLabels));
+}
+
+function keyFilter({ topologyKey, at }: PodTerm, rule: string): Filter {
+  const text = `lack the label ${topologyKey}, which the ${rule} needs`;
+  const reason: Reason = { filter: 'labels', text, at: () => at.at('topologyKey') };
+  return ({ labels }) => (labels.get(topologyKey) === undefined ? reason : undefined);
+}
+
+function repulsionFilters(pod: PendingPod, supply: NodeSupply): Filter[] {
+  const away = (daemon: PendingPod, { topologyKey, at }: PodTerm): Filter => {
+    const counts = daemonCounts(supply.nodes, topologyKey, [daemon]);
+    const text = `are ruled out by a pod anti-affinity with DaemonSet ${daemon.name}`;
+    const reason: Reason = { filter: 'other-pods', text, at: () => (at.resource === pod.at.resource ? at : undefined) };
+    return ({ labels }) => (counts.has(labels.get(topologyKey)) ? reason : undefined);
+  };
+  return supply.daemons.flatMap((daemon) =>
+    [
+      ...pod.antiAffinity.filter((term) => selects(term, daemon, supply.namespaceLabels)),
+      ...daemon.antiAffinity.filter((term) => selects(term, pod, supply.namespaceLabels)),
+    ].map((term) => away(daemon, term)),
+  );
+}
+
+function attractionFilters(pod: PendingPod, supply: NodeSupply): Filter[] {
+  const daemons = supply.daemons.filter((daemon) => attracts(daemon, pod, supply));
+  return pod.affinity.map(({ topologyKey, at }): Filter => {
+    const counts = daemonCounts(supply.nodes, topologyKey, daemons);
+    const text = `have no pod in their ${topologyKey} that the pod affinity asks for`;
+    const reason: Reason = { filter: 'other-pods', text, at: () => at };
+    return ({ labels }) => (counts.has(labels.get(topologyKey)) ? undefined : reason);
+  });
+}
+
+/** `peers` are the pods of the same workload, this one among them. */
+export function fitOf(batch: Batch, peers: readonly PendingPod[], supply: NodeSupply): Fit {
+  const { pod, nodes } = batch;
+  const isAffinityMet = !peers.some((peer) => attracts(peer, pod, supply));
+  const filters = [
+    ...pod.spread.map((term) => keyFilter(term, 'spread constraint')),
+    ...pod.affinity.map((term) => keyFilter(term, 'pod affinity')),
+    ...repulsionFilters(pod, supply),
+    ...(isAffinityMet && pod.affinity.length > 0 ? attractionFilters(pod, supply) : []),
+  ];
+  const usable: Candidates = filterStates(
+    selectedNodes(nodes, pod),
+    (state) => cordonReason(pod, state) ?? taintReason(pod, state) ?? portReason(pod, state),
+  );
+  const { groups, rejections } = filters.reduce(filterNodes, usable);
+  const sized = groups.map((group) => ({ ...group, room: roomIn(group.state.free, pod.requests) }));
+  const tooSmall = sized.filter(({ room }) => room === 0);
+  return { ...batch, groups: sized.filter(({ room }) => room > 0), rejections, tooSmall, isAffinityMet };
+}
+
+const spreadNodes = new WeakMap<Batch, Map<SpreadConstraint, readonly Node[]>>();
+
+/** The nodes whose domains a spread constraint compares. Full and cordoned ones count, and tainted ones by default. */
+export function nodesToSpreadOver(batch: Batch, constraint: SpreadConstraint, supply: NodeSupply): readonly Node[] {
+  const { pod, nodes } = batch;
+  const known = remembered(spreadNodes, batch, () => new Map<SpreadConstraint, readonly Node[]>());
+  return remembered(known, constraint, () =>
+    (constraint.honorsAffinity
+      ? selectedNodes(nodes, pod).groups.flatMap((group) => group.nodes)
+      : supply.nodes
+    ).filter(
+      ({ labels, state }) =>
+        pod.spread.every(({ topologyKey }) => labels.get(topologyKey) !== undefined) &&
+        (!constraint.honorsTaints || taintReason(pod, state) === undefined),
+    ),
+  );
+}

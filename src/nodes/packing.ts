@@ -1,0 +1,134 @@
+import { groupBy, remembered } from '../support/collections';
+import { type Bounds, boundsOf } from './bounds';
+import { selectorKey } from './candidates';
+import { type Batch, fitOf } from './fit';
+import { amountsKey, type Node } from './node';
+import { tryEveryOrder } from './orders';
+import type { PendingPod } from './pending-pod';
+import { selects, termsOf } from './pod-terms';
+import { domainOf, type RuledFit, withRules } from './rules';
+import type { NodeSupply } from './supply';
+import { countOf, total } from './totals';
+
+/** What becomes of batches that compete with each other, and with no other. */
+export interface Packing extends Bounds {
+  readonly fits: readonly RuledFit[];
+  readonly wanted: number;
+  /** Whether some order reaches each of the bounds. If not, they are only bounds. */
+  readonly isExact: boolean;
+}
+
+/** Comparing each batch with each other is quicker than finding out which compete, up to this many. */
+const FEW_BATCHES = 18;
+/** Beyond this many competing batches, only what each can do alone is worked out. */
+const MANY_BATCHES = 500;
+
+/** The same for pods that the scheduler cannot tell apart. */
+function podKey(pod: PendingPod, pods: readonly PendingPod[], supply: NodeSupply): string {
+  const terms = [...pods, ...supply.daemons].flatMap(termsOf);
+  const { requests, tolerations, ports, affinity, antiAffinity, spread } = pod;
+  const rules = [tolerations, ports, affinity, antiAffinity, spread];
+  return [
+    amountsKey(requests),
+    selectorKey(pod),
+    JSON.stringify(rules, (key, value: unknown) => (key === 'at' ? undefined : value)),
+    terms.map((term) => selects(term, pod, supply.namespaceLabels)).join(),
+  ].join(' ');
+}
+
+/** One batch for like pods on the same nodes, under the names of all their pod sets. */
+function merged(batches: readonly Batch[], supply: NodeSupply): readonly Batch[] {
+  if (batches.length === 1) return batches;
+  const pods = [...new Set(batches.map(({ pod }) => pod))];
+  const standIns = new Map<PendingPod, PendingPod>();
+  for (const [first, ...others] of groupBy(pods, (pod) => podKey(pod, pods, supply)).values()) {
+    if (first === undefined) continue;
+    const standIn = { ...first, name: [...new Set([first, ...others].map(({ name }) => name))].join(', ') };
+    for (const pod of [first, ...others]) standIns.set(pod, standIn);
+  }
+  return [...groupBy(batches, ({ nodes }) => nodes)].flatMap(([nodes, here]) =>
+    [...groupBy(here, ({ pod }) => standIns.get(pod) ?? pod)].map(([pod, like]) => {
+      return { pod, nodes, count: countOf(like) };
+    }),
+  );
+}
+
+/** An affinity among pods that can only be in one domain anyway asks nothing. */
+function withoutMetAffinity(fits: readonly RuledFit[]): readonly RuledFit[] {
+  const isOneDomain = new Map<string | undefined, boolean>();
+  return fits.map((fit) => ({
+    ...fit,
+    rules: fit.rules.filter((rule) => {
+      if (rule.kind !== 'together' || !rule.counts.has(fit.pod) || rule.daemons.size > 0) return true;
+      return !remembered(
+        isOneDomain,
+        rule.key,
+        () => new Set(fits.flatMap(nodesOf).map((node) => domainOf(node, rule))).size === 1,
+      );
+    }),
+  }));
+}
+
+function nodesOf({ groups }: RuledFit): Node[] {
+  return groups.flatMap(({ nodes }) => nodes);
+}
+
+/** What a batch shares with those that it competes with: nodes, and the domains that its rules look at. */
+function claimsOf(fit: RuledFit): unknown[] {
+  const nodes = nodesOf(fit);
+  const byRules = fit.rules.flatMap((rule): readonly unknown[] => {
+    if (rule.kind === 'spread') return rule.nodes;
+    return rule.key === undefined ? [] : nodes.map((node) => `${rule.key}=${domainOf(node, rule) ?? node.name}`);
+  });
+  return [...nodes, ...byRules];
+}
+
+function competing(fits: readonly RuledFit[]): RuledFit[][] {
+  if (fits.some(({ rules }) => rules.some(({ kind }) => kind === 'together'))) return [[...fits]];
+  const claims = new Map(fits.map((fit) => [fit, claimsOf(fit)]));
+  const claimants = new Map<unknown, RuledFit[]>();
+  for (const [fit, own] of claims) for (const claim of own) remembered(claimants, claim, () => []).push(fit);
+  const left = new Set(fits);
+  const sets: RuledFit[][] = [];
+  for (const first of left) {
+    const set = [first];
+    left.delete(first);
+    for (const member of set) {
+      for (const claim of claims.get(member) ?? []) {
+        for (const other of claimants.get(claim) ?? []) if (left.delete(other)) set.push(other);
+        claimants.delete(claim);
+      }
+    }
+    sets.push(set);
+  }
+  return sets;
+}
+
+function packingOf(fits: readonly RuledFit[], supply: NodeSupply): Packing {
+  const wanted = countOf(fits);
+  if (fits.length > MANY_BATCHES) {
+    const most = total(fits, (fit) => boundsOf([{ ...fit, rules: [] }], supply).most);
+    return { fits, wanted, least: 0, most, isExact: false };
+  }
+  const bounds = boundsOf(fits, supply);
+  // The bounds of one batch under one rule are reached.
+  const isExact = bounds.least === bounds.most || (fits.length === 1 && bounds.least > 0);
+  const tried = isExact ? bounds : tryEveryOrder(fits, supply);
+  return { fits, wanted, ...(tried ?? bounds), isExact: tried !== undefined };
+}
+
+/** How many pods of one workload the scheduler binds. */
+export function pack(batches: readonly Batch[], supply: NodeSupply): Packing[] {
+  const like = merged(
+    batches.filter(({ count }) => count > 0),
+    supply,
+  );
+  const peers = [...new Set(like.map(({ pod }) => pod))];
+  const fits = withoutMetAffinity(like.map((batch) => withRules(fitOf(batch, peers, supply), peers, supply)));
+  if (fits.length <= 1) return [packingOf(fits, supply)];
+  const wanted = countOf(fits);
+  if (fits.length <= FEW_BATCHES && boundsOf(fits, supply).least === wanted) {
+    return [{ fits, wanted, least: wanted, most: wanted, isExact: true }];
+  }
+  return competing(fits).map((set) => packingOf(set, supply));
+}

@@ -1,0 +1,129 @@
+import type { Pod } from '../k8s/pod';
+import { podRequests } from '../k8s/pod-requests';
+import { type Labels, readNodeFields, type Requirement } from '../k8s/selector';
+import type { Toleration } from '../k8s/toleration';
+import type { Field } from '../resource/field';
+import { isPlaceholder } from '../resource/placeholder';
+import { type Amounts, UNIT } from '../resource/quantity';
+import { asScheduled } from './node';
+import { type PodTerms, readPodTerms } from './pod-terms';
+
+export interface HostPort {
+  readonly port: number;
+  readonly protocol: string;
+  /** Undefined for all of the node's addresses. */
+  readonly address: string | undefined;
+  readonly at: Field;
+}
+
+/** One term of a required node affinity. */
+export interface NodeTerm {
+  readonly labels: readonly Requirement[];
+  /** On the node's name, the only field that can be selected. */
+  readonly fields: readonly Requirement[];
+}
+
+/** What decides the nodes that a pod may use, whatever else runs on them. */
+export interface NodeChoice {
+  /** The pod's spec. */
+  readonly at: Field;
+  readonly nodeSelector: Labels;
+  readonly nodeTerms: readonly NodeTerm[];
+  readonly tolerations: readonly Toleration[];
+}
+
+/** A pod as it reaches the scheduler. */
+export interface PendingPod extends NodeChoice, PodTerms {
+  /** Of its pod set or DaemonSet. */
+  readonly name: string;
+  readonly namespace: string | undefined;
+  readonly labels: Labels;
+  /** With the one `pods` that it takes, and without zeros. */
+  readonly requests: Amounts;
+  readonly ports: readonly HostPort[];
+}
+
+export function requestsOf(pod: Pod): Amounts {
+  return new Map([...asScheduled(podRequests(pod))].filter(([, amount]) => amount > 0n)).set('pods', UNIT);
+}
+
+export function nodeChoiceOf({ at, nodeSelector, affinityTerms, tolerations }: Pod): NodeChoice {
+  const fields = affinityTerms.length === 0 ? [] : readNodeFields(at.at('affinity'));
+  const nodeTerms = affinityTerms.map((labels, index) => ({ labels, fields: fields[index] ?? [] }));
+  return { at, nodeSelector, nodeTerms, tolerations };
+}
+
+/** A value in the pod's choice of nodes that is still to be filled in. */
+export function placeholderIn({ nodeSelector, affinityTerms, tolerations }: Pod): string | undefined {
+  return [
+    ...[...nodeSelector].flat(),
+    ...affinityTerms.flat().flatMap(({ key, values }) => [key, ...values]),
+    ...tolerations.flatMap(({ key, value, effect }) => [key, value, effect]),
+  ].find(isPlaceholder);
+}
+
+/** A pod that names its node passes the scheduler by, and the kubelet minds only NoExecute taints. */
+function withNodeName(choice: NodeChoice): NodeChoice {
+  const at = choice.at.at('nodeName');
+  const name = at.name();
+  if (name === undefined) return choice;
+  const named: Requirement = { key: 'metadata.name', operator: 'In', values: [name], at };
+  const terms = choice.nodeTerms.length > 0 ? choice.nodeTerms : [{ labels: [], fields: [] }];
+  const anyNoSchedule = { key: '', operator: 'Exists', value: '', effect: 'NoSchedule', seconds: undefined, at };
+  return {
+    ...choice,
+    nodeTerms: terms.map(({ labels, fields }) => ({ labels, fields: [...fields, named] })),
+    tolerations: [...choice.tolerations, anyNoSchedule],
+  };
+}
+
+/** The ports of containers and sidecars. On the host's network, each container port is a host port. */
+export function readHostPorts(spec: Field): HostPort[] {
+  const onHost = spec.at('hostNetwork').boolean() === true;
+  const sidecars = spec
+    .at('initContainers')
+    .items()
+    .filter((container) => container.at('restartPolicy').string() === 'Always');
+  return [...sidecars, ...spec.at('containers').items()]
+    .flatMap((container) => container.at('ports').items())
+    .flatMap((entry) => {
+      const at = entry.at(onHost && (entry.at('hostPort').count() ?? 0) === 0 ? 'containerPort' : 'hostPort');
+      const [port = 0, address] = [at.count(), entry.at('hostIP').name()];
+      const protocol = entry.at('protocol').name() ?? 'TCP';
+      return port === 0 ? [] : [{ port, protocol, address: address === '0.0.0.0' ? undefined : address, at }];
+    });
+}
+
+/** The first of `ports` that one of `others` keeps it from. */
+export function clashingPort(ports: readonly HostPort[], others: readonly HostPort[]): HostPort | undefined {
+  return ports.find(({ port, protocol, address }) =>
+    others.some(
+      (other) =>
+        other.port === port &&
+        other.protocol === protocol &&
+        (address === undefined || other.address === undefined || address === other.address),
+    ),
+  );
+}
+
+/** `pod` has all that the API server and Kueue add to it. */
+export function pendingPod(name: string, pod: Pod, labels: Labels): PendingPod {
+  const { at, nodeSelector, nodeTerms, tolerations } = withNodeName(nodeChoiceOf(pod));
+  const { namespace } = at.resource;
+  const { affinity, antiAffinity, spread } = readPodTerms(at, labels);
+  const [requests, ports] = [requestsOf(pod), readHostPorts(at)];
+  return {
+    name,
+    namespace,
+    labels,
+    requests,
+    ports,
+    at,
+    nodeSelector,
+    nodeTerms,
+    tolerations,
+    affinity,
+    antiAffinity,
+    spread,
+  };
+}
