@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { job, jobSet, kueue, localQueue, platform, queued, resource, template } from '../support/build';
-import { checkItems } from '../support/run';
+import { clusterQueue, job, jobSet, kueue, localQueue, platform, queued, resource, template } from '../support/build';
+import { cli, folder } from '../support/programs';
+import { checkItems, toStream } from '../support/run';
 
 const judge = (...items) => checkItems([...platform(), ...items], { complete: true });
 const verdicts = (...items) => judge(...items).workloads.map(({ kind, verdict }) => `${kind} ${verdict}`);
@@ -95,4 +96,38 @@ test('suspend-set is silent on what Kueue set, and not on what was applied', () 
   expect(codes({ ...live, annotations: applied({}) })).toEqual([]);
   expect(codes({ ...live, annotations: applied({ suspend: true }) })).toEqual(['suspend-set']);
   expect(codes({ labels: queued, creationTimestamp: null })).toEqual(['suspend-set']);
+});
+
+test("explain gives Kueue's message for a pending job, and who in its cohort holds the quota that it lacks", () => {
+  const named = (name, cpu) => job({ requests: { cpu, memory: '1Gi' } }, { ...live, name, uid: name });
+  const holder = (name, queue, cpu, ...conditions) => {
+    const assignment = {
+      name: 'main',
+      flavors: { cpu: 'cheap', memory: 'cheap' },
+      resourceUsage: { cpu, memory: '1Gi' },
+    };
+    const admission = { clusterQueue: queue, podSetAssignments: [assignment] };
+    return workloadOf(named(name, cpu), {}, { admission, conditions: [isTrue('Admitted'), ...conditions] });
+  };
+  const pending = { conditions: [{ type: 'QuotaReserved', status: 'False', message: 'insufficient unused quota' }] };
+  const items = [
+    ...platform(8, { cohortName: 'all' }),
+    clusterQueue({ cheap: { cpu: 2 } }, { cohortName: 'all' }, 'neighbour'),
+    clusterQueue({ cheap: { cpu: 50 } }, {}, 'apart'),
+    holder('small', 'shared', 2),
+    holder('borrower', 'neighbour', 6),
+    holder('done', 'shared', 8, isTrue('Finished')),
+    holder('stranger', 'apart', 40),
+    named('waiting', 4),
+    workloadOf(named('waiting', 4), {}, pending),
+  ];
+  const { stdout } = cli(['explain', 'Job/waiting', '--complete', '.'], {
+    cwd: folder({ 'all.yaml': toStream(items) }),
+  });
+  expect(stdout).toContain('its Workload "job-waiting" is pending');
+  expect(stdout).toContain('Kueue says: insufficient unused quota');
+  expect(stdout.match(/Workload ml.* holds .*/g)).toEqual([
+    'Workload ml/job-borrower (Job borrower, in ClusterQueue neighbour) holds 6 cpu of cheap',
+    'Workload ml/job-small (Job small, in ClusterQueue shared) holds 2 cpu of cheap',
+  ]);
 });

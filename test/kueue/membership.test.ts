@@ -76,6 +76,8 @@ describe('integrations', () => {
     const implied = configuration(['deployment']);
     const service = resource('serving.kserve.io/v1beta1', 'InferenceService', { predictor: template().spec }, labelled);
     expect(outcome([implied, deployment(labelled)])).toBe('admissible');
+    const annotations = { 'kueue.x-k8s.io/pod-suspending-parent': 'deployment' };
+    expect(outcome([implied, { ...pod, metadata: { ...pod.metadata, annotations } }])).toBe('admissible');
     expect(outcome([implied, service])).toBe('admissible');
     expect(outcome([implied, deployment({}, labelled)])).toBe('inadmissible suspended-and-ignored');
     expect(outcome([implied, pod])).toBe('inadmissible suspended-and-ignored');

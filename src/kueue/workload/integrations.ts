@@ -1,4 +1,4 @@
-import { QUEUE_NAME } from '../../k8s/kueue-keys';
+import { KUEUE_PREFIX, QUEUE_NAME } from '../../k8s/kueue-keys';
 import type { WorkloadKind } from '../../kinds/kind';
 import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
@@ -8,6 +8,8 @@ import { type Issue, remark } from '../issue';
 import type { Membership } from './membership';
 
 /** Which kinds Kueue looks after. */
+
+const SUSPENDING_PARENT = `${KUEUE_PREFIX}pod-suspending-parent`;
 
 function isWatchedVersion({ kind, root }: Workload): boolean {
   if (kind.watchedVersion === undefined) return true;
@@ -72,10 +74,24 @@ export function stockIssue(workload: Workload, membership: Membership, cluster: 
   };
 }
 
+/** Whether the webhook of a Deployment or the like marks the pods as its own. In an export they have the mark already. */
+export function isMarkedByParent(
+  { through }: WorkloadKind,
+  { isOfParent, entry }: Membership,
+  cluster: Cluster,
+): boolean {
+  return (
+    isOfParent ||
+    (through !== undefined && cluster.isOn(through)) ||
+    entry('annotations', SUSPENDING_PARENT) !== undefined
+  );
+}
+
 /** Kueue's pod controller skips a pod that no Deployment or the like has marked, unless `pod` is listed itself. */
 export function impliedPodIssue({ kind }: Workload, membership: Membership, cluster: Cluster): Issue | undefined {
-  const isMarked = membership.isOfParent || (kind.through !== undefined && cluster.isOn(kind.through));
-  if (!cluster.configuration.impliedPod || !membership.podByPod || isMarked) return undefined;
+  if (!cluster.configuration.impliedPod || !membership.podByPod || isMarkedByParent(kind, membership, cluster)) {
+    return undefined;
+  }
   return {
     code: 'suspended-and-ignored',
     effect: 'refuses',
