@@ -76,7 +76,10 @@ export function unknownFieldHint(at: Field, siblings: Schema, dialect: Dialect):
   if (later !== undefined) return later;
   const meant = new NameIndex(known).nearest(at.key);
   const places = placesOf(at.key, schemaOf(at.resource.kind, dialect), '');
-  const place = places.find((each) => !each.startsWith('metadata')) ?? (meant === undefined ? places[0] : undefined);
+  // `labels` under a flavor's spec is more likely nodeLabels than a stray from metadata.
+  const place =
+    places.find((each) => !each.startsWith('metadata')) ??
+    (meant === undefined || at.key === 'name' ? places[0] : undefined);
   if (place !== undefined) {
     const where = place === '' ? 'at the top level' : `under ${place}`;
     return {
@@ -85,5 +88,9 @@ export function unknownFieldHint(at: Field, siblings: Schema, dialect: Dialect):
     };
   }
   if (meant !== undefined) return { more: `; did you mean "${meant}"?`, remedy: `Rename it to ${meant}.`, meant };
+  const inner = at.entries().find(({ key }) => known.includes(key))?.key;
+  if (inner !== undefined) {
+    return { more: `; ${inner} belongs beside it`, remedy: `Move the fields out of ${at.key}.`, meant: inner };
+  }
   return { more: '', remedy: `Remove it. The fields here are ${known.join(', ')}.` };
 }

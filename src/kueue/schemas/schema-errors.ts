@@ -71,7 +71,8 @@ function hasPlaceholderKey(node: Node | undefined): boolean {
 }
 
 function nameOf(at: Field): string {
-  return at.key === '' ? `this ${at.parent === undefined ? at.resource.kind : 'entry'}` : at.key;
+  if (at.parent === undefined) return 'it';
+  return at.key === '' ? 'this entry' : at.key;
 }
 
 function wrongType({ at, schema }: Violation): readonly SchemaError[] {
@@ -82,7 +83,8 @@ function wrongType({ at, schema }: Violation): readonly SchemaError[] {
   }
   const expected = schema.description ?? TYPE_NAMES[String(schema.type)];
   const message = `expected ${expected}, but found ${at.description}`;
-  return [{ at, code: 'invalid-field', message, remedy: `Write ${expected} here.` }];
+  const fields = schema.required?.length ? `, with ${schema.required.join(' and ')}` : '';
+  return [{ at, code: 'invalid-field', message, remedy: `Write ${expected} here${fields}.` }];
 }
 
 function wrongChoice({ at, schema, dialect }: Violation): SchemaError[] {

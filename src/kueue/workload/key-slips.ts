@@ -1,4 +1,4 @@
-import { KEYS_OF_KUEUE, KUEUE_PREFIX, TOPOLOGY_KEYS, WRITTEN_KEYS } from '../../k8s/kueue-keys';
+import { KEYS_OF_KUEUE, KUEUE_PREFIX, QUEUE_NAME, TOPOLOGY_KEYS, WRITTEN_KEYS } from '../../k8s/kueue-keys';
 import { METADATA_MAPS, type MetadataMap } from '../../k8s/metadata';
 import { podEntry, type Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
@@ -50,16 +50,19 @@ function misplacement(at: Field, map: MetadataMap, holder: Field, { podSets }: W
 }
 
 export function keySlips(workload: Workload): Issue[] {
-  const { root, parent, podSets } = workload;
+  const { root, parent, podSets, kind } = workload;
   const issues: Issue[] = [];
+  const holders = kind.queuedObject === undefined ? [parent] : [parent, root.at('metadata')];
+  for (const { metadata } of podSets) holders.push(...metadata);
   const seen = new Set<unknown>();
-  for (const holder of [parent, root.at('metadata'), ...podSets.flatMap(({ metadata }) => metadata)]) {
+  for (const holder of holders) {
     if (holder.node === undefined || seen.has(holder.node)) continue;
     seen.add(holder.node);
     for (const map of METADATA_MAPS) {
       const entries = get(holder.node, map);
       for (const key of entries?.kind === 'mapping' ? entries.keys : []) {
-        if (!LOOKS_LIKE_KUEUE.test(key)) continue;
+        // Nearly every workload has the queue's name, and `labelTraps` knows where that belongs.
+        if (key === QUEUE_NAME || !LOOKS_LIKE_KUEUE.test(key)) continue;
         const at = holder.at(map).at(key);
         const issue = KNOWN.has(key) ? misplacement(at, map, holder, workload) : misspelling(at, map);
         if (issue !== undefined) issues.push(issue);

@@ -152,6 +152,9 @@ describe('a finding says what was meant', () => {
   test.for([
     ['unknown-field', flavor('a', undefined, { nodeLables: {} }), 'Rename it to nodeLabels.'],
     ['unknown-field', { ...kueue('WorkloadPriorityClass', 'a'), vaule: 1 }, 'Rename it to value.'],
+    ['unknown-field', kueue('WorkloadPriorityClass', 'a', { value: 1 }), 'Move the fields out of spec.'],
+    ['unknown-field', flavor('a', undefined, { labels: {} }), 'Rename it to nodeLabels.'],
+    ['invalid-field', kueue('Topology', 'a', { levels: ['rack'] }), 'Write a map here, with nodeLabel.'],
     ['unknown-field', { ...flavor('a'), nodeLabels: {} }, 'move it under spec.'],
     ['unknown-field', queue({ whenCanBorrow: 'TryNextFlavor' }), 'move it under spec.flavorFungibility.'],
     ['unknown-field', oldQueue(concurrent()), 'Move the object to v1beta2'],
