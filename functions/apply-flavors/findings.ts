@@ -5,8 +5,7 @@ export const FINDINGS = defineFindings({
     severity: 'info',
     about:
       'Which flavor a pod set gets is not certain, so none was written. With `resolve: first`, one was written by the objects supplied.',
-    remedy:
-      'Nothing needs to change: Kueue writes the placement when it admits the job. To fix it beforehand, pin a flavor.',
+    remedy: 'Kueue writes the placement when it admits the job. To have it written beforehand, pin a flavor.',
   },
   'pin-not-binding': {
     severity: 'warning',

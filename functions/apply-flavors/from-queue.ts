@@ -1,3 +1,4 @@
+import { FLAVORS } from '../../src/engine/annotations';
 import { type Finding, finding } from '../../src/engine/finding';
 import type { PodSet } from '../../src/kinds/kind';
 import type { Workload } from '../../src/kinds/workload';
@@ -13,9 +14,8 @@ import {
   sameFlavors,
 } from '../../src/kueue/scheduler/assignment';
 import { assignFlavors } from '../../src/kueue/scheduler/flavor-assigner';
-import type { Demand } from '../../src/kueue/workload/demand';
 import { FINDINGS } from './findings';
-import { type Addition, additionFor, withAddition } from './placement';
+import { type Addition, additionFor, withAdditions } from './placement';
 
 /** A workload that is pending in its queue, with what pins have added already. */
 export interface Pending {
@@ -44,10 +44,10 @@ function prospects({ podSets }: Assignment): string {
   return podSets.map(({ resourceGroups }) => resourceGroups.map(prospect).join()).join(';');
 }
 
-function additionsFor({ workload }: Pending, choices: readonly Choice[]): Addition[] {
+function additionsFor({ workload, kueue }: Pending, choices: readonly Choice[]): Addition[] {
   return workload.podSets.flatMap((podSet) => {
     const flavors = choices.filter((choice) => choice.podSet === podSet).map(({ flavor }) => flavor);
-    return flavors.length === 0 ? [] : [additionFor(workload, podSet, flavors, false)];
+    return flavors.length === 0 ? [] : [additionFor(workload, podSet, flavors, false, kueue.cluster.release)];
   });
 }
 
@@ -57,22 +57,27 @@ function leavesUnchanged(
   additions: readonly Addition[],
   strict: boolean,
 ): boolean {
-  const demands = assignment.podSets.map(({ demand }): Demand =>
-    withAddition(
-      demand,
-      additions.find(({ podSet }) => podSet === demand.podSet),
-    ),
-  );
+  const demands = assignment.podSets.map(({ demand }) => withAdditions(demand, additions));
   if (demands.every((demand, index) => demand === assignment.podSets[index]?.demand)) return true;
   const after = assignFlavors(demands, queue, kueue.cluster);
   return sameDecision(after, assignment) && (!strict || prospects(after) === prospects(assignment));
 }
 
-function notCertain(podSet: PodSet, message: string): Finding {
-  return finding(FINDINGS['flavor-not-certain'], { at: podSet.at, message: `pod set "${podSet.name}" ${message}` });
+const PLACEMENT_MAY_GO = `Kueue writes the placement when it admits the job. If an earlier render wrote one, as it does while the queue has a single flavor, that is now gone, and the API server refuses the change on a Job that exists: pin that flavor with the annotation ${FLAVORS}, or replace the Job.`;
+
+function notCertain(podSet: PodSet, why: string, remedy?: string): Finding {
+  return finding(FINDINGS['flavor-not-certain'], { at: podSet.at, message: `pod set "${podSet.name}" ${why}`, remedy });
 }
 
-function soleFlavors({ demand: { podSet }, resourceGroups }: PodSetAssignment, findings: Finding[]): Choice[] {
+/** The pod sets that are still to be placed, each as the workload has it. */
+function openPodSets({ assignment, isOpen }: Pending): (readonly [PodSet, PodSetAssignment])[] {
+  return assignment.podSets.flatMap((assigned) => {
+    const { own } = assigned.demand;
+    return own !== undefined && isOpen(own) ? [[own, assigned] as const] : [];
+  });
+}
+
+function soleFlavors(podSet: PodSet, { resourceGroups }: PodSetAssignment, findings: Finding[]): Choice[] {
   const unseen = resourceGroups.flatMap(candidatesOf).find(({ flavor }) => flavor === undefined);
   if (unseen !== undefined) {
     findings.push(notCertain(podSet, `may get flavor "${unseen.name}", which was not supplied`));
@@ -83,16 +88,22 @@ function soleFlavors({ demand: { podSet }, resourceGroups }: PodSetAssignment, f
     const [only, other] = candidates;
     if (other === undefined) return only?.flavor === undefined ? [] : [{ podSet, flavor: only.flavor }];
     const names = candidates.map(({ name }) => name).join(', ');
-    findings.push(notCertain(podSet, `may get any of the flavors ${names} for ${group.resources.join(', ')}`));
+    findings.push(
+      notCertain(podSet, `may get any of the flavors ${names} for ${group.resources.join(', ')}`, PLACEMENT_MAY_GO),
+    );
     return [];
   });
 }
 
 /** `resolve: certain`: the flavors that are the only ones possible, as far as writing them changes nothing for Kueue. */
 export function certainAdditions(pending: Pending, findings: Finding[]): Addition[] {
-  const sole = pending.assignment.podSets
-    .filter(({ demand }) => pending.isOpen(demand.podSet))
-    .flatMap((podSet) => soleFlavors(podSet, findings));
+  const open = openPodSets(pending);
+  if (pending.queue.multiKueue !== undefined) {
+    const why = 'runs on a MultiKueue worker, which chooses among flavors of its own';
+    findings.push(...open.map(([podSet]) => notCertain(podSet, why)));
+    return [];
+  }
+  const sole = open.flatMap(([podSet, assigned]) => soleFlavors(podSet, assigned, findings));
   const all = additionsFor(pending, sole);
   // A flavor's placement always suits that flavor, so it takes a second flavor for anything to change.
   const hasRivals = pending.assignment.podSets.some(
@@ -118,6 +129,7 @@ export function certainAdditions(pending: Pending, findings: Finding[]): Additio
       notCertain(
         podSet,
         `can only get flavor "${flavor.name}", but writing its placement would let other flavors in or shut them out`,
+        PLACEMENT_MAY_GO,
       ),
     );
   }
@@ -126,11 +138,9 @@ export function certainAdditions(pending: Pending, findings: Finding[]): Additio
 
 /** `resolve: first`: what Kueue picks when idle, less any tolerations that would lead it to pick something else. */
 export function firstAdditions(pending: Pending, findings: Finding[]): Addition[] {
-  const choices = pending.assignment.podSets
-    .filter(({ demand }) => pending.isOpen(demand.podSet))
-    .flatMap((assigned) =>
-      flavorsOf(assigned).flatMap(({ flavor }) => (flavor ? [{ podSet: assigned.demand.podSet, flavor }] : [])),
-    );
+  const choices = openPodSets(pending).flatMap(([podSet, assigned]) =>
+    flavorsOf(assigned).flatMap(({ flavor }) => (flavor ? [{ podSet, flavor }] : [])),
+  );
   const all = additionsFor(pending, choices);
   const [doubt] = pending.assignment.doubts;
   for (const { podSet } of doubt === undefined ? [] : all) {

@@ -8,18 +8,15 @@ import { type Admission, Kueue } from '../../src/kueue/admission';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { type Assignment, candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
+import type { Inventory } from '../../src/resource/inventory';
 import { FINDINGS } from './findings';
 import { certainAdditions, firstAdditions } from './from-queue';
-import { type Addition, additionFor, editsFor, type Sourced, withAddition } from './placement';
-import { AdmittedWorkloads, findFlavors, readPins, type Requested, requestedByWorkloads } from './requested';
+import { type Addition, additionFor, editsFor, type Sourced, withAdditions } from './placement';
+import { admittedWorkloads, findFlavors, readPins, type Requested, requestedByWorkloads } from './requested';
 import { lacksSource, queueSource, workloadSource } from './sources';
 
-function requestedFlavors(
-  workload: Workload,
-  admitted: AdmittedWorkloads,
-  findings: Finding[],
-): Map<PodSet, Requested> {
-  const [first, ...others] = admitted.of(workload);
+function requestedFlavors(workload: Workload, inventory: Inventory, findings: Finding[]): Map<PodSet, Requested> {
+  const [first, ...others] = admittedWorkloads(workload, inventory);
   if (first === undefined) return readPins(workload, findings);
   return new Map(
     workload.podSets.map((podSet) => [podSet, requestedByWorkloads([first, ...others], podSet, findings)]),
@@ -27,8 +24,8 @@ function requestedFlavors(
 }
 
 function unboundPins({ podSets }: Assignment, requested: ReadonlyMap<PodSet, Requested>): Finding[] {
-  return podSets.flatMap(({ demand: { podSet }, resourceGroups }) => {
-    const pin = requested.get(podSet);
+  return podSets.flatMap(({ demand: { podSet, own }, resourceGroups }) => {
+    const pin = own && requested.get(own);
     if (pin === undefined || pin.names.length === 0) return [];
     const isPinned = (name: string): boolean => pin.names.includes(name);
     const pinned = resourceGroups.filter(({ attempts }) => attempts.some(({ flavor }) => isPinned(flavor.name)));
@@ -75,12 +72,7 @@ function fromQueue(
   const hasPins = [...requested.values()].some(({ admittedBy }) => admittedBy === undefined);
   if (!resolves && !hasPins) return [];
 
-  const admission = kueue.admit(workload, (demand) =>
-    withAddition(
-      demand,
-      pinned.find(({ podSet }) => podSet === demand.podSet),
-    ),
-  );
+  const admission = kueue.admit(workload, (demand) => withAdditions(demand, pinned));
   findings.push(...fieldFindings(admission.errors));
   // The parts of a job that could be queued as a whole get no flavors: that waits until it is.
   const apart = admission.parts.length > 0 && workload.kind.integration === 'pod';
@@ -113,19 +105,19 @@ function resolved(
   }));
 }
 
-function place(
-  workload: Workload,
-  input: FunctionInput,
-  kueue: Kueue,
-  admitted: AdmittedWorkloads,
-  outcome: Outcome,
-): void {
+function place(workload: Workload, input: FunctionInput, kueue: Kueue, outcome: Outcome): void {
   const { findings } = outcome;
-  const requested = requestedFlavors(workload, admitted, findings);
+  const requested = requestedFlavors(workload, input.inventory, findings);
   const additions = [...requested].map(([podSet, request]): Sourced => {
     const from = request.admittedBy === undefined ? undefined : workloadSource(request.admittedBy);
     return {
-      ...additionFor(workload, podSet, findFlavors(request, kueue.cluster, findings), from !== undefined),
+      ...additionFor(
+        workload,
+        podSet,
+        findFlavors(request, kueue.cluster, findings),
+        from !== undefined,
+        kueue.cluster.release,
+      ),
       from,
     };
   });
@@ -139,11 +131,10 @@ function place(
 function run(input: FunctionInput): Outcome {
   const outcome: Outcome = { edits: [], findings: [] };
   const kueue = new Kueue(input.inventory, { ...input.options, ignoresNodes: true });
-  const admitted = new AdmittedWorkloads(input.inventory);
   for (const resource of input.subjects) {
     const workload = readWorkload(resource, kueue.cluster);
     if (workload === undefined) continue;
-    const { errors } = workload.root.read(() => place(workload, input, kueue, admitted, outcome));
+    const { errors } = workload.root.read(() => place(workload, input, kueue, outcome));
     outcome.findings.push(...fieldFindings(workload.errors.concat(errors)));
   }
   return outcome;

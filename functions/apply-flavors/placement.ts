@@ -7,6 +7,7 @@ import { hasTemplate, type NoTemplate, type Placement, type PodSet } from '../..
 import type { Workload } from '../../src/kinds/workload';
 import type { Flavor } from '../../src/kueue/cluster/objects';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
+import type { KueueRelease } from '../../src/kueue/release';
 import {
   describeConflict,
   disagreementIssue,
@@ -61,6 +62,7 @@ export function additionFor(
   podSet: PodSet,
   flavors: readonly Flavor[],
   ordered: boolean,
+  release: KueueRelease,
 ): Addition {
   const { placement } = podSet;
   const { agreed, disagreements } = mergeLabels(flavors);
@@ -109,7 +111,7 @@ export function additionFor(
   const existing = tolerated
     ? [...(placement.base?.tolerations ?? []), ...readTolerations(placement.spec.at('tolerations'))]
     : [];
-  const missing = missingTolerations(existing, flavors);
+  const missing = missingTolerations(existing, flavors, release);
   for (const { flavor } of missing.filter(({ toleration }) => hasPlaceholder(toleration))) {
     findings.push(
       skipped(podSet.at, `a toleration of flavor "${flavor.name}" is not written, because of a placeholder`),
@@ -118,8 +120,9 @@ export function additionFor(
   return { podSet, labels, tolerations: missing.filter(({ toleration }) => !hasPlaceholder(toleration)), findings };
 }
 
-/** The demand as Kueue will see it once the addition is written. */
-export function withAddition(demand: Demand, addition: Addition | undefined): Demand {
+/** The demand as Kueue will see it once the additions are written. */
+export function withAdditions(demand: Demand, additions: readonly Addition[]): Demand {
+  const addition = additions.find(({ podSet }) => podSet === demand.own);
   if (addition === undefined || addition.labels.length + addition.tolerations.length === 0) return demand;
   const { pod, podSet } = demand;
   const seenByKueue =

@@ -6,12 +6,12 @@ import type { Workload } from '../../src/kinds/workload';
 import type { Cluster } from '../../src/kueue/cluster/cluster';
 import type { Flavor } from '../../src/kueue/cluster/objects';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
-import { Field } from '../../src/resource/field';
+import { conditionOf, hasCondition, ownedWorkloads } from '../../src/kueue/workload/live';
+import type { Field } from '../../src/resource/field';
 import type { Inventory } from '../../src/resource/inventory';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
-import { groupOf, type Resource } from '../../src/resource/resource';
-import { remembered } from '../../src/support/collections';
+import type { Resource } from '../../src/resource/resource';
 import { didYouMean } from '../../src/support/nearest';
 import { quote } from '../../src/support/wording';
 import { FINDINGS } from './findings';
@@ -24,39 +24,13 @@ export interface Requested {
   readonly admittedBy: string | undefined;
 }
 
-function condition(root: Field, type: string): string | undefined {
-  return root.at('status', 'conditions', { key: 'type', value: type }, 'status').string();
-}
-
-/** Finds the admitted Workloads that a resource owns. */
-export class AdmittedWorkloads {
-  private readonly byOwner = new Map<string, { readonly root: Field; readonly uid: string | undefined }[]>();
-
-  constructor(inventory: Inventory) {
-    for (const resource of inventory.all(TYPES.workload).toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
-      const root = Field.of(resource);
-      if (!root.at('status', 'admission').exists || condition(root, 'Admitted') === 'False') continue;
-      for (const owner of root.at('metadata', 'ownerReferences').items()) {
-        const [apiVersion = '', kind, name] = ['apiVersion', 'kind', 'name'].map((key) => owner.at(key).string());
-        remembered(this.byOwner, `${groupOf(apiVersion)}/${kind}/${name}`, () => []).push({
-          root,
-          uid: owner.at('uid').name(),
-        });
-      }
-    }
-  }
-
-  of({ resource, root }: Workload): Field[] {
-    if (this.byOwner.size === 0) return [];
-    const agree = (left: string | undefined, right: string | undefined): boolean =>
-      left === undefined || right === undefined || left === right;
-    const uid = root.at('metadata', 'uid').name();
-    const owned = (this.byOwner.get(`${resource.type}/${resource.name}`) ?? [])
-      .filter((each) => agree(each.uid, uid) && agree(each.root.resource.namespace, resource.namespace))
-      .map((each) => each.root);
-    const running = owned.filter((each) => condition(each, 'Finished') !== 'True');
-    return running.length > 0 ? running : owned;
-  }
+/** The Workloads of a resource that Kueue has admitted: those that still run, else those that have finished. */
+export function admittedWorkloads({ resource }: Workload, inventory: Inventory): Field[] {
+  const admitted = ownedWorkloads(resource, inventory).filter(
+    (root) => root.at('status', 'admission').exists && conditionOf(root, 'Admitted').at('status').string() !== 'False',
+  );
+  const running = admitted.filter((root) => !hasCondition(root, 'Finished'));
+  return running.length > 0 ? running : admitted;
 }
 
 /** In the order of their resources' names, in which the Apache Spark operator merges them. */

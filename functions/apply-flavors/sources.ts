@@ -5,7 +5,7 @@ import { candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import { TYPES } from '../../src/resource/known-types';
 import type { Resource } from '../../src/resource/resource';
-import { AdmittedWorkloads, readPins } from './requested';
+import { admittedWorkloads, readPins } from './requested';
 
 /** Where written placement came from, and whether that can still be seen. */
 
@@ -28,19 +28,19 @@ function lacksQueueObjects({ queue, podSets }: Admission): boolean {
 
 export function lacksSource({ inventory, options }: Surroundings): (resource: Resource, from: string) => boolean {
   const kueue = new Kueue(inventory, { ...options, ignoresNodes: true });
-  const admitted = new AdmittedWorkloads(inventory);
   return (resource, from) => {
     const workload = readWorkload(resource, kueue.cluster);
-    if (workload === undefined || options.complete === true || admitted.of(workload).length > 0) return false;
+    if (workload === undefined || options.complete === true || admittedWorkloads(workload, inventory).length > 0) {
+      return false;
+    }
     // Placement from a source that is missing gives way to a pin, which is an explicit wish.
     if (readPins(workload, []).size === workload.podSets.length && workload.podSets.length > 0) return false;
     const name = from.slice(from.indexOf('/') + 1);
     if (from === workloadSource(name)) return inventory.find(TYPES.workload, name, resource.namespace).match === 'none';
     if (options.resolve === 'none') return false;
     const admission = kueue.admit(workload);
-    if (admission.membership !== undefined) {
-      return name === admission.membership.queueName && lacksQueueObjects(admission);
-    }
+    const queued = [admission, ...admission.parts].filter(({ membership }) => membership !== undefined);
+    if (queued.length > 0) return queued.some((each) => name === each.membership?.queueName && lacksQueueObjects(each));
     return name === 'default' && inventory.find(TYPES.localQueue, name, resource.namespace).match === 'none';
   };
 }

@@ -1,6 +1,7 @@
 import { type Finding, finding } from '../../src/engine/finding';
 import { fieldFindings } from '../../src/engine/findings/common';
 import type { Kueue } from '../../src/kueue/admission';
+import { queueObjectIssues } from '../../src/kueue/cluster/object-issues';
 import { type ClusterQueue, QUOTA_FIELDS } from '../../src/kueue/cluster/objects';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import type { Issue } from '../../src/kueue/issue';
@@ -59,7 +60,7 @@ export function checkQueueObject(resource: Resource, kueue: Kueue): ObjectCheck 
   const own = issuesInUse(resource, kueue).filter(({ at, effect }) => at.resource === resource && effect !== 'holds');
   const spellings = resource.is(TYPES.clusterQueue) ? respelledQuotas(checked.clusterQueue(resource).object) : [];
   return {
-    issues: [...own, ...remarks],
+    issues: [...own, ...remarks, ...queueObjectIssues(resource, kueue)],
     findings: [...spellings, ...fieldFindings(unquoted)],
   };
 }

@@ -1,65 +1,64 @@
 import { describe, expect, test } from 'vitest';
-import { ADMITTED, BAKED, billionths, DECISIONS, usesTopology } from '../support/recordings';
 import { at, checkItems, errorsOf, run } from '../support/run';
+import {
+  BY_VERSION,
+  CLAIMS,
+  comparable,
+  expectedVerdict,
+  hasRefusedPods,
+  NEWEST,
+  predict,
+  RESUBMITTED,
+} from './recorded';
 
 const complete = true;
+const isAdmitted = ({ outcome }) => outcome === 'admitted';
+const ADMITTED = [...NEWEST, ...CLAIMS, ...BY_VERSION].filter((each) => isAdmitted(each) && !hasRefusedPods(each));
 
-/** The same scenario with no queue stopped. */
-function unstopped(items) {
-  return items.map((item) => (item.spec?.stopPolicy ? { ...item, spec: { ...item.spec, stopPolicy: 'None' } } : item));
+/** Errors that Kueue's decision has no part in. */
+const BESIDE_ADMISSION = ['flavors-disagree', 'queue-name-as-annotation', 'pods-not-created'];
+
+function isAboutAdmission({ code, resource, affects }, scenario) {
+  if (BESIDE_ADMISSION.includes(code) || (isAdmitted(scenario) && hasRefusedPods(scenario))) return false;
+  return resource.kind === scenario.target.kind || affects !== undefined;
 }
-
-/** The table in `cases/kueue/README.md`. */
-function expectedVerdict(scenario) {
-  const { outcome, cause, items, message } = scenario;
-  if (outcome === 'admitted') return usesTopology(scenario) ? 'unknown' : 'admissible';
-  if (outcome === 'unmanaged') return cause === 'suspended-and-ignored' ? 'inadmissible' : 'unqueued';
-  if (/no topology domains|doesn't allow to fit/.test(message)) return 'unknown';
-  if (message?.startsWith('in admission check') || cause === 'inactive-admission-check') return 'admissible';
-  if (!cause.endsWith('-stopped')) return 'inadmissible';
-  return checkItems(unstopped(items), { complete }).verdict === 'inadmissible' ? 'inadmissible' : 'held';
-}
-
-function comparable(podSets) {
-  return podSets.map(({ name, count, usage = {}, flavors = {} }) => ({
-    name,
-    count,
-    flavors,
-    usage: Object.fromEntries(Object.entries(usage).map(([resource, text]) => [resource, billionths(text)])),
-  }));
-}
-
-/** The recordings ran with every integration on, which their `config` does not repeat. */
-const frameworks = ['batch/job', 'jobset.x-k8s.io/jobset', 'pod'];
-const everything = ({ configuration, items }) => [
-  ...configuration.map((each) => ({ integrations: { frameworks }, ...each })),
-  ...items,
-];
 
 test('the recordings are all there', () => {
-  expect([DECISIONS.length, BAKED.length]).toEqual([654, 308]);
+  expect([NEWEST.length, RESUBMITTED.length, CLAIMS.length]).toEqual([654, 308, 53]);
+  expect(new Set(BY_VERSION.map(({ kueue }) => kueue))).toEqual(new Set(['v0.14.8', 'v0.16.9', 'v0.18.6', 'v0.19.2']));
 });
 
 describe.for([
-  ['as first submitted', DECISIONS],
-  ['with placement written in', BAKED],
+  ['as first submitted', NEWEST],
+  ['with placement written in', RESUBMITTED],
+  ['with resource claims', CLAIMS],
+  ['release by release', BY_VERSION],
 ])('Kueue decides as predicted, %s', ([, scenarios]) => {
-  test.for(scenarios)('$id $topic', (scenario) => {
-    const { verdict, podSets, findings } = checkItems(everything(scenario), { complete });
+  test.for(scenarios)('$kueue $id $topic', (scenario) => {
+    const { verdict, podSets, findings } = predict(scenario);
     expect(verdict).toBe(expectedVerdict(scenario));
-    const admitted = scenario.outcome === 'admitted';
+    const admitted = isAdmitted(scenario);
     expect(admitted ? comparable(podSets) : []).toEqual(admitted ? comparable(scenario.podSets) : []);
-    const errors = errorsOf(findings).filter(({ code }) => code !== 'flavors-disagree');
+    const errors = errorsOf(findings).filter((finding) => isAboutAdmission(finding, scenario));
     expect(errors.length > 0, 'there is an error exactly if it is inadmissible').toBe(verdict === 'inadmissible');
+    const podsFail = admitted && hasRefusedPods(scenario);
+    expect(podsFail && errorsOf(findings).length === 0, 'pods that are never created are an error').toBe(false);
     expect(errors.filter(({ line, remedy }) => !line || !remedy)).toEqual([]);
   });
 });
 
 describe('an admitted job raises no alarm when one platform object is hidden', () => {
-  test.for(ADMITTED)('$id $topic', (scenario) => {
-    const alarms = scenario.items.slice(0, -1).flatMap((hidden) => {
-      const { verdict, ok, findings } = checkItems(everything(scenario).filter((item) => item !== hidden));
-      return verdict === 'inadmissible' || !ok ? [`without ${hidden.kind}: ${errorsOf(findings)[0]?.message}`] : [];
+  test.for(ADMITTED)('$kueue $id $topic', (scenario) => {
+    const { items, everything, options } = scenario;
+    // Kueue admits some jobs whose pods the API server then refuses.
+    const known = predict(scenario).codes.filter((code) => code === 'pods-not-created');
+    const alarms = items.slice(0, -1).flatMap((hidden) => {
+      const { verdict, findings } = checkItems(
+        everything.filter((item) => item !== hidden),
+        options,
+      );
+      const [error] = errorsOf(findings).filter(({ code }) => !known.includes(code));
+      return verdict === 'inadmissible' || error ? [`without ${hidden.kind}: ${error?.message}`] : [];
     });
     expect(alarms).toEqual([]);
   });
@@ -70,10 +69,14 @@ const flavorOf = ({ items }, name) =>
   items.find((item) => item.kind === 'ResourceFlavor' && item.metadata.name === name);
 
 describe('the default changes nothing for Kueue', () => {
-  test.for(ADMITTED)('$id $topic', (scenario) => {
-    const before = checkItems(everything(scenario), { complete });
-    const { items, last, findings } = run(everything(scenario), { complete, functions: ['apply-flavors'] });
-    expect(checkItems(items, { complete }).workloads).toEqual(before.workloads);
+  test.for(ADMITTED)('$kueue $id $topic', (scenario) => {
+    const before = predict(scenario);
+    const { items, last, findings } = run(scenario.everything, {
+      ...scenario.options,
+      complete,
+      functions: ['apply-flavors'],
+    });
+    expect(predict(scenario, items).workloads).toEqual(before.workloads);
 
     // A flavor that is the only one possible is written, unless a finding says why not.
     const unwritten = before.podSets.flatMap(({ name, candidates }, index) => {
@@ -82,7 +85,8 @@ describe('the default changes nothing for Kueue', () => {
         ({ code, message }) =>
           code === 'flavors-disagree' || (message.includes(`"${name}"`) && !message.includes('any of')),
       );
-      if (explained || LEFT_ALONE.includes(last.kind)) return [];
+      // Older releases give a RayJob's default submitter no template.
+      if (explained || path === undefined || LEFT_ALONE.includes(last.kind)) return [];
       const selector = { ...last.spec.nodeSelector, ...at(last, path)?.nodeSelector };
       const sole = Object.values(candidates).filter((names) => names.length === 1);
       return sole
@@ -94,9 +98,14 @@ describe('the default changes nothing for Kueue', () => {
 });
 
 describe('resolve: first keeps the flavors that Kueue chose', () => {
-  test.for(ADMITTED)('$id $topic', (scenario) => {
-    const { items } = run(everything(scenario), { complete, resolve: 'first', functions: ['apply-flavors'] });
-    expect(comparable(checkItems(items, { complete }).podSets)).toEqual(comparable(scenario.podSets));
+  test.for(ADMITTED)('$kueue $id $topic', (scenario) => {
+    const { items } = run(scenario.everything, {
+      ...scenario.options,
+      complete,
+      resolve: 'first',
+      functions: ['apply-flavors'],
+    });
+    expect(comparable(predict(scenario, items).podSets)).toEqual(comparable(scenario.podSets));
   });
 });
 
@@ -104,14 +113,14 @@ const byText = (list) => list.map((each) => JSON.stringify(each)).sort((a, b) =>
 
 describe('an admitted Workload gives the placement that Kueue wrote', () => {
   const comparableKinds = ADMITTED.filter(
-    ({ target }) => !['AppWrapper', 'TrainJob', 'LeaderWorkerSet'].includes(target.kind),
+    ({ target, workload }) => workload && !['AppWrapper', 'TrainJob', 'LeaderWorkerSet'].includes(target.kind),
   );
   test.for(comparableKinds.filter(({ checkUpdates }) => !checkUpdates))('$id $target.kind', (scenario) => {
     const { apiVersion, kind, name } = scenario.target;
     // The Workload of a CronJob or a Deployment belongs to a child, so it is handed to the parent here.
     const workload = { apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'Workload', ...scenario.workload };
     workload.metadata = { ...workload.metadata, ownerReferences: [{ apiVersion, kind, name }] };
-    const { last, findings } = run([workload, ...everything(scenario)], { functions: ['apply-flavors'] });
+    const { last, findings } = run([workload, ...scenario.everything], { functions: ['apply-flavors'] });
     const disagrees = scenario.unstable?.includes('nodeSelector') === true;
     expect(errorsOf(findings).some(({ code }) => code === 'flavors-disagree')).toBe(disagrees);
 

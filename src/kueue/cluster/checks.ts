@@ -64,7 +64,15 @@ function workerIssues(config: Resource, cluster: Cluster): Issue[] {
 export function admissionCheckIssues(check: Resource, cluster: Cluster): Issue[] {
   const [controller, type] = controllerOf(check) ?? [];
   if (type === undefined) return [];
-  const at = Field.of(check).at('spec', 'parameters');
+  const spec = Field.of(check).at('spec');
+  const gate = controller === 'multikueue' ? 'MultiKueue' : 'ProvisioningACC';
+  if (!cluster.release.isOn(gate)) {
+    const message = `AdmissionCheck ${quote(check.name)} is inactive, since Kueue's feature gate ${gate} is off`;
+    return [inactive(spec.at('controllerName'), message, 'Turn the gate on, or remove the check.')];
+  }
+  // An export that shows the check as active need not hold its parameters.
+  if (isActive(check) === true) return [];
+  const at = spec.at('parameters');
   const [group = '', kind = '', name = ''] = ['apiGroup', 'kind', 'name'].map((key) => at.at(key).string());
   if ([group, kind, name].some(isPlaceholder)) return [];
   if (group !== type.group || kind !== type.kind || name === '') {
@@ -74,11 +82,7 @@ export function admissionCheckIssues(check: Resource, cluster: Cluster): Issue[]
   const { resource, issue } = cluster.resolve(type, { name, at: at.at('name') });
   const issues = resource === undefined ? [issue] : controller === 'multikueue' ? workerIssues(resource, cluster) : [];
   const details = [`AdmissionCheck ${quote(check.name)} is then inactive, and so is every ClusterQueue that has it`];
-  // An export that shows the check as active need not hold its parameters.
-  const isShownActive = isActive(check) === true;
-  return issues
-    .filter(({ effect }) => effect === 'refuses' || !isShownActive)
-    .map((each) => (each.effect === 'refuses' ? { ...each, details } : each));
+  return issues.map((each) => (each.effect === 'refuses' ? { ...each, details } : each));
 }
 
 function multiKueueIssues(checks: readonly QueueCheck[], { groups }: ClusterQueue, { release }: Cluster): Issue[] {

@@ -1,3 +1,4 @@
+import { QUEUE_NAME } from '../../k8s/kueue-keys';
 import { describeRequirement } from '../../k8s/selector';
 import { Field } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
@@ -18,12 +19,20 @@ export function installationIssues({ installation: { issues, version } }: Cluste
   return [...issues, ...(at === undefined ? [] : versionIssues(version, at))];
 }
 
+/** Such a workload has the error `namespace-not-selected`, which says the same. */
+function isUsed({ name, namespace }: Resource, { kinds, inventory }: Cluster): boolean {
+  return [...kinds.values()]
+    .flatMap((kind) => inventory.inNamespace(kind, namespace))
+    .some((each) => !each.isContext && Field.of(each).at('metadata', 'labels', QUEUE_NAME).string() === name);
+}
+
 function excludedNamespaceIssues(localQueue: Resource, cluster: Cluster, queues: Queues): Issue[] {
   const { queue } = queues.behind(localQueue);
   const selector = queue?.usable === true ? queue.spec.namespaceSelector : [];
   const root = Field.of(localQueue);
   const selection = selector && selectNamespace(cluster, selector, root);
   if (queue === undefined || (selection !== undefined && selection.selected !== false)) return [];
+  if (isUsed(localQueue, cluster)) return [];
   const why =
     selection === undefined
       ? 'has no namespaceSelector, so it takes no namespace'
@@ -39,8 +48,6 @@ export function queueObjectIssues(
   { cluster, queues }: { readonly cluster: Cluster; readonly queues: Queues },
 ): Issue[] {
   if (resource.is(TYPES.localQueue)) return excludedNamespaceIssues(resource, cluster, queues);
-  const issues = resource.is(TYPES.admissionCheck)
-    ? admissionCheckIssues(resource, cluster)
-    : installationIssues(cluster);
+  const issues = resource.is(TYPES.admissionCheck) ? admissionCheckIssues(resource, cluster) : [];
   return issues.filter(({ at }) => at.resource.origin === resource.origin);
 }

@@ -42,7 +42,7 @@ export const ADMISSION_FINDINGS = defineFindings({
   'invalid-configuration': {
     severity: 'error',
     about:
-      "Kueue does not start with its Configuration or its feature gates. It is a warning for one in the context, while Kueue's version is only assumed.",
+      "Kueue does not start with its Configuration or its feature gates. While Kueue's version is only assumed, it is a warning if an older one may start, or if the Configuration is in the context.",
     remedy: 'Change the setting that the message names. If the cluster runs another version, set kueueVersion.',
   },
   'kueue-version': {
@@ -56,6 +56,27 @@ export const ADMISSION_FINDINGS = defineFindings({
     about:
       'Kueue gives no quota to a pod with this resource claim: its DeviceClass is not mapped, it names a ResourceClaim, or Kueue cannot count its devices.',
     remedy: 'Use a ResourceClaimTemplate that asks for an exact count of a DeviceClass in deviceClassMappings.',
+  },
+  'pod-group-mismatch': {
+    severity: 'error',
+    about:
+      'The Pods of a group name different queues or total counts, or have too many shapes. It is a warning where there are more of them than the total count.',
+    remedy: 'Give all the pods of the group the same queue label, and their number as pod-group-total-count.',
+  },
+  'prebuilt-out-of-sync': {
+    severity: 'error',
+    about: "A job's pod sets differ from those of the prebuilt Workload that it names, so Kueue ends that Workload.",
+    remedy: 'Give the Workload the same counts, containers and tolerations as the job.',
+  },
+  'not-dispatched': {
+    severity: 'error',
+    about: 'MultiKueue rejects a job of a kind that it cannot dispatch, or one that another controller manages.',
+    remedy: 'Remove managedBy, which Kueue sets itself, or use a queue without MultiKueue.',
+  },
+  'elastic-limit': {
+    severity: 'info',
+    about: 'An elastic job is admitted, but the flavors that it gets and must keep cannot hold its largest size.',
+    remedy: "To reach that size, raise those flavors' quota. Otherwise lower maxReplicas.",
   },
   'queue-inactive': {
     severity: 'error',

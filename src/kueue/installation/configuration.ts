@@ -37,6 +37,9 @@ export interface Configuration {
   /** The webhooks have that selector too, as the chart and Red Hat's operator arrange. False if that is not known. */
   readonly webhooksHaveSelector: boolean;
   readonly exemptNamespaces: readonly string[];
+  /** Which plain pods are managed, in the releases that read `integrations.podOptions`. */
+  readonly podOptions:
+    { readonly podSelector: readonly Requirement[]; readonly namespaceSelector: readonly Requirement[] } | undefined;
   readonly excludedPrefixes: readonly string[];
   readonly transformations: ReadonlyMap<string, Transformation>;
   readonly ignoresUncovered: boolean;
@@ -69,6 +72,7 @@ export function assumedConfiguration({ release, namespace }: Setting): Configura
     namespaceSelector: undefined,
     webhooksHaveSelector: false,
     exemptNamespaces: ['kube-system', namespace],
+    podOptions: undefined,
     excludedPrefixes: [],
     transformations: new Map(),
     ignoresUncovered: false,
@@ -110,6 +114,14 @@ function readTransformation(at: Field): [string, Transformation] {
   return [at.at('input').name() ?? '', { replaces, multiplyBy: at.at('multiplyBy').name(), outputs }];
 }
 
+function readPodOptions(at: Field): Configuration['podOptions'] {
+  if (!at.exists) return undefined;
+  return {
+    podSelector: readLabelSelector(at.at('podSelector')),
+    namespaceSelector: readLabelSelector(at.at('namespaceSelector')),
+  };
+}
+
 export function readDeviceMappings(list: Field): Map<string, DeviceMapping> {
   return new Map(
     list.items().flatMap((item) => {
@@ -144,6 +156,7 @@ export function readConfiguration(root: Field, setting: Setting): Configuration 
     namespaceSelector:
       selector.exists && release.isOn('ManagedJobsNamespaceSelector') ? readLabelSelector(selector) : undefined,
     webhooksHaveSelector: setting.byChart,
+    podOptions: release.has('pod-options-ignored') ? undefined : readPodOptions(integrations.at('podOptions')),
     excludedPrefixes: resources.at('excludeResourcePrefixes').names(),
     transformations: new Map(transformations.map(readTransformation)),
     ignoresUncovered:

@@ -1,9 +1,10 @@
 import type { Supplied } from '../../kinds/table';
-import { Field, type FieldError, isPlaceholderError, isUnquoted } from '../../resource/field';
+import { Field, type FieldError, isUnquoted } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { sameData } from '../../yaml/node';
-import { causeAt, doubt, type Issue } from '../issue';
-import type { KueueRelease } from '../release';
+import { doubt, type Issue } from '../issue';
+import { type KueueRelease, releaseFor } from '../release';
+import { LAST_PATCHES } from '../releases/contents';
 import {
   assumedConfiguration,
   type Configuration,
@@ -11,12 +12,11 @@ import {
   type Setting,
   STOCK_NAMESPACE,
 } from './configuration';
-import { unknownFields } from './fields';
 import { gateErrors, STAGE_GATES } from './gate-rules';
 import { findCharts, findManagers, type GateSetting, preferApplied } from './manager';
 import { OPENSHIFT_NAMESPACE, openShiftGates, readOpenShift } from './openshift';
 import { chartGates, findSources, type Source } from './sources';
-import { configurationErrors, unknownIntegrations } from './validation';
+import { fileErrors, flagErrors, invalidValues, startUpIssue } from './start-up';
 import { findVersion, type KueueVersion } from './version';
 
 /** The Kueue that the user runs. */
@@ -61,35 +61,6 @@ function unusable(setting: Setting, { at }: Source, why: string): Configuration 
   return { ...assumedConfiguration(setting), doubts };
 }
 
-function startUpIssue({ at, message, remedy }: FieldError, source: Source | undefined, version: KueueVersion): Issue {
-  // The fields of a Configuration that lies in a string have no place of their own in the file.
-  const isInString = source?.at.parent !== undefined && at.resource.root === source.node;
-  const place = isInString ? source.at : at;
-  const isAssumed = version.source === undefined;
-  // A Configuration that is in the context already is likely one that another release runs well.
-  const isSure = !isAssumed || !place.resource.origin.external;
-  return {
-    code: 'invalid-configuration',
-    effect: isSure ? 'doubts' : 'remarks',
-    severity: isSure ? undefined : 'warning',
-    at: place,
-    message: `Kueue does not start with this: ${isInString ? `${at.pathText}: ` : ''}${message}`,
-    details: isAssumed ? [`Kueue ${version.release.version} is assumed: set kueueVersion if it is another`] : undefined,
-    remedy,
-    cause: `${causeAt(at)} ${message}`,
-  };
-}
-
-function flagErrors(flags: readonly GateSetting[], root: Field | undefined): FieldError[] {
-  const errors: FieldError[] = flags
-    .filter(({ value, at }) => value === undefined && !isPlaceholder(at.string() ?? ''))
-    .map(({ name, at }) => ({ at, message: `the feature gate ${name} has no value`, remedy: `Write ${name}=true.` }));
-  const at = root?.at('featureGates');
-  if (flags.length === 0 || at?.exists !== true) return errors;
-  const message = "feature gates are also set by the manager's --feature-gates";
-  return [...errors, { at, message, remedy: 'Set them all in one of the two places.' }];
-}
-
 function gateDoubts(settings: readonly GateSetting[]): Issue[] {
   return settings
     .filter(
@@ -100,47 +71,52 @@ function gateDoubts(settings: readonly GateSetting[]): Issue[] {
     );
 }
 
-/** What keeps Kueue from starting. A release that is not modelled may have names that we lack. */
-function startUpErrors(
-  { source, root }: Chosen,
-  configuration: Configuration,
-  setting: Setting,
-  { isModelled }: KueueVersion,
-): FieldError[] {
-  if (root === undefined || source.form === 'OpenShift') return [];
-  const { release } = setting;
-  const at = root.at('apiVersion');
-  const served = release.servedVersions('Configuration').map((each) => `config.kueue.x-k8s.io/${each}`);
-  if (isModelled && !served.includes(at.string() ?? '')) {
-    return [{ at, message: `Kueue ${release.version} cannot read ${at.string()}`, remedy: `Use ${served.at(-1)}.` }];
-  }
-  const { value, errors } = root.read(() => [
-    ...(isModelled ? unknownFields(root, release, source.form === 'object') : []),
-    ...(isModelled ? unknownIntegrations(root, release) : []),
-    ...configurationErrors(root, configuration, setting),
-  ]);
-  const invalid = errors.filter((error) => !isPlaceholderError(error) && !isUnquoted(error));
-  return [...value, ...invalid.map((error) => ({ ...error, remedy: 'Give it such a value.' }))];
+/** All that does not depend on the release. */
+interface Written {
+  readonly chosen: Chosen | undefined;
+  /** The manager's `--feature-gates`. */
+  readonly flags: readonly GateSetting[];
+  readonly setting: Omit<Setting, 'release'>;
 }
 
-function read(chosen: Chosen | undefined, setting: Setting): { configuration: Configuration; invalid: FieldError[] } {
-  if (chosen === undefined) return { configuration: assumedConfiguration(setting), invalid: [] };
-  const { source, root, fault = '' } = chosen;
-  if (root === undefined) return { configuration: unusable(setting, source, fault), invalid: [] };
-  const { value, errors } = root.read(() => {
-    if (source.form === 'OpenShift') return readOpenShift(root, setting);
-    fileGates(root);
-    return readConfiguration(root, setting);
-  });
-  const unread = errors.filter((error) => !isUnquoted(error));
-  const [first] = unread;
-  if (first === undefined) return { configuration: value, invalid: [] };
-  return {
-    configuration: unusable(setting, source, `cannot be read at ${first.at.pathText}: ${first.message}`),
-    invalid: unread
-      .filter((error) => !isPlaceholderError(error))
-      .map((error) => ({ ...error, remedy: 'Give it such a value.' })),
-  };
+interface Loaded {
+  readonly release: KueueRelease;
+  readonly gates: readonly GateSetting[];
+  readonly configuration: Configuration;
+  readonly errors: readonly FieldError[];
+}
+
+function read(
+  { source, root, fault = '' }: Chosen,
+  setting: Setting,
+  isModelled: boolean,
+): Omit<Loaded, 'release' | 'gates'> {
+  if (root === undefined) return { configuration: unusable(setting, source, fault), errors: [] };
+  const isOpenShift = source.form === 'OpenShift';
+  const { value, errors } = root.read(() => (isOpenShift ? readOpenShift : readConfiguration)(root, setting));
+  const all = [...errors, ...root.read(fileGates).errors];
+  const unread = all.find((error) => !isUnquoted(error));
+  if (unread === undefined) {
+    return { configuration: value, errors: isOpenShift ? [] : fileErrors(root, source, value, setting, isModelled) };
+  }
+  const why = `cannot be read at ${unread.at.pathText}: ${unread.message}`;
+  return { configuration: unusable(setting, source, why), errors: invalidValues(all) };
+}
+
+/** What a release makes of the Configuration and the flags as it starts. */
+function load({ chosen, flags, setting: rest }: Written, stock: KueueRelease, isModelled: boolean): Loaded {
+  const isOpenShift = chosen?.source.form === 'OpenShift';
+  const file = isOpenShift ? undefined : chosen?.root;
+  const gates = flags.length > 0 ? flags : fileGates(file);
+  const byOperator = isOpenShift && chosen.root !== undefined ? openShiftGates(chosen.root, stock) : [];
+  const release = stock.withGates(new Map([...byOperator, ...gateValues(gates)]));
+  const setting = { ...rest, release };
+  const { configuration, errors } =
+    chosen === undefined
+      ? { configuration: assumedConfiguration(setting), errors: [] }
+      : read(chosen, setting, isModelled);
+  const ofGates = [...flagErrors(flags, file), ...(isModelled ? gateErrors(gates, release) : [])];
+  return { release, gates, configuration, errors: [...errors, ...ofGates] };
 }
 
 /** `option` is `kueueVersion`. */
@@ -150,35 +126,24 @@ export function findInstallation({ inventory, kinds }: Supplied, option: string 
   const sources = findSources(inventory, charts);
   const configMaps = sources.filter(({ form }) => form === 'ConfigMap').map(({ at }) => at);
   const version = findVersion(option, inventory, managers, charts, configMaps);
+
   const chosen = choose(sources);
-  const { source, root } = chosen ?? {};
-  const isOpenShift = source?.form === 'OpenShift';
-
+  const source = chosen?.source;
   const [manager] = preferApplied(managers);
-  const flags = manager?.gates ?? preferApplied(charts).slice(0, 1).flatMap(chartGates);
-  const file = isOpenShift ? undefined : root;
-  const gates = flags.length > 0 ? flags : fileGates(file);
-  const byOperator = isOpenShift && root !== undefined ? openShiftGates(root, version.release) : [];
-  const release = version.release.withGates(new Map([...byOperator, ...gateValues(gates)]));
-
   const home = (source?.form === 'ConfigMap' ? source : manager)?.at.resource;
-  const setting: Setting = {
-    release,
-    kinds,
-    namespace: home?.namespace ?? (isOpenShift ? OPENSHIFT_NAMESPACE : STOCK_NAMESPACE),
-    byChart:
-      source?.form === 'chart' ||
-      (home !== undefined && Field.of(home).at('metadata', 'labels', 'helm.sh/chart').exists),
+  const hasChartLabel = home !== undefined && Field.of(home).at('metadata', 'labels', 'helm.sh/chart').exists;
+  const written: Written = {
+    chosen,
+    flags: manager?.gates ?? preferApplied(charts).slice(0, 1).flatMap(chartGates),
+    setting: {
+      kinds,
+      namespace: home?.namespace ?? (source?.form === 'OpenShift' ? OPENSHIFT_NAMESPACE : STOCK_NAMESPACE),
+      byChart: source?.form === 'chart' || hasChartLabel,
+    },
   };
-  const { configuration, invalid } = read(chosen, setting);
-  const errors = [
-    ...invalid,
-    ...(chosen === undefined || configuration.doubts.length > 0
-      ? []
-      : startUpErrors(chosen, configuration, setting, version)),
-    ...flagErrors(flags, file),
-    ...(version.isModelled ? gateErrors(gates, release) : []),
-  ];
-  const issues = [...errors.map((error) => startUpIssue(error, source, version)), ...gateDoubts(gates)];
+  const { release, gates, configuration, errors } = load(written, version.release, version.isModelled);
+  const older = errors.length > 0 && version.source === undefined ? LAST_PATCHES : [];
+  const startsOn = older.findLast((each) => load(written, releaseFor(each), true).errors.length === 0);
+  const issues = [...errors.map((error) => startUpIssue(error, source, version, startsOn)), ...gateDoubts(gates)];
   return { version, release, configuration, issues };
 }

@@ -4,6 +4,7 @@ import type { Field, FieldError } from '../../resource/field';
 import { didYouMean } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import type { KueueRelease } from '../release';
+import { repeats } from '../rule';
 import { type Configuration, namesKind, type Setting } from './configuration';
 
 /** Kueue's `config.Validate`, and what its integrations check as they start. */
@@ -14,12 +15,11 @@ const MAX_CLASSES = 8;
 const STRATEGIES = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'];
 
 function repeated(fields: readonly Field[]): FieldError[] {
-  const seen = new Set<string>();
-  return fields.flatMap((at) => {
-    const name = at.name();
-    if (name === undefined || seen.size < seen.add(name).size) return [];
-    return [{ at, message: `${quote(name)} is given twice`, remedy: 'Remove one.' }];
-  });
+  return repeats(fields, (at) => at.name()).map((at) => ({
+    at,
+    message: `${at.description} is given twice`,
+    remedy: 'Remove one.',
+  }));
 }
 
 export function unknownIntegrations(root: Field, release: KueueRelease): FieldError[] {

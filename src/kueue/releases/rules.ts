@@ -70,6 +70,8 @@ export const RULES = {
   'claim-constraints': ['0.18.2'],
 
   // The Configuration
+  /** `integrations.podOptions` has no effect. */
+  'pod-options-ignored': ['0.15.0'],
   /** `resources.deviceClassMappings`. */
   'device-class-mappings': ['0.14.0'],
   /** `resources.quotaCheckStrategy`, and a mapping's `sources`. */

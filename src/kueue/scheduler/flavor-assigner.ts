@@ -51,6 +51,7 @@ class FlavorAssigner {
   private readonly fungible: boolean;
   /** The one flavor that a variant of a concurrent admission may get. */
   private variant: QueueFlavor | undefined;
+  private isRetry = false;
 
   constructor(queue: Queue, cluster: Cluster, options: SearchOptions) {
     this.queue = queue;
@@ -67,6 +68,7 @@ class FlavorAssigner {
     const isHopeless = ({ resourceGroups }: PodSetAssignment): boolean =>
       resourceGroups.some((group) => candidatesOf(group).length === 0);
     if (podSets.some(isHopeless)) return first;
+    this.isRetry = true;
     const seen = new Set<string>();
     let last = first;
     while (last.noFit !== undefined && seen.size < MAX_RETRIES) {
@@ -152,9 +154,11 @@ class FlavorAssigner {
     let best: QueueFlavor | undefined;
     let bestLevel = Infinity;
     let next = from;
-    for (const { flavor, placement } of from === 0 ? attempts : attempts.slice(from)) {
+    for (const { flavor, placement, possible } of from === 0 ? attempts : attempts.slice(from)) {
       next++;
       if (this.variant !== undefined && flavor !== this.variant) continue;
+      // Only the first cycle's reasons are reported, and wording them is what takes the time.
+      if (this.isRetry && possible === false && placement === undefined) continue;
       const reason = strongestReason(placement, flavor, resources, total, usage);
       if (reason !== undefined) {
         reasons.push([flavor, reason]);

@@ -1,18 +1,16 @@
 import type { Pod } from '../../k8s/pod';
 import { podRequests } from '../../k8s/pod-requests';
 import { describeRequirement, type Requirement, requirementFault, satisfies } from '../../k8s/selector';
-import { describeTaint, tolerates } from '../../k8s/toleration';
+import { describeTaint, type Taint, tolerates } from '../../k8s/toleration';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
+import { quote } from '../../support/wording';
 import type { Flavor } from '../cluster/objects';
 import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
-import { placeholderDoubt } from '../issue';
+import { doubt, placeholderDoubt } from '../issue';
 import type { KueueRelease } from '../release';
 import type { Demand } from '../workload/demand';
 import type { Reason } from './quota-fit';
-
-export type { QuotaUsage, Reason } from './quota-fit';
-export { describeCeiling } from './quota-fit';
 
 /** Kueue's `checkFlavorForPodSets`. */
 
@@ -50,15 +48,32 @@ function topologyReason(
     : placement(`its topology has no level ${lacking}`, topology.at, topologyLevels);
 }
 
-function taintReason(pod: Pod, flavor: Flavor, release: KueueRelease): Reason | undefined {
+function taintReason(
+  { pod, asPods, mayGainTolerations }: Demand,
+  flavor: Flavor,
+  release: KueueRelease,
+): Reason | undefined {
   if (flavor.taints.length === 0) return undefined;
   const tolerations = [...pod.tolerations, ...flavor.tolerations].filter(
     ({ operator }) => (operator !== 'Gt' && operator !== 'Lt') || release.has('toleration-gt-lt'),
   );
-  const taint = flavor.taints.find(
+  const untolerated = flavor.taints.filter(
     (each) => each.effect !== 'PreferNoSchedule' && !tolerations.some((toleration) => tolerates(toleration, each)),
   );
-  if (taint === undefined) return undefined;
+  if (untolerated[0] === undefined) return undefined;
+  const isOfRequest = ({ key, effect }: Taint): boolean =>
+    asPods && effect === 'NoSchedule' && key.includes('/') && podRequests(pod).has(key);
+  const taint = untolerated.find((each) => !isOfRequest(each));
+  if (taint === undefined) {
+    const at = pod.at.at('tolerations');
+    const message = `the pods do not tolerate its taint ${describeTaint(untolerated[0])}, unless the API server's ExtendedResourceToleration plugin is on`;
+    const remedy = 'Add that toleration to the pods or to the flavor.';
+    return {
+      message,
+      at,
+      doubt: mayGainTolerations ? doubt(at, `flavor ${quote(flavor.name)}: ${message}`, remedy) : undefined,
+    };
+  }
   const compared = [taint, ...tolerations].flatMap(({ key, value, effect }) => [key, value, effect]);
   const message = `the pods do not tolerate its taint ${describeTaint(taint)}`;
   return placement(message, pod.at.at('tolerations'), tolerations.length === 0 ? [taint.effect] : compared);
@@ -114,7 +129,7 @@ export function placementReason(
   const keys = release.has('flavor-label-keys') ? flavor.nodeLabels : group.labelKeys;
   const reasons = [
     topologyReason(demand, listed, group, queue, release),
-    taintReason(pod, flavor, release),
+    taintReason(demand, flavor, release),
     selectorReason(pod, flavor, keys),
     pod.affinityTerms.length === 0 ? undefined : affinityReason(pod, flavor, keys),
   ];

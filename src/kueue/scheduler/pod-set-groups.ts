@@ -10,7 +10,11 @@ import type { Reason } from './quota-fit';
 export interface GroupRequest {
   readonly group: QueueGroup;
   readonly resources: readonly string[];
-  readonly attempts: readonly { readonly flavor: QueueFlavor; readonly placement: Reason | undefined }[];
+  readonly attempts: readonly {
+    readonly flavor: QueueFlavor;
+    readonly placement: Reason | undefined;
+    readonly possible?: boolean;
+  }[];
 }
 
 /** The pod sets that share a `podset-group-name`, or one pod set by itself. */

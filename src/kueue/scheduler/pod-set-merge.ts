@@ -4,6 +4,7 @@ import type { PodSet, WorkloadKind } from '../../kinds/kind';
 import { isPlaceholder } from '../../resource/placeholder';
 import type { Flavor } from '../cluster/objects';
 import type { Issue } from '../issue';
+import type { KueueRelease } from '../release';
 
 /** Kueue's `podset.FromAssignment` and `Merge`. */
 
@@ -49,11 +50,18 @@ export interface FlavorToleration {
 }
 
 /** The flavors' tolerations that are not there yet, in order. */
-export function missingTolerations(existing: readonly Toleration[], flavors: readonly Flavor[]): FlavorToleration[] {
+export function missingTolerations(
+  existing: readonly Toleration[],
+  flavors: readonly Flavor[],
+  release: KueueRelease,
+): FlavorToleration[] {
   const missing: FlavorToleration[] = [];
   for (const flavor of flavors) {
     for (const toleration of flavor.tolerations) {
-      const isSame = (other: Toleration): boolean => sameToleration(other, toleration);
+      const isSame = (other: Toleration): boolean =>
+        sameToleration(other, toleration) &&
+        (release.has('toleration-equality') ||
+          (other.operator === toleration.operator && other.seconds === toleration.seconds));
       if (!existing.some(isSame) && !missing.some((added) => isSame(added.toleration))) {
         missing.push({ toleration, flavor });
       }

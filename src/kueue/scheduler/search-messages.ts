@@ -1,16 +1,20 @@
 import type { Field } from '../../resource/field';
 import { formatQuantity } from '../../resource/quantity';
 import { didYouMean } from '../../support/nearest';
-import { quote } from '../../support/wording';
+import { counted, quote } from '../../support/wording';
+import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
 import type { Issue } from '../issue';
 import type { Demand } from '../workload/demand';
 import { candidatesOf, type NoFit, type PodSetAssignment } from './assignment';
+import { demandSources } from './demand-sources';
 
 /** Puts a failed flavor search into words. */
 
 /** The request or limit that a user would lower: the largest one. */
-function requestField({ pod, podSet }: Demand, resource: string): Field {
+function requestField({ pod, podSet, claims }: Demand, resource: string): Field {
+  const charged = claims.charges.find((charge) => charge.resource === resource)?.at;
+  if (charged?.resource === podSet.at.resource) return charged;
   const holders = [...pod.containers, ...pod.initContainers].filter(({ requests }) => requests.has(resource));
   const [largest] = holders.sort((a, b) => Number((b.requests.get(resource) ?? 0n) - (a.requests.get(resource) ?? 0n)));
   if (largest === undefined || largest.at.resource !== podSet.at.resource) return podSet.at;
@@ -23,56 +27,65 @@ function requestField({ pod, podSet }: Demand, resource: string): Field {
 function describeDemand({ demand, perPod }: PodSetAssignment, count: number, resources: readonly string[]): string {
   const each = resources.map((name) => `${formatQuantity(name, perPod.get(name) ?? 0n)} ${name}`).join(', ');
   const because = count === demand.size.count ? demand.size.because : 'its minimum parallelism';
-  const notes = demand.pod.containers.flatMap(({ name, note }) =>
-    note === undefined ? [] : [`; container "${name}": ${note}`],
-  );
-  return `it asks for ${count} ${count === 1 ? 'pod' : 'pods'} (${because}) of ${each}${notes.join('')}`;
+  return `asks for ${counted(count, 'pod')} (${because}) of ${each}`;
 }
 
-export function uncoveredIssue(assigned: PodSetAssignment, queue: Queue): Issue {
+/** A clause to append to a message, or nothing. */
+function sourcesOf(podSets: readonly PodSetAssignment[], resources: readonly string[], cluster: Cluster): string {
+  const sources = new Set(podSets.flatMap(({ demand }) => demandSources(demand, resources, cluster)));
+  return sources.size === 0 ? '' : ` (${[...sources].join('; ')})`;
+}
+
+export function uncoveredIssue(assigned: PodSetAssignment, queue: Queue, cluster: Cluster): Issue {
   const { demand, uncovered } = assigned;
   const [first = ''] = uncovered;
   const covered = [...queue.groupOf.keys()];
+  const remedy =
+    "Remove the request, or add the resource to the queue's coveredResources. If Kueue's Configuration excludes or transforms it, supply that with --context: Kueue's defaults were assumed.";
   return {
     code: 'resource-not-covered',
     effect: 'refuses',
     at: requestField(demand, first),
     message:
-      `pod set ${quote(demand.podSet.name)} requests ${uncovered.join(', ')}, for which ClusterQueue ` +
-      `${quote(queue.spec.name)} has no quota${didYouMean(first, covered)}`,
+      `pod set ${quote(demand.podSet.name)} requests ${uncovered.join(', ')}${sourcesOf([assigned], uncovered, cluster)}, ` +
+      `for which ClusterQueue ${quote(queue.spec.name)} has no quota${didYouMean(first, covered)}`,
     details: [
-      describeDemand(assigned, demand.size.count, uncovered),
+      `it ${describeDemand(assigned, demand.size.count, uncovered)}`,
       `the queue covers ${covered.join(', ') || 'nothing'}`,
     ],
+    remedy: cluster.configuration.supplied ? undefined : remedy,
   };
 }
 
-export function noFitIssue(noFit: NoFit, queue: Queue): Issue {
+export function noFitIssue(noFit: NoFit, queue: Queue, cluster: Cluster): Issue {
   if ('issue' in noFit) return noFit.issue;
-  const { podSet, count, resources, reasons } = noFit;
+  const { podSet, partners, count, resources, reasons } = noFit;
   const { demand } = podSet;
-  const subject = `pod set ${quote(demand.podSet.name)}`;
-  const short = reasons.flatMap(([, reason]) => reason.resource ?? []);
+  const members = [podSet, ...partners];
+  const names = members.map((member) => quote(member.demand.podSet.name));
+  const subject =
+    partners.length === 0
+      ? `pod set ${names.join()} fits`
+      : `pod sets ${names.join(' and ')}, which their group gives one flavor, fit`;
+  const lacking = reasons.flatMap(([, reason]) => reason.resource ?? []);
+  const short = resources.filter((name) => lacking.includes(name));
   const bySelector = reasons.every(([, reason]) => reason.at?.parent?.key === 'nodeSelector');
   const place =
-    short[0] === undefined
+    lacking[0] === undefined
       ? reasons.find(([, reason]) => reason.at !== undefined)?.[1].at
-      : requestField(demand, short[0]);
+      : requestField(demand, lacking[0]);
+  const demands = (short.length === 0 ? [] : members).map((member, index) => {
+    const asks = describeDemand(member, member === podSet ? count : member.count, short);
+    return `${partners.length === 0 ? 'it' : names[index]} ${asks}`;
+  });
   return {
-    code: short.length > 0 ? 'exceeds-quota' : bySelector ? 'node-selector-conflict' : 'no-matching-flavor',
+    code: lacking.length > 0 ? 'exceeds-quota' : bySelector ? 'node-selector-conflict' : 'no-matching-flavor',
     effect: 'refuses',
     at: place?.resource === demand.podSet.at.resource ? place : demand.podSet.at,
-    message: `${subject} fits no flavor of ClusterQueue ${quote(queue.spec.name)}, even on an idle cluster`,
+    message: `${subject} no flavor of ClusterQueue ${quote(queue.spec.name)}, even on an idle cluster${sourcesOf(members, short, cluster)}`,
     details: [
-      ...(short.length > 0
-        ? [
-            describeDemand(
-              podSet,
-              count,
-              resources.filter((name) => short.includes(name)),
-            ),
-          ]
-        : []),
+      ...demands,
+      ...(queue.admitsConcurrently ? ["the queue's concurrentAdmissionPolicy gives all pod sets one flavor"] : []),
       ...reasons.map(([flavor, reason]) => `flavor ${quote(flavor.name)}: ${reason.message}`),
     ],
   };

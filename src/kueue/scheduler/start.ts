@@ -15,6 +15,7 @@ import { appliesTo } from '../cluster/checks';
 import type { Queue } from '../cluster/queue';
 import type { Issue } from '../issue';
 import type { KueueRelease } from '../release';
+import { isExported } from '../workload/live';
 import { flavorsOf, type PodSetAssignment } from './assignment';
 import { describeConflict, disagreementIssue, mergeLabels } from './pod-set-merge';
 
@@ -43,7 +44,7 @@ function conflict(at: Field, value: string): Issue {
 
 /** The annotation names the Workload. An export has its true name there, and an elastic job's is overwritten. */
 function setsWorkloadAnnotation({ root, parent }: Workload, release: KueueRelease): boolean {
-  const isExport = root.at('metadata', 'uid').exists || root.at('status').exists;
+  const isExport = isExported(root.resource) || root.at('status').exists;
   const isElastic =
     release.isOn('ElasticJobsViaWorkloadSlices') && parent.at('annotations', ELASTIC_JOB).string() === 'true';
   return !isExport && !isElastic && release.isOn('TopologyAwareScheduling');

@@ -22,6 +22,12 @@ const OVERCOMMITTED = ['cpu', 'memory', 'ephemeral-storage'];
 /** What one pod set asks Kueue for. */
 export interface Demand {
   readonly podSet: PodSet;
+  /** The workload's own pod set, to which placement can be added. It is `podSet`, but for a `Composition`. */
+  readonly own: PodSet | undefined;
+  /** Kueue may take the Workload's pod sets in another order. */
+  readonly inAnyOrder?: boolean | undefined;
+  /** Its pod group has fewer Pods so far than its total count. */
+  readonly lacksPods?: boolean | undefined;
   readonly size: Size;
   /** Kueue sees a real pod, which the API server has completed, and not a template. */
   readonly asPods: boolean;
@@ -32,6 +38,8 @@ export interface Demand {
   /** After transformations, and with the charges of `claims`. */
   readonly perPod: Amounts;
   readonly claims: Claims;
+  /** The API server may have real pods tolerate the taints that are named after their extended resources. */
+  readonly mayGainTolerations: boolean;
   /** Its total stops at 2^63 - 1. */
   readonly saturates: boolean;
   readonly topology: TopologyRequest | undefined;
@@ -99,7 +107,9 @@ export function findDemands(
       written,
       pod,
       perPod: counted(pod, NO_CLAIMS, cluster),
+      own: podSet,
       claims: NO_CLAIMS,
+      mayGainTolerations: !cluster.complete,
       saturates: release.has('saturating-totals'),
       topology:
         kind.integration === undefined && kind.isDeclared !== true ? undefined : readTopologyRequest(podSet, release),

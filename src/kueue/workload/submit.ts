@@ -1,11 +1,31 @@
-import { isPlaceholderError } from '../../resource/field';
+import type { Workload } from '../../kinds/workload';
+import { type FieldError, isPlaceholderError } from '../../resource/field';
+import type { Cluster } from '../cluster/cluster';
 import { versionIssues } from '../installation/version';
-import { issuesOf, refuses } from '../issue';
+import { type Issue, issuesOf, refuses } from '../issue';
 import { withoutQueue } from '../scheduler/assignment';
 import type { Stage } from '../stage';
-import { findDemands } from './demand';
-import { gateIssues, prebuiltIssues, priorityIssues } from './references';
+import { composedDemands, findComposition } from './composition';
+import type { Membership } from './membership';
+import { gateIssues, priorityIssues } from './references';
 import { findRefusals } from './webhook';
+
+/** Older releases admit a custom resource with a negative request, although its pods are never created. */
+function errorIssues(
+  errors: readonly FieldError[],
+  { kind }: Workload,
+  membership: Membership,
+  cluster: Cluster,
+): Issue[] {
+  const issues = issuesOf(errors);
+  const isChecked = membership.asPods || kind.roundsQuantities === true;
+  if (issues.length === 0 || isChecked || cluster.release.isOn('WorkloadValidateResourcesAreNonNegative')) {
+    return issues;
+  }
+  const isNegative = ({ at }: Issue): boolean =>
+    ['requests', 'limits'].includes(at.parent?.key ?? '') && (at.read(() => at.quantity()).value ?? 0n) < 0n;
+  return issues.map((issue) => (isNegative(issue) ? { ...issue, effect: 'remarks' } : issue));
+}
 
 /** Kueue's webhook takes the job or refuses it, and its job controller makes the Workload. */
 export const submit: Stage = ({ workload, membership, errors: earlier }, { cluster, amend }) => {
@@ -13,34 +33,42 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
   const { value, errors } = root.read(() => {
     const dependency = kind.dependency?.(root);
     const unresolved = dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue;
-    const written = unresolved === undefined ? findDemands(workload, cluster, membership) : [];
+    const composition = unresolved === undefined ? findComposition(workload, membership, cluster) : undefined;
+    const written = unresolved === undefined ? composedDemands(workload, membership, composition, cluster) : [];
     const demands = amend === undefined ? written : written.map(amend);
     const refusals = unresolved === undefined ? findRefusals(workload, membership, cluster) : [];
-    return { unresolved, demands, refusals, priority: priorityIssues(workload, membership, demands, cluster) };
+    const priority = composition?.by === 'prebuilt' ? [] : priorityIssues(workload, membership, demands, cluster);
+    return { unresolved, composition, demands, refusals, priority };
   });
-  const { unresolved, demands, refusals, priority } = value;
+  const { unresolved, composition, demands, refusals, priority } = value;
+  const { configuration, installation } = cluster;
   const allErrors = earlier.concat(errors);
-  const unknowable = cluster.configuration.doubts.concat(
-    prebuiltIssues(membership),
+  const ofReading = configuration.doubts.concat(
     unresolved ?? [],
-    issuesOf(allErrors),
+    errorIssues(allErrors, workload, membership, cluster),
     cluster.limitRangesOf(resource.namespace)?.issues ?? [],
   );
-  const readable = unknowable.length === 0;
-  const issues = readable ? refusals : unknowable;
-  const isLast = cluster.configuration.doubts.length > 0 || (readable && refuses(refusals));
+  const isRead = ofReading.every(({ effect }) => effect === 'remarks');
+  const readable = isRead && composition?.unknown === undefined;
+  const isLast = configuration.doubts.length > 0 || (isRead && refuses(refusals));
+  const ofWorkload = isLast
+    ? []
+    : priority.concat(
+        composition?.unknown ?? [],
+        composition?.issues ?? [],
+        gateIssues(membership, cluster),
+        demands.flatMap(({ claims }) => claims.issues),
+        installation.issues,
+        versionIssues(installation.version, membership.at),
+      );
+  const at = composition?.queueName;
   return {
-    value: { readable, podSets: allErrors.some(isPlaceholderError) ? [] : demands.map(withoutQueue) },
-    issues: isLast
-      ? issues
-      : [
-          ...issues,
-          ...priority,
-          ...gateIssues(membership, cluster),
-          ...demands.flatMap(({ claims }) => claims.issues),
-          ...cluster.installation.issues,
-          ...versionIssues(cluster.installation.version, membership.at),
-        ],
+    value: {
+      membership: at === undefined ? membership : { ...membership, at, queueName: at.string() ?? '' },
+      readable,
+      podSets: allErrors.some(isPlaceholderError) ? [] : demands.map(withoutQueue),
+    },
+    issues: ofReading.concat(isRead ? refusals : [], ofWorkload),
     errors,
     isLast,
   };

@@ -1,0 +1,78 @@
+import { type Field, type FieldError, isPlaceholderError, isUnquoted } from '../../resource/field';
+import { isPlaceholder } from '../../resource/placeholder';
+import { get, textOf } from '../../yaml/node';
+import { causeAt, type Issue } from '../issue';
+import type { Configuration, Setting } from './configuration';
+import { unknownFields } from './fields';
+import type { GateSetting } from './manager';
+import type { Source } from './sources';
+import { configurationErrors, unknownIntegrations } from './validation';
+import type { KueueVersion } from './version';
+
+/** What keeps Kueue from starting. */
+
+/** The errors of a `read` that are Kueue's too. */
+export function invalidValues(errors: readonly FieldError[]): FieldError[] {
+  return errors
+    .filter((error) => !isPlaceholderError(error) && !isUnquoted(error))
+    .map((error) => ({ ...error, remedy: 'Give it such a value.' }));
+}
+
+/** A release that is not modelled may have names that we lack. */
+export function fileErrors(
+  root: Field,
+  { form }: Source,
+  configuration: Configuration,
+  setting: Setting,
+  isModelled: boolean,
+): FieldError[] {
+  const { release } = setting;
+  const at = root.at('apiVersion');
+  const served = release.servedVersions('Configuration').map((each) => `config.kueue.x-k8s.io/${each}`);
+  if (isModelled && !served.includes(at.string() ?? '')) {
+    return [{ at, message: `Kueue ${release.version} cannot read ${at.string()}`, remedy: `Use ${served.at(-1)}.` }];
+  }
+  const { value, errors } = root.read(() => [
+    ...(isModelled ? [...unknownFields(root, release, form === 'object'), ...unknownIntegrations(root, release)] : []),
+    ...configurationErrors(root, configuration, setting),
+  ]);
+  return [...value, ...invalidValues(errors)];
+}
+
+export function flagErrors(flags: readonly GateSetting[], root: Field | undefined): FieldError[] {
+  const errors: FieldError[] = flags
+    .filter(({ value, at }) => value === undefined && !isPlaceholder(at.string() ?? ''))
+    .map(({ name, at }) => ({ at, message: `the feature gate ${name} has no value`, remedy: `Write ${name}=true.` }));
+  const at = root?.at('featureGates');
+  if (flags.length === 0 || at?.exists !== true) return errors;
+  const message = "feature gates are also set by the manager's --feature-gates";
+  return [...errors, { at, message, remedy: 'Set them all in one of the two places.' }];
+}
+
+/** `startsOn` is an older version that has no such error, where the version is only assumed. */
+export function startUpIssue(
+  { at, message, remedy }: FieldError,
+  source: Source | undefined,
+  version: KueueVersion,
+  startsOn: string | undefined,
+): Issue {
+  // The fields of a Configuration that lies in a string have no place of their own in the file.
+  const isInString = source?.at.parent !== undefined && at.resource.root === source.node;
+  const place = isInString ? source.at : at;
+  const isAssumed = version.source === undefined;
+  // One in the context likely runs already, and v1beta1 is also read by releases before those that are modelled.
+  const mayRun =
+    place.resource.origin.external || textOf(get(source?.node, 'apiVersion'))?.endsWith('v1beta1') === true;
+  const isCertain = !isAssumed || (startsOn === undefined && !mayRun);
+  const other = startsOn === undefined ? '' : `, and ${startsOn} would start`;
+  return {
+    code: 'invalid-configuration',
+    effect: isCertain ? 'doubts' : 'remarks',
+    severity: isCertain ? undefined : 'warning',
+    at: place,
+    message: `Kueue does not start with this: ${isInString ? `${at.pathText}: ` : ''}${message}`,
+    details: isAssumed ? [`Kueue ${version.release.version} is assumed${other}: set kueueVersion`] : undefined,
+    remedy,
+    cause: `${causeAt(at)} ${message}`,
+  };
+}
