@@ -7,7 +7,7 @@ import { type Origin, Resource } from '../resource/resource';
 import { InputError } from '../support/input-error';
 import { type Document, isListKind, type Located, readDocuments } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
-import { ValueBudget } from '../yaml/limits';
+import { ValueBudget, VALUES_PER_SUBJECT } from '../yaml/limits';
 import { countValues, get, isAbsent, type Mapping, type Node, textOf } from '../yaml/node';
 import { narrowed, type Shape } from '../yaml/shape';
 import { Source } from '../yaml/source';
@@ -144,6 +144,7 @@ class DocumentReader {
     if (read || (!resource.isContext && queueLabelsIn(resource).length > 0)) contents.read.push(resource);
     if (file !== undefined && !input.external) contents.findings.push(...kptfileFindings(resource));
     if (!resource.isContext) {
+      if (read) fragment.source.budget.keep(VALUES_PER_SUBJECT, () => fragment.place(node.start));
       contents.findings.push(...readingFindings(resource));
       for (const each of typeFindings(resource, read)) (read ? contents.findings : contents.unreadFindings).push(each);
     }

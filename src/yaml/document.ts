@@ -1,7 +1,7 @@
 import { InputError } from '../support/input-error';
 import { SyntaxFault, UnreadableText } from './errors';
 import { Fragment } from './fragment';
-import { TooManyValues, VALUES_PER_DOCUMENT } from './limits';
+import { TooManyValues, VALUES_PER_CHARACTER, VALUES_PER_DOCUMENT } from './limits';
 import { blockListCut, jsonListCut, type ListCut } from './list-cut';
 import { get, type Node, sequence, textOf, withKey } from './node';
 import { type Span, splitDocuments } from './read/split';
@@ -49,25 +49,32 @@ export function replaceItems(items: readonly Node[], fates: readonly Fate[]): No
   });
 }
 
-function wholeDocument(fragment: Fragment): Document {
-  const { root } = fragment.tree;
-  const list = isListKind(root) ? get(root, 'items') : undefined;
-  const items = list?.kind === 'sequence' ? list.items : undefined;
-  return {
-    text: fragment.text,
-    fragment,
-    get root(): Node | undefined {
-      return fragment.tree.root;
-    },
-    items: items?.map((item) => ({ fragment, node: (): Node => item })),
-    rewrite({ root: newRoot, items: replaced = [], append = [] }: Replacement): string {
-      let wanted = newRoot ?? (replaced.length + append.length > 0 ? fragment.tree.root : undefined);
-      if (wanted?.kind === 'mapping' && (append.length > 0 || replaced.some((item) => item !== 'keep'))) {
-        wanted = withKey(wanted, 'items', sequence([...replaceItems(items ?? [], replaced), ...append]));
-      }
-      return wanted === undefined ? fragment.text : fragment.rewrite(wanted);
-    },
-  };
+class WholeDocument implements Document {
+  readonly text: string;
+  readonly fragment: Fragment;
+  readonly items: readonly Located[] | undefined;
+
+  constructor(fragment: Fragment) {
+    const { root } = fragment.tree;
+    const list = isListKind(root) ? get(root, 'items') : undefined;
+    this.text = fragment.text;
+    this.fragment = fragment;
+    this.items =
+      list?.kind === 'sequence' ? list.items.map((item) => ({ fragment, node: (): Node => item })) : undefined;
+  }
+
+  get root(): Node | undefined {
+    return this.fragment.tree.root;
+  }
+
+  rewrite({ root, items: replaced = [], append = [] }: Replacement): string {
+    let wanted = root ?? (replaced.length + append.length > 0 ? this.root : undefined);
+    if (wanted?.kind === 'mapping' && (append.length > 0 || replaced.some((item) => item !== 'keep'))) {
+      const items = this.items?.map((item) => item.node()) ?? [];
+      wanted = withKey(wanted, 'items', sequence([...replaceItems(items, replaced), ...append]));
+    }
+    return wanted === undefined ? this.text : this.fragment.rewrite(wanted);
+  }
 }
 
 function splitList(whole: Fragment, cut: ListCut): Document | undefined {
@@ -112,7 +119,7 @@ function readDocument<T>(whole: Fragment, cut: ListCut | undefined, read: (docum
     for (const { fragment } of document?.items ?? []) fragment.release();
   }
   try {
-    return read(wholeDocument(whole));
+    return read(new WholeDocument(whole));
   } catch (error) {
     // Text that is too large to parse whole is most likely a list with the fault that kept it from being cut.
     if (!(error instanceof TooManyValues)) throw error;
@@ -131,6 +138,7 @@ function readDocument<T>(whole: Fragment, cut: ListCut | undefined, read: (docum
  */
 export function readDocuments<T>(source: Source, read: (document: Document) => T): T[] {
   const { text, json, budget } = source;
+  budget.keep(text.length * VALUES_PER_CHARACTER, () => source.name);
   const fragmentOf = ({ start, end }: Span): Fragment => {
     budget.keep(VALUES_PER_DOCUMENT, () => source.place(start));
     return new Fragment(source, start, text.slice(start, end));

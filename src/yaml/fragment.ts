@@ -1,5 +1,6 @@
 import { InputError } from '../support/input-error';
 import { LimitFault, SyntaxFault, UnreadableText } from './errors';
+import type { ValueBudget } from './limits';
 import { countValues, type Node, sameData } from './node';
 import { compose } from './read/compose';
 import { readJson } from './read/json';
@@ -34,14 +35,16 @@ const PIECE = /[\n\r\u0085\u2028\u2029\\]|''/g;
 const VALUES_PER_ENTRY = 2;
 const VALUES_PER_PIECE = 1 / 4;
 
-function countOf(pattern: RegExp, text: string): number {
-  let count = 0;
-  for (pattern.lastIndex = 0; pattern.test(text);) count++;
-  return count;
-}
-
-function estimateValues(text: string): number {
-  return countOf(ENTRY, text) * VALUES_PER_ENTRY + countOf(PIECE, text) * VALUES_PER_PIECE;
+/** Stops as soon as there is no room. */
+function estimateValues(text: string, budget: ValueBudget): number {
+  let values = 0;
+  for (const [pattern, weight] of [
+    [ENTRY, VALUES_PER_ENTRY],
+    [PIECE, VALUES_PER_PIECE],
+  ] as const) {
+    for (pattern.lastIndex = 0; budget.allows(values) && pattern.test(text);) values += weight;
+  }
+  return values;
 }
 
 function within<T>(sorted: readonly T[], offsetOf: (item: T) => number, { start, end }: Node): readonly T[] {
@@ -89,7 +92,9 @@ export class Fragment {
   private parse(): Tree {
     const { text, source } = this;
     const place = (): string => this.place(0);
-    if (!source.budget.allows(text.length * VALUES_PER_ENTRY)) source.budget.need(estimateValues(text), place);
+    if (!source.budget.allows(text.length * VALUES_PER_ENTRY)) {
+      source.budget.need(estimateValues(text, source.budget), place);
+    }
     const tree = readTree(text, source.isJson);
     const size = tree.root === undefined ? 0 : countValues(tree.root);
     source.budget.keep(size, place);

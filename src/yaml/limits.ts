@@ -10,6 +10,10 @@ const BASE_VALUES = 1_000_000;
 const BASE_HEAP_BYTES = 512 * 1024 * 1024;
 /** What is held of a document or list item beside its values. */
 export const VALUES_PER_DOCUMENT = 4;
+/** What the functions and the report hold of a resource that is checked. */
+export const VALUES_PER_SUBJECT = 16;
+/** The text is held too, and so is the output. */
+export const VALUES_PER_CHARACTER = 1 / 256;
 
 /** Holds the values that a run has in memory to what the heap has room for, since V8 would abort with no message. */
 export class ValueBudget {

@@ -92,8 +92,12 @@ export function spellString(text: string): string {
   return text.includes('"') && /^[ -&(-~]*$/.test(text) ? `'${text}'` : doubleQuoted(text);
 }
 
+/** Such as `256Gi`, which no YAML reader takes for a number. */
+const QUANTITY = /^\d+(?:\.\d+)?(?:[num]|k|[KMGTPE]i?)$/;
+
 /** Spells a string in the quotes of the text that it replaces, which began with `first`, where they can hold it. */
 export function spellLike(text: string, first: string): string {
   if (first === "'" && /^[ -~]*$/.test(text)) return `'${text.replaceAll("'", "''")}'`;
-  return first === '"' ? doubleQuoted(text) : spellString(text);
+  if (first === '"') return doubleQuoted(text);
+  return QUANTITY.test(text) ? text : spellString(text);
 }

@@ -43,10 +43,10 @@ test('a flow list of 19 MiB is refused by the limit, under a heap of 512 MiB', (
   });
 });
 
-describe('with room for 150 more values', () => {
+describe('with room for 160 more values', () => {
   function read(text, { heaps = 1, release = true } = {}) {
     const budget = new ValueBudget(() => heaps * 2 ** 29);
-    budget.keep(999_850, () => '');
+    budget.keep(999_840, () => '');
     return readDocuments(new Source('in', text, { budget }), ({ items = [] }) =>
       items.map((item) => {
         const { kind } = item.node();

@@ -81,6 +81,7 @@ describe('splicing', () => {
     ['into an empty value', 'a: # none\nc: 1\n', { 'a.x': 'v' }, 'a: # none\n  x: v\nc: 1\n'],
     ['into null', 'a: null # none\n', { 'a.0': { k: 'v' } }, 'a: # none\n- k: v\n'],
     ['into empty brackets', 'a: {}\nb: [ ]\n', { 'a.x': 'v', 'b.0': 'no' }, 'a: {x: v}\nb: ["no" ]\n'],
+    ['before a line that begins with a tab', 'a: [\n\t]\n', { 'a.0': 'v' }, 'a: ["v"\n\t]\n'],
     ['before a trailing comma', 'a: {b: 1, }\n', { 'a.x': '1' }, 'a: {b: 1, x: "1", }\n'],
     ['into the item of a list', '- a: 1\n- b: 2\n', { '0.x': 'v' }, '- a: 1\n  x: v\n- b: 2\n'],
     ['into two maps that end together', 'a:\n  b: 1\n', { x: 'v', 'a.k': 'v' }, 'a:\n  b: 1\n  k: v\nx: v\n'],
@@ -134,6 +135,7 @@ describe('splicing', () => {
   test.for([
     ['a plain scalar', 'a:   1000m  # why\nb: 1\n', { a: 'one' }, 'a:   one  # why\nb: 1\n'],
     ['in its quotes', `a: "x"\nb: 'x'\n`, { a: 'v', b: "it's" }, `a: "v"\nb: 'it''s'\n`],
+    ['a quantity, without quotes', 'a: 1024Mi\nb: 1000\n', { a: '1Gi', b: '1k' }, 'a: 1Gi\nb: 1k\n'],
     ['with quotes where it needs them', 'a: x\n', { a: '1' }, 'a: "1"\n'],
     ['on a line of its own', 'a: # why\n    x\n', { a: 'v' }, 'a: # why\n    v\n'],
     ['in brackets', 'a: {b: x , c: [x]} # why\n', { 'a.b': 'v', 'a.c.0': 2 }, 'a: {b: v , c: [2]} # why\n'],

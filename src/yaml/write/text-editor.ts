@@ -57,6 +57,8 @@ interface Change {
   readonly lines?: boolean;
 }
 
+const TAB_INDENT = /[\r\n] *\t/;
+
 function writtenValues(node: Collection): readonly Node[] {
   return node.kind === 'mapping' ? (node.written ?? node).values : node.items;
 }
@@ -68,6 +70,7 @@ export class TextEditor {
   private readonly text: string;
   private readonly extents: Extents;
   private readonly json: boolean;
+  private readonly hasTabs: boolean;
   private readonly layout: Layout;
   private readonly changes: Change[] = [];
 
@@ -76,6 +79,7 @@ export class TextEditor {
     this.text = json ? text : withPlainBreaks(text);
     this.extents = new Extents(this.text);
     this.json = json;
+    this.hasTabs = this.text.includes('\t');
     this.layout = detectLayout(this.text, root, eol);
   }
 
@@ -84,7 +88,10 @@ export class TextEditor {
     if (node.bracket < 0) return undefined;
     const { text } = this;
     const last = node.marks.at(-1);
-    const json = this.json || outer?.json === true || (node.kind === 'mapping' && text[node.marks[0] ?? -1] === '"');
+    // kubectl refuses a tab at the start of a line that follows an unquoted value.
+    const hasTabs = this.hasTabs && TAB_INDENT.test(text.slice(node.bracket, node.end));
+    const json =
+      this.json || hasTabs || outer?.json === true || (node.kind === 'mapping' && text[node.marks[0] ?? -1] === '"');
     if (last === undefined) return { json, lines: outer?.lines };
     if (!isFirstOnLine(text, last)) return { json };
     const indent = text.slice(lineStart(text, last), last);
