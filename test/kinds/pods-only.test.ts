@@ -166,6 +166,13 @@ describe('an Argo workflow', () => {
     expect(judge(workflow([step('main', '{{inputs.parameters.cpu}}')])).verdict).toBe('unknown');
   });
 
+  test('has no pod refused for what a podSpecPatch may supply', () => {
+    const container = { resources: { requests: { 'nvidia.com/gpu': 1 } } };
+    const templates = [{ name: 'main', container, podSpecPatch: '{{inputs.parameters.limits}}' }];
+    expect(judge(workflow(templates)).ok).toBe(true);
+    expect(judge(workflow(templates, { podMetadata: undefined })).ok).toBe(true);
+  });
+
   test('does not hand its own label down', () => {
     expect(judge(workflow([step('main', 1)], { podMetadata: undefined }, { labels: queued }))).toMatchObject({
       verdict: 'unqueued',

@@ -160,6 +160,18 @@ describe('a namespace that Kueue does not manage', () => {
   });
 });
 
+test('podOptions leave plain pods out up to 0.14, and not those of a labelled Deployment', () => {
+  const wanted = { matchLabels: { kueue: 'on' } };
+  const withOptions = (podOptions, item, kueueVersion = '0.14') =>
+    outcome([configuration(['pod', 'deployment'], {}, { podOptions }), namespace(), item], { kueueVersion });
+  const selected = { ...pod, metadata: { ...pod.metadata, labels: { ...queued, kueue: 'on' } } };
+  expect(withOptions({ podSelector: wanted }, pod)).toBe('unqueued not-managed');
+  expect(withOptions({ namespaceSelector: wanted }, selected)).toBe('unqueued not-managed');
+  expect(withOptions({ podSelector: wanted }, selected)).toBe('admissible');
+  expect(withOptions({ podSelector: wanted }, deployment(labelled))).toBe('admissible');
+  expect(withOptions({ podSelector: wanted }, pod, '0.15')).toMatch(/^admissible/);
+});
+
 describe('replicas', () => {
   test('a labelled StatefulSet is one Workload, of real pods before 0.16.2', () => {
     const range = { limits: [{ type: 'Container', defaultRequest: { cpu: 1 } }] };

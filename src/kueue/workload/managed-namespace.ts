@@ -1,8 +1,9 @@
-import type { Workload } from '../../kinds/workload';
+import { satisfies } from '../../k8s/selector';
+import { podEntries, type Workload } from '../../kinds/workload';
 import type { Cluster } from '../cluster/cluster';
 import { selectNamespace } from '../cluster/namespaces';
 import { doubt, type Issue, remark } from '../issue';
-import { isIntegrated } from './integrations';
+import { isIntegrated, isMarkedByParent } from './integrations';
 import type { Membership } from './membership';
 
 /** What becomes of a workload in a namespace that `managedJobsNamespaceSelector` leaves out. */
@@ -59,6 +60,25 @@ function outsideSelector(workload: Workload, membership: Membership, cluster: Cl
   return { isManaged: true, issue: { code: 'suspended-and-ignored', effect: 'refuses', at, message, remedy } };
 }
 
+/** Older releases have two selectors more, for plain pods. Undefined where those let the pods in. */
+function outsidePodOptions(workload: Workload, membership: Membership, cluster: Cluster): NamespaceOutcome | undefined {
+  const { podOptions } = cluster.configuration;
+  const [podSet] = workload.podSets;
+  if (podOptions === undefined || podSet === undefined || !membership.podByPod) return undefined;
+  if (isMarkedByParent(workload.kind, membership, cluster)) return undefined;
+  const labels = new Map([...podEntries(podSet, 'labels')].map(([key, at]) => [key, at.string() ?? '']));
+  const selection = selectNamespace(cluster, podOptions.namespaceSelector, workload.root);
+  const unmet = podOptions.podSelector.find((requirement) => !satisfies(labels, requirement));
+  if (unmet === undefined && selection.selected !== false) {
+    return selection.selected ? undefined : { isManaged: false, issue: selection.issue };
+  }
+  const [selector, what] = unmet === undefined ? ['namespaceSelector', 'namespace'] : ['podSelector', 'pods'];
+  const message = `Kueue's integrations.podOptions.${selector} leaves out its ${what}, so this runs outside any quota`;
+  const isLabelled = membership.queueName !== undefined && membership.by !== 'default';
+  const issue = remark('not-managed', membership.at, message, `Label its ${what} as that selector asks, or widen it.`);
+  return { isManaged: false, issue: isLabelled ? issue : undefined };
+}
+
 /** An operator that makes the Workload itself does not ask Kueue's selector. */
 export function checkNamespace(workload: Workload, membership: Membership, cluster: Cluster): NamespaceOutcome {
   if (workload.kind.integration === undefined) return MANAGED;
@@ -66,5 +86,6 @@ export function checkNamespace(workload: Workload, membership: Membership, clust
   const selection = namespaceSelector && selectNamespace(cluster, namespaceSelector, workload.root);
   if (selection !== undefined && selection.selected === undefined) return { isManaged: false, issue: selection.issue };
   const selected = selection?.selected ?? !isSystemNamespace(workload, cluster);
-  return selected ? MANAGED : outsideSelector(workload, membership, cluster);
+  if (!selected) return outsideSelector(workload, membership, cluster);
+  return outsidePodOptions(workload, membership, cluster) ?? MANAGED;
 }
