@@ -3,7 +3,8 @@ import type { Origin, Resource } from '../resource/resource';
 import { remembered } from '../support/collections';
 import { type Fate, replaceItems, type Replacement } from '../yaml/document';
 import { childrenOf, entriesOf, get, type Mapping, type Node, type Sequence, sequence, withKey } from '../yaml/node';
-import type { LoadedDocument, Part } from './load';
+import type { LoadedDocument } from './load';
+import type { Part } from './read-document';
 
 export interface Changes {
   readonly changed: ReadonlyMap<Origin, Node>;

@@ -12,8 +12,9 @@ import {
   sequence,
 } from '../node';
 import type { SpecialKey, Tree } from '../tree';
+import type { Syntax } from './changes';
 import type { FlowStyle } from './emit';
-import { type NewEntry, type Slot, type Syntax, TextEditor } from './text-editor';
+import { type NewEntry, type Slot, TextEditor } from './text-editor';
 
 /** What becomes of each written entry of a collection, and the entries to append. */
 interface Outcome {
@@ -188,5 +189,5 @@ function lastGivers(written: Pairs): Map<string, number> {
 export function splice(text: string, tree: Tree & { readonly root: Node }, wanted: Node, syntax: Syntax): string {
   const splicer = new Splicer(new TextEditor(text, tree.root, syntax), tree);
   splicer.patch(tree.root, wanted, { parent: undefined, mark: 0, flow: undefined });
-  return splicer.editor.result();
+  return splicer.editor.changes.result();
 }

@@ -1,18 +1,7 @@
 import type { Mapping, Node, Sequence } from '../node';
 import { doubleQuoted, spellLike } from '../scalars';
-import {
-  columnOf,
-  endsWithBreak,
-  isBreak,
-  isFirstOnLine,
-  isBlank,
-  lineAfter,
-  lineEnd,
-  lineStart,
-  nextToken,
-  skipBlanksBack,
-  withPlainBreaks,
-} from '../text';
+import { columnOf, isBreak, isFirstOnLine, lineEnd, lineStart, nextToken, skipBlanksBack } from '../text';
+import { Changes, type Syntax } from './changes';
 import {
   blockEntry,
   emitBlock,
@@ -24,7 +13,7 @@ import {
   nestedColumn,
   takesLines,
 } from './emit';
-import { endsInOpenBlockScalar, Extents } from './extent';
+import { endsInOpenBlockScalar } from './extent';
 import { detectLayout } from './layout';
 
 type Collection = Mapping | Sequence;
@@ -42,45 +31,26 @@ export interface NewEntry {
   readonly value: Node;
 }
 
-export interface Syntax {
-  /** What new lines end with. */
-  readonly eol: string;
-  /** The text must stay JSON. */
-  readonly json: boolean;
-}
-
-interface Change {
-  readonly start: number;
-  readonly end: number;
-  readonly text: string;
-  /** Whole lines, which need a line break before them at the end of a text that has none. */
-  readonly lines?: boolean;
-}
-
 const TAB_INDENT = /[\r\n] *\t/;
 
 function writtenValues(node: Collection): readonly Node[] {
   return node.kind === 'mapping' ? (node.written ?? node).values : node.items;
 }
 
-/** Replaces, removes and appends entries in YAML text, in its own style, and leaves every other byte alone. */
+/** Replaces, removes, renames and appends entries in YAML text, in its own style, and leaves every other byte alone. */
 export class TextEditor {
-  private readonly original: string;
-  /** With line feeds for all that breaks a line. */
+  readonly changes: Changes;
   private readonly text: string;
-  private readonly extents: Extents;
   private readonly json: boolean;
   private readonly hasTabs: boolean;
   private readonly layout: Layout;
-  private readonly changes: Change[] = [];
 
-  constructor(text: string, root: Node, { eol, json }: Syntax) {
-    this.original = text;
-    this.text = json ? text : withPlainBreaks(text);
-    this.extents = new Extents(this.text);
-    this.json = json;
+  constructor(text: string, root: Node, syntax: Syntax) {
+    this.changes = new Changes(text, syntax);
+    this.text = this.changes.text;
+    this.json = syntax.json;
     this.hasTabs = this.text.includes('\t');
-    this.layout = detectLayout(this.text, root, eol);
+    this.layout = detectLayout(this.text, root, syntax.eol);
   }
 
   /** The style of a collection's entries; undefined in block style. */
@@ -118,13 +88,14 @@ export class TextEditor {
     if (slot.flow !== undefined || !takesLines(wanted)) return this.replaceInline(node, wanted, slot, underKey);
     const column = (): number => columnOf(text, slot.mark);
     if (underKey) {
-      if (isFirstOnLine(text, node.start) && node.start < node.end) this.removeLines(lineStart(text, node.start), node);
-      else this.overwrite(skipBlanksBack(text, node.start), node.end, '', column);
-      this.insertLines(node.end, emitBlock(wanted, nestedColumn(wanted, column(), layout), layout));
+      if (isFirstOnLine(text, node.start) && node.start < node.end) {
+        this.changes.removeLines(lineStart(text, node.start), node);
+      } else this.changes.overwrite(skipBlanksBack(text, node.start), node.end, '', column);
+      this.changes.insertLines(node.end, emitBlock(wanted, nestedColumn(wanted, column(), layout), layout));
     } else {
       const space = slot.parent !== undefined && node.start === node.end ? ' ' : '';
       const own = columnOf(text, node.start) + space.length;
-      this.overwrite(
+      this.changes.overwrite(
         node.start,
         node.end,
         space + emitBlock(wanted, own, layout).slice(own, -layout.eol.length),
@@ -149,7 +120,7 @@ export class TextEditor {
     if (isNested) this.replaceNested(node, spelt, slot);
     else {
       const touches = slot.parent !== undefined && node.start === node.end;
-      this.overwrite(start, node.end, (touches ? ' ' : '') + spelt, column);
+      this.changes.overwrite(start, node.end, (touches ? ' ' : '') + spelt, column);
     }
     return anchor !== '';
   }
@@ -159,13 +130,13 @@ export class TextEditor {
     const { text, layout } = this;
     const start = lineStart(text, node.start);
     const column = columnOf(text, slot.mark);
-    const comments = this.commentLines(start, node.end, column);
+    const comments = this.changes.commentLines(start, node.end, column);
     const value =
       spelt + (isBreak(text.charCodeAt(node.end - 1)) ? layout.eol : '') + (text[node.end] === '#' ? ' ' : '');
-    if (comments !== '') this.insertLines(node.end, comments);
+    if (comments !== '') this.changes.insertLines(node.end, comments);
     const colon = text.slice(slot.mark, start).trimEnd();
-    if (colon.endsWith(':') && !colon.includes('#')) this.change(slot.mark + colon.length, node.end, ` ${value}`);
-    else this.change(start, node.end, ' '.repeat(column + layout.mapIndent) + value);
+    if (colon.endsWith(':') && !colon.includes('#')) this.changes.put(slot.mark + colon.length, node.end, ` ${value}`);
+    else this.changes.put(start, node.end, ' '.repeat(column + layout.mapIndent) + value);
   }
 
   /** Not where the key has a tag or a "?", or the new one is too long to do without. */
@@ -178,8 +149,8 @@ export class TextEditor {
 
   /** Writes another key for the entry at `mark`. `alias` is its present key, if that is an alias. */
   rename(mark: number, key: string, flow: FlowStyle | undefined, alias?: Node): void {
-    const { start, end } = alias ?? this.extents.wordFrom(mark) ?? { start: mark, end: mark };
-    this.change(start, end, spellLike(key, flow?.json === true ? '"' : this.text.charAt(start)));
+    const { start, end } = alias ?? this.changes.extents.wordFrom(mark) ?? { start: mark, end: mark };
+    this.changes.put(start, end, spellLike(key, flow?.json === true ? '"' : this.text.charAt(start)));
   }
 
   restructure(node: Collection, removed: ReadonlySet<number>, added: readonly NewEntry[], flow?: FlowStyle): void {
@@ -194,10 +165,12 @@ export class TextEditor {
     // After a dash the first key shares its line, and the first that stays moves up to take its place.
     let skipped = 0;
     if (!isFirstOnLine(text, first)) while (removed.has(skipped)) skipped++;
-    if (skipped > 0) this.removeUpTo(first, node.marks[skipped] ?? first);
+    if (skipped > 0) this.changes.removeUpTo(first, node.marks[skipped] ?? first);
     for (const index of removed) {
       const value = values[index];
-      if (index >= skipped && value !== undefined) this.removeLines(lineStart(text, node.marks[index] ?? 0), value);
+      if (index >= skipped && value !== undefined) {
+        this.changes.removeLines(lineStart(text, node.marks[index] ?? 0), value);
+      }
     }
     const column = columnOf(text, first);
     const lines = added.map(({ key, value }) => blockEntry(key, value, column, this.layout));
@@ -206,8 +179,8 @@ export class TextEditor {
     const last = node.marks.at(-1) ?? first;
     const goesBefore =
       node.kind === 'mapping' && removed.size === 0 && isFirstOnLine(text, last) && endsInOpenBlockScalar(text, node);
-    if (goesBefore) this.change(lineStart(text, last), lineStart(text, last), lines.join(''));
-    else this.insertLines(node.end, lines.join(''));
+    if (goesBefore) this.changes.put(lineStart(text, last), lineStart(text, last), lines.join(''));
+    else this.changes.insertLines(node.end, lines.join(''));
   }
 
   private restructureFlow(
@@ -219,78 +192,24 @@ export class TextEditor {
     const values = writtenValues(node);
     const lastKept = node.marks.findLastIndex((_, index) => !removed.has(index));
     for (const index of removed) {
-      if (index < lastKept) this.removeUpTo(node.marks[index] ?? 0, node.marks[index + 1] ?? 0);
+      if (index < lastKept) this.changes.removeUpTo(node.marks[index] ?? 0, node.marks[index + 1] ?? 0);
     }
     const end = values.at(-1)?.end ?? node.bracket + 1;
     const column = (): number => columnOf(this.text, node.marks[0] ?? node.bracket);
     if (lastKept >= 0) {
       const gap = flow.lines === undefined ? ', ' : `,${flow.lines.eol}${flow.lines.indent}`;
       const entries = added.map(({ key, value }) => gap + flowEntry(key, value, flow));
-      this.overwrite(values[lastKept]?.end ?? end, end, entries.join(''), column);
+      this.changes.overwrite(values[lastKept]?.end ?? end, end, entries.join(''), column);
       return;
     }
     const entries = added.map(({ key, value }) => flowEntry(key, value, { json: flow.json }));
     const comma = nextToken(this.text, end);
     const through = this.text.slice(end, node.end - 1).trim() === '' && removed.size > 0 ? node.end - 1 : end;
-    this.overwrite(node.bracket + 1, this.text[comma] === ',' ? comma + 1 : through, entries.join(', '), column);
-  }
-
-  /** Removes the lines from `start` to the end of `node`, but for their comments. */
-  private removeLines(start: number, node: Node): void {
-    const end = lineAfter(this.text, node.end);
-    this.change(start, end, this.commentLines(start, end, nextToken(this.text, start) - start));
-  }
-
-  private commentLines(start: number, end: number, column: number): string {
-    const line = (comment: string): string => ' '.repeat(column) + comment + this.layout.eol;
-    return this.extents.commentsBetween(start, end).map(line).join('');
-  }
-
-  /** Removes entries up to the one at `next`, which follows their comments or else takes their place. */
-  private removeUpTo(start: number, next: number): void {
-    const comments = this.extents.commentsBetween(start, next);
-    const space =
-      comments.length === 0 || isBlank(this.text.charCodeAt(start - 1)) || isFirstOnLine(this.text, start) ? '' : ' ';
-    const line = (comment: string): string => comment + this.layout.eol + ' '.repeat(columnOf(this.text, next));
-    this.change(start, next, space + comments.map(line).join(''));
-  }
-
-  /** Puts `value` in place of a stretch of text, and that text's comments after it. New lines begin at `column`. */
-  private overwrite(start: number, end: number, value: string, column: () => number): void {
-    const { text, layout } = this;
-    const comments = this.extents.commentsBetween(start, end);
-    const endedLine = end > start && isBreak(text.charCodeAt(end - 1));
-    let after = endedLine ? layout.eol : end > start && text[end] === '#' ? ' ' : '';
-    if (comments.length > 0) {
-      const newLine = layout.eol + ' '.repeat(column());
-      const isFollowed = !endedLine && text.slice(end, lineEnd(text, end)).trim() !== '';
-      after = ` ${comments.join(newLine)}${isFollowed ? newLine : endedLine ? layout.eol : ''}`;
-    }
-    this.change(start, end, value + after);
-  }
-
-  private insertLines(after: number, lines: string): void {
-    const at = lineAfter(this.text, after);
-    this.changes.push({ start: at, end: at, text: lines, lines: true });
-  }
-
-  private change(start: number, end: number, text: string): void {
-    this.changes.push({ start, end, text });
-  }
-
-  /** Changes at one offset keep their order, so the inner of two collections that end together comes first. */
-  result(): string {
-    let result = '';
-    let at = 0;
-    for (const change of this.changes.sort((left, right) => left.start - right.start)) {
-      result += this.original.slice(at, Math.max(at, change.start));
-      const atOpenEnd = change.start === this.text.length && !endsWithBreak(this.text);
-      if (change.lines === true && atOpenEnd && !endsWithBreak(withPlainBreaks(result.slice(-1)))) {
-        result += this.layout.eol;
-      }
-      result += change.text;
-      at = Math.max(at, change.end);
-    }
-    return result + this.original.slice(at);
+    this.changes.overwrite(
+      node.bracket + 1,
+      this.text[comma] === ',' ? comma + 1 : through,
+      entries.join(', '),
+      column,
+    );
   }
 }

@@ -1,0 +1,104 @@
+import type { Node } from '../node';
+import {
+  columnOf,
+  endsWithBreak,
+  isBlank,
+  isBreak,
+  isFirstOnLine,
+  lineAfter,
+  lineEnd,
+  nextToken,
+  withPlainBreaks,
+} from '../text';
+import { Extents } from './extent';
+
+export interface Syntax {
+  /** What new lines end with. */
+  readonly eol: string;
+  /** The text must stay JSON. */
+  readonly json: boolean;
+}
+
+interface Change {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+  /** Whole lines, which need a line break before them at the end of a text that has none. */
+  readonly lines?: boolean;
+}
+
+/** Collects changes to a text, at its own offsets. But for `put`, what takes text away keeps the comments in it. */
+export class Changes {
+  /** With line feeds for all that breaks a line. */
+  readonly text: string;
+  readonly extents: Extents;
+  private readonly original: string;
+  private readonly eol: string;
+  private readonly changes: Change[] = [];
+
+  constructor(text: string, { eol, json }: Syntax) {
+    this.original = text;
+    this.text = json ? text : withPlainBreaks(text);
+    this.extents = new Extents(this.text);
+    this.eol = eol;
+  }
+
+  /** Removes the lines from `start` to the end of `node`, but for their comments. */
+  removeLines(start: number, node: Node): void {
+    const end = lineAfter(this.text, node.end);
+    this.put(start, end, this.commentLines(start, end, nextToken(this.text, start) - start));
+  }
+
+  commentLines(start: number, end: number, column: number): string {
+    const line = (comment: string): string => ' '.repeat(column) + comment + this.eol;
+    return this.extents.commentsBetween(start, end).map(line).join('');
+  }
+
+  /** Removes entries up to the one at `next`, which follows their comments or else takes their place. */
+  removeUpTo(start: number, next: number): void {
+    const comments = this.extents.commentsBetween(start, next);
+    const space =
+      comments.length === 0 || isBlank(this.text.charCodeAt(start - 1)) || isFirstOnLine(this.text, start) ? '' : ' ';
+    const line = (comment: string): string => comment + this.eol + ' '.repeat(columnOf(this.text, next));
+    this.put(start, next, space + comments.map(line).join(''));
+  }
+
+  /** Puts `value` in place of a stretch of text, and that text's comments after it. New lines begin at `column`. */
+  overwrite(start: number, end: number, value: string, column: () => number): void {
+    const { text, eol } = this;
+    const comments = this.extents.commentsBetween(start, end);
+    const endedLine = end > start && isBreak(text.charCodeAt(end - 1));
+    let after = endedLine ? eol : end > start && text[end] === '#' ? ' ' : '';
+    if (comments.length > 0) {
+      const newLine = eol + ' '.repeat(column());
+      const isFollowed = !endedLine && text.slice(end, lineEnd(text, end)).trim() !== '';
+      after = ` ${comments.join(newLine)}${isFollowed ? newLine : endedLine ? eol : ''}`;
+    }
+    this.put(start, end, value + after);
+  }
+
+  insertLines(after: number, lines: string): void {
+    const at = lineAfter(this.text, after);
+    this.changes.push({ start: at, end: at, text: lines, lines: true });
+  }
+
+  put(start: number, end: number, text: string): void {
+    this.changes.push({ start, end, text });
+  }
+
+  /** Changes at one offset keep their order, so the inner of two collections that end together comes first. */
+  result(): string {
+    let result = '';
+    let at = 0;
+    for (const change of this.changes.sort((left, right) => left.start - right.start)) {
+      result += this.original.slice(at, Math.max(at, change.start));
+      const atOpenEnd = change.start === this.text.length && !endsWithBreak(this.text);
+      if (change.lines === true && atOpenEnd && !endsWithBreak(withPlainBreaks(result.slice(-1)))) {
+        result += this.eol;
+      }
+      result += change.text;
+      at = Math.max(at, change.end);
+    }
+    return result + this.original.slice(at);
+  }
+}
