@@ -19,6 +19,11 @@ function advice(text: string, reason: string): string {
   if (reason.includes('flow') && text.includes('${')) {
     return '. Inside brackets, a placeholder such as ${x} needs quotes';
   }
+  if (/^```/m.test(text)) return '. Remove the ``` lines, which are Markdown';
+  if (/^ *\u00A0|[:-]\u00A0/m.test(text)) {
+    return '. It holds no-break spaces, as text from a web page does: make them plain spaces';
+  }
+  if (/^\s*(?:\{|\/\/)/.test(text) && /(?:^|\s)\/[/*]/.test(text)) return '. JSON has no comments: remove them';
   return /^ *\t/m.test(text) && !reason.includes('tab') ? '. YAML is indented with spaces, never tabs' : '';
 }
 
