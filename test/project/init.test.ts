@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { draftProject } from '../../src/project/init/init';
+import { namespace } from '../support/build';
 import { copyOf } from '../support/docs';
 import { cli, need } from '../support/programs';
 import { parse, toYaml } from '../support/run';
@@ -67,6 +68,17 @@ test('a path tells its environment, and the queues outside all serve each', asyn
   };
   const { verdicts } = await initAndCheck(repository(files));
   expect(verdicts).toEqual(['prod clusters/overlays/prod a admissible', 'dev envs/dev/team a admissible']);
+});
+
+test('overlays of one environment stay together, though both bring a Namespace', async () => {
+  const files = {
+    'platform/overlays/prod/all.yaml': queues(),
+    'team/overlays/prod/all.yaml': [namespace(), jobOf('a')],
+  };
+  expect(await initAndCheck(repository(files))).toMatchObject({
+    verdicts: ['prod team/overlays/prod a admissible'],
+    codes: ['warning duplicate-resource'],
+  });
 });
 
 test("an example's own queues are not used for other jobs", async () => {

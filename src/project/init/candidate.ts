@@ -27,7 +27,8 @@ export interface Candidate {
   /** Why it stands commented out. */
   readonly cause: string | undefined;
   readonly failure: UnbuiltApp | undefined;
-  /** The identities of its objects, in order. */
+  readonly hasObjects: boolean;
+  /** The identities of those for which an app that emits one too cannot be in its cluster. */
   readonly objects: readonly string[];
   /** Those that some function reads. */
   readonly read: readonly Resource[];
@@ -50,6 +51,10 @@ export function isQueued({ root }: Resource): boolean {
   return get(get(get(root, 'metadata'), 'labels'), QUEUE_NAME) !== undefined;
 }
 
+function concernsKueue(resource: Resource): boolean {
+  return BUILT_IN_KINDS.has(resource.type) || resource.group === KUEUE_GROUP || isQueued(resource);
+}
+
 export async function tryEntry(
   entry: Entry,
   workspace: Workspace,
@@ -62,6 +67,10 @@ export async function tryEntry(
   const result = loadBuild(build);
   const loaded = Array.isArray(result) ? result : [];
   const resources = loaded.flatMap((input) => input.resources);
+  const read = loaded.flatMap((input) => input.read);
+  const applied = resources.filter(({ kind, apiVersion, isContext }) => kind !== '' && apiVersion !== '' && !isContext);
+  // Two overlays named prod are deployed together, even if each brings the same Namespace.
+  const isWholeEnvironment = posix.basename(entry.path) === environment;
   return {
     entry,
     folder: isFolder(join(folder, entry.path)) ? entry.path : posix.dirname(entry.path),
@@ -69,14 +78,14 @@ export async function tryEntry(
     environment,
     cause: Array.isArray(result) ? undefined : result.message,
     failure: build.built ? undefined : build,
-    objects: resources
-      .filter(({ kind, apiVersion, isContext }) => kind !== '' && apiVersion !== '' && !isContext)
-      // An object with a generateName is new each time.
-      .map((resource) => (resource.hasName ? identityOf(resource) : `${entry.path} ${name} ${resource.origin.index}`)),
-    read: loaded.flatMap((input) => input.read),
-    concernsKueue: resources.some(
-      (resource) => BUILT_IN_KINDS.has(resource.type) || resource.group === KUEUE_GROUP || isQueued(resource),
-    ),
+    hasObjects: applied.length + read.length > 0,
+    objects: applied
+      .filter(
+        (resource) => resource.hasName && (!isWholeEnvironment || concernsKueue(resource) || isDefinition(resource)),
+      )
+      .map(identityOf),
+    read,
+    concernsKueue: resources.some(concernsKueue),
     definitions: resources.filter(isDefinition),
     dependsOn: build.built ? build.dependsOn?.map((path) => join(root, path)) : undefined,
   };

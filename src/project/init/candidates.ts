@@ -65,6 +65,6 @@ export async function findCandidates(workspace: Workspace): Promise<Candidate[]>
   );
   const others = await Promise.all(unused.map((folder) => candidatesIn(folder, workspace)));
   return [...overlays, ...queues.flat(), ...others.flat()]
-    .filter(({ cause, objects, read }) => cause !== undefined || objects.length + read.length > 0)
+    .filter(({ cause, hasObjects }) => cause !== undefined || hasObjects)
     .sort((left, right) => (left.entry.path < right.entry.path ? -1 : left.entry.path > right.entry.path ? 1 : 0));
 }

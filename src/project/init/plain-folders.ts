@@ -28,8 +28,7 @@ export async function plainCandidates(folder: Folder, workspace: Workspace): Pro
   const files = await Promise.all(
     folder.files.map((name) => tryEntry({ path: posix.join(folder.path, name) }, workspace)),
   );
-  const isManifest = ({ objects, read }: Candidate): boolean => objects.length + read.length > 0;
-  const manifests = files.filter(isManifest);
+  const manifests = files.filter(({ hasObjects }) => hasObjects);
   const broken = files.filter(
     ({ cause, entry }) => cause !== undefined && looksLikeManifest(join(workspace.folder, entry.path)),
   );
@@ -39,7 +38,7 @@ export async function plainCandidates(folder: Folder, workspace: Workspace): Pro
   // Local-config objects are not applied, and still belong to the folder.
   const others = files.filter(
     (file) =>
-      !isManifest(file) && (file.cause !== undefined || !looksLikeManifest(join(workspace.folder, file.entry.path))),
+      !file.hasObjects && (file.cause !== undefined || !looksLikeManifest(join(workspace.folder, file.entry.path))),
   );
   const excluded = [...folder.ignored, ...others.map(({ entry }) => posix.basename(entry.path))];
   const objects = manifests.flatMap((file) => [...new Set(file.objects)]);
