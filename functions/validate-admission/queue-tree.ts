@@ -1,6 +1,7 @@
 import { placeOf } from '../../src/engine/places';
 import type {
   CohortEntry,
+  FlavorEntry,
   LocalQueueEntry,
   QueueEntry,
   QueueTree,
@@ -8,15 +9,17 @@ import type {
   SourceLine,
 } from '../../src/engine/report-data';
 import type { Kueue } from '../../src/kueue/admission';
+import type { Cluster } from '../../src/kueue/cluster/cluster';
 import { quotaKey, type QuotaNode } from '../../src/kueue/cluster/cohorts';
-import type { Quota } from '../../src/kueue/cluster/objects';
+import type { Flavor, Quota } from '../../src/kueue/cluster/objects';
 import type { Queue } from '../../src/kueue/cluster/queue';
+import { largestPods } from '../../src/kueue/pods/flavor-nodes';
 import { namespaceIssues } from '../../src/kueue/workload/route';
 import type { Field } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { formatQuantity } from '../../src/resource/quantity';
 import type { Resource } from '../../src/resource/resource';
-import { groupBy } from '../../src/support/collections';
+import { groupBy, remembered } from '../../src/support/collections';
 
 /** Whether objects that were not supplied could raise a ceiling. */
 type IsOpen = (flavor: string, resource: string) => boolean;
@@ -59,11 +62,37 @@ function problemsOf({ issues }: Queue): string[] {
   return [...new Set(issues.filter(({ effect }) => effect !== 'remarks').map(({ message }) => message))];
 }
 
-function queueEntry(node: QuotaNode, { queues }: Kueue, localQueues: readonly LocalQueueEntry[]): QueueEntry {
+type SizesOf = (flavor: Flavor) => FlavorEntry['largestPods'];
+
+function podSizesIn(cluster: Cluster): SizesOf {
+  const known = new Map<Flavor, ReturnType<SizesOf>>();
+  return (flavor) =>
+    remembered(known, flavor, () =>
+      largestPods(cluster, flavor)?.map(({ nodes, free }) => {
+        const amounts = [...free].filter(([name, amount]) => name !== 'pods' && amount > 0n);
+        return {
+          nodes,
+          free: Object.fromEntries(amounts.map(([name, amount]) => [name, formatQuantity(name, amount)])),
+        };
+      }),
+    );
+}
+
+function queueEntry(
+  node: QuotaNode,
+  { queues }: Kueue,
+  localQueues: readonly LocalQueueEntry[],
+  sizesOf: SizesOf,
+): QueueEntry {
   const queue = node.holder && queues.of(node.holder.root.resource);
   const flavors = new Map(queue?.groups.flatMap((group) => group.flavors).map((flavor) => [flavor.name, flavor]));
+  const entry = nodeEntry(node, (flavor, resource) => flavors.get(flavor)?.ceilings.get(resource)?.open !== undefined);
   return {
-    ...nodeEntry(node, (flavor, resource) => flavors.get(flavor)?.ceilings.get(resource)?.open !== undefined),
+    ...entry,
+    flavors: entry.flavors.map((listed) => {
+      const flavor = flavors.get(listed.name)?.flavor;
+      return { ...listed, largestPods: flavor && sizesOf(flavor) };
+    }),
     localQueues: localQueues.map(({ namespace, name }) => (namespace === undefined ? name : `${namespace}/${name}`)),
     problems: queue === undefined ? [] : problemsOf(queue),
   };
@@ -95,10 +124,11 @@ export function queueTreeOf(kueue: Kueue): QueueTree {
   const { inventory, forest } = kueue.cluster;
   const localQueues = inventory.all(TYPES.localQueue).map((resource) => localQueueEntry(resource, kueue));
   const behind = groupBy(localQueues, ({ clusterQueue }) => clusterQueue);
+  const sizesOf = podSizesIn(kueue.cluster);
   const refused = inventory.all(TYPES.clusterQueue).filter(({ name }) => !forest.queues.has(name));
   return {
     queues: [
-      ...[...forest.queues.values()].map((node) => queueEntry(node, kueue, behind.get(node.name) ?? [])),
+      ...[...forest.queues.values()].map((node) => queueEntry(node, kueue, behind.get(node.name) ?? [], sizesOf)),
       ...refused.map((resource) => refusedEntry(resource, kueue)),
     ],
     cohorts: [...forest.cohorts.values()].map((node) => nodeEntry(node, () => false)),

@@ -89,6 +89,7 @@ function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
     verdict,
     runs: admission.outlook.runs,
     pods: admission.outlook.pods,
+    replicas: admission.outlook.replicas,
     exemption,
     owner: owner?.ref,
     localQueue: parts[0]?.membership?.queueName,
@@ -97,6 +98,7 @@ function workloadEntry(admission: Admission): PredictedWorkload['entry'] {
     podSets: parts.flatMap((part) =>
       part.podSets.map((podSet) => ({
         ...podSetReport(part, podSet),
+        levels: podSet.topology?.levels,
         copies: part.membership?.replicas.count ?? 1,
         attempts: podSet.resourceGroups.flatMap((group) => attemptsOf(group, isDecided(part))),
       })),

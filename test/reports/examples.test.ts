@@ -24,7 +24,7 @@ test('every finding has a code of its own, and an example', () => {
   expect(Object.keys(EXAMPLES).sort()).toEqual(FINDING_CODES.toSorted());
 });
 
-test.for(FINDING_TYPES.filter(({ code }) => code in EXAMPLES))('$code is reported for its example', (type, context) => {
+test.for(FINDING_TYPES)('$code is reported for its example', (type, context) => {
   const { args, files, committed } = copiedFrom(codeText(type, NO_COLOUR));
   if (Object.keys(files).some((name) => name.endsWith('kustomization.yaml'))) need(context, 'kustomize');
   if (Object.keys(files).some((name) => name.endsWith('Chart.yaml'))) need(context, 'helm');

@@ -6,9 +6,9 @@ import { checkJson } from '../../src/reports/json';
 import { NO_COLOUR } from '../../src/reports/terminal';
 import { loadUnits } from '../../src/run/check';
 import { explainWorkloads } from '../../src/run/explain';
-import { jobSet, kueue, platform, queued } from '../support/build';
+import { jobSet, kueue, platform, queued, resource, template } from '../support/build';
 import { cli } from '../support/programs';
-import { folderOf, namedJob, PLAIN, reportOn, requestFor, TWO_CLUSTERS } from './support';
+import { folderOf, namedJob, PLAIN, racks, reportOn, requestFor, TWO_CLUSTERS } from './support';
 
 async function explained(target, files, options = {}, request = {}) {
   const { units, unchecked } = await loadUnits(requestFor(files, options, request));
@@ -57,6 +57,44 @@ test('a workload that is not found gets the nearest name, or the reason', async 
   );
   const skipped = namedJob('a', 1, {}, { annotations: { 'krm-propagate.dev/skip': 'true' } });
   await expect(explained('Job/a', { 'a.yaml': [skipped] })).rejects.toThrow('krm-propagate.dev/skip');
+});
+
+describe('with nodes', () => {
+  const treeOf = async (pods) => {
+    const [text] = await explained('Job/train', {
+      'all.yaml': [...racks(100), namedJob('train', 1, { parallelism: pods })],
+    });
+    expect(text).toContain('Pods\n  runs all: every pod gets a node\n');
+    return text.match(/topology, by .*|(?<=^ {4}).*: \d+ pods?$/gm);
+  };
+
+  test('the topology is a tree', async () => {
+    expect((await treeOf(11)).map((line) => line.replace(/(?<=─ )\S+(?=:)/, 'X'))).toEqual([
+      'topology, by rack > kubernetes.io/hostname:',
+      '├─ X: 8 pods',
+      '│  ├─ X: 2 pods',
+      '│  ├─ X: 2 pods',
+      '│  ├─ X: 2 pods',
+      '│  └─ X: 2 pods',
+      '└─ X: 3 pods',
+      '   ├─ X: 2 pods',
+      '   └─ X: 1 pod',
+    ]);
+  });
+
+  test('that of a large job is short, and still counts every pod', async () => {
+    const lines = await treeOf(800);
+    const racked = lines.filter((line) => /^[├└]/.test(line)).map((line) => Number(/(\d+) pods$/.exec(line)[1]));
+    expect([lines.length < 40, racked.reduce((sum, count) => sum + count)]).toEqual([true, 800]);
+  });
+
+  test('replicas that the quota does not admit are counted', async () => {
+    const deployment = resource('apps/v1', 'Deployment', { replicas: 10, template: template() }, { labels: queued });
+    const [text] = await explained('Deployment/train', { 'all.yaml': [...platform(8), deployment] });
+    expect(text).toContain(
+      'Pods\n  8 of 10 replicas are admitted: 8 on cheap\n  runs some: at most 8 of 10 pods run at once\n',
+    );
+  });
 });
 
 describe('a live export', () => {

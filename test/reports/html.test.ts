@@ -7,7 +7,17 @@ import { checkHtml, diffHtml, queuesHtml } from '../../src/reports/html/page';
 import { forNamespace } from '../../src/reports/queue-view';
 import { clusterQueue, flavor, kueue, localQueue, platform } from '../support/build';
 import { folder, need } from '../support/programs';
-import { diffOf, many, namedJob, ODD_TEXTS, reportOn, sampleDiff, TWO_CLUSTERS, withTextEverywhere } from './support';
+import {
+  diffOf,
+  many,
+  namedJob,
+  ODD_TEXTS,
+  racks,
+  reportOn,
+  sampleDiff,
+  TWO_CLUSTERS,
+  withTextEverywhere,
+} from './support';
 
 const OFFLINE = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--no-first-run'];
 
@@ -126,6 +136,19 @@ test('a bar shows demand against own and borrowed quota, within its cohorts', as
   ]);
   expect((await shown(page, '.figures')).at(-1)).toBe('10 of 8 (4 own)');
   await photograph(page, 'queues');
+});
+
+test('a workload opens to show its topology', async (context) => {
+  const page = await open(
+    context,
+    checkHtml(await reportOn({ 'all.yaml': [...racks(4), namedJob('train', 1, { parallelism: 11 })] })),
+  );
+  await page.click('.workload summary');
+  const podsIn = (selector) => page.locator(`${selector} > span > b`).allInnerTexts();
+  expect([await podsIn('.domain:not(.leaf)'), await podsIn('.domain .leaf')]).toEqual([
+    ['8', '3'],
+    ['2', '2', '2', '2', '2', '1'],
+  ]);
 });
 
 test('2,000 workloads are all there, and can be searched', async (context) => {

@@ -6,7 +6,7 @@ import { formatQuantity, MILLI, parseQuantity, UNIT } from '../../src/resource/q
 import { clusterQueue, flavor, group, job, kueue, localQueue, platform, QUEUE } from '../support/build';
 import { cli, folder } from '../support/programs';
 import { checkItems, toStream } from '../support/run';
-import { many, namedJob, PLAIN, reportOn, TWO_CLUSTERS } from './support';
+import { many, namedJob, PLAIN, racks, reportOn, TWO_CLUSTERS } from './support';
 
 const queuesOf = async (items, options = { complete: true }) => reportOn({ 'all.yaml': items }, options);
 const jsonOf = (report) => JSON.parse(QUEUES_FORMATTERS.json(report));
@@ -78,6 +78,14 @@ test('a queue that admits nothing says why, even in a cycle of cohorts', async (
     stopped: [expect.stringContaining('stopped')],
   });
   expect(textOf(report).match(/problem: /g)).toHaveLength(4);
+});
+
+test('with nodes, a pod of the largest size runs, and a larger one does not', async () => {
+  const report = await queuesOf(racks(2));
+  const [{ free }] = jsonOf(report).queues[0].flavors[0].largestPods;
+  expect(textOf(report)).toContain('largest pod on cheap: 2 cpu (8 nodes)\n');
+  const runs = (cpu) => checkItems([...racks(2), namedJob('train', cpu)], { complete: true, fixedNodes: true }).runs;
+  expect([runs(free.cpu), runs('2001m')]).toEqual(['all', 'none']);
 });
 
 test('a very deep tree is printed, in lines of a bounded length', async () => {

@@ -1,6 +1,6 @@
 import { check } from '../../src/run/check';
 import { NO_COLOUR } from '../../src/reports/terminal';
-import { job, platform, queued } from '../support/build';
+import { clusterQueue, flavor, job, kueue, localQueue, platform, queued } from '../support/build';
 import { folder } from '../support/programs';
 import { toStream, toYaml } from '../support/run';
 
@@ -110,3 +110,22 @@ export function withTextEverywhere(report, text) {
     typeof value === 'string' ? value.replace(renamed, () => text) : value,
   );
 }
+
+/** Racks of four nodes with 2 cpu each, under a topology-aware flavor with quota for all of them. */
+export const racks = (count) => [
+  kueue('Topology', 'racks', { levels: [{ nodeLabel: 'rack' }, { nodeLabel: 'kubernetes.io/hostname' }] }),
+  flavor('cheap', { pool: 'cheap' }, { topologyName: 'racks' }),
+  clusterQueue({ cheap: { cpu: count * 8 } }),
+  localQueue(),
+  {
+    apiVersion: 'krm-propagate.dev/v1alpha1',
+    kind: 'NodeGroup',
+    metadata: { name: 'cheap' },
+    spec: {
+      count: count * 4,
+      labels: { pool: 'cheap' },
+      allocatable: { cpu: 2, pods: 110 },
+      topology: [{ nodeLabel: 'rack', size: 4 }],
+    },
+  },
+];

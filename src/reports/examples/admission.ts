@@ -83,4 +83,14 @@ export const ADMISSION_EXAMPLES: Examples = {
   'local-queue-excluded': example([flavor(), ONLY_VISION, LOCAL_QUEUE]),
   'invalid-configuration': example([configuration('batch/jobs'), ...QUEUES]),
   'kueue-version': example([job(), ...QUEUES], 'check . --kueue-version 0.99'),
+  'not-dispatched': example([
+    job({ spec: ['managedBy: example.com/other'] }),
+    kueue('AdmissionCheck', 'fleet', [
+      'controllerName: kueue.x-k8s.io/multikueue',
+      'parameters: {apiGroup: kueue.x-k8s.io, kind: MultiKueueConfig, name: workers}',
+    ]),
+    flavor(),
+    clusterQueue(['admissionChecksStrategy: {admissionChecks: [{name: fleet}]}']),
+    LOCAL_QUEUE,
+  ]),
 };

@@ -1,6 +1,7 @@
 import { ADMISSION_EXAMPLES } from './admission';
 import type { Examples } from './example';
 import { INPUT_EXAMPLES } from './input';
+import { POD_EXAMPLES } from './pods';
 import { PROPAGATION_EXAMPLES } from './propagation';
 import { WORKLOAD_EXAMPLES } from './workloads';
 
@@ -10,4 +11,5 @@ export const EXAMPLES: Examples = {
   ...PROPAGATION_EXAMPLES,
   ...WORKLOAD_EXAMPLES,
   ...ADMISSION_EXAMPLES,
+  ...POD_EXAMPLES,
 };

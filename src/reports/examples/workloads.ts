@@ -1,17 +1,28 @@
 import {
+  clusterQueue,
   complete,
   configuration,
   example,
   type Examples,
+  flavor,
   indent,
   job,
   jobSet,
+  kueue,
+  LOCAL_QUEUE,
   object,
   podSpec,
   QUEUED,
   QUEUES,
   template,
 } from './example';
+
+function groupPod(name: string, total: number): string {
+  return object('v1', 'Pod', `ml/${name}`, podSpec(), [
+    'labels: {kueue.x-k8s.io/queue-name: team, kueue.x-k8s.io/pod-group-name: train}',
+    `annotations: {kueue.x-k8s.io/pod-group-total-count: "${total}"}`,
+  ]);
+}
 
 function spark(spec: readonly string[]): string {
   return object('spark.apache.org/v1', 'SparkApplication', 'ml/etl', spec, [QUEUED]);
@@ -80,4 +91,42 @@ export const WORKLOAD_EXAMPLES: Examples = {
   ]),
   'workload-held': example([spark(['suspend: true'])]),
   'queued-hook': example([job({ metadata: [QUEUED, 'annotations: {argocd.argoproj.io/hook: PreSync}'] })]),
+  'pod-group-mismatch': example([groupPod('a', 2), groupPod('b', 3), ...QUEUES]),
+  'prebuilt-out-of-sync': example([
+    job({
+      metadata: ['labels: {kueue.x-k8s.io/queue-name: team, kueue.x-k8s.io/prebuilt-workload-name: ready}'],
+      spec: ['parallelism: 2'],
+    }),
+    kueue('Workload', 'ml/ready', ['queueName: team', 'podSets:', '- name: main', '  count: 1', ...indent(template())]),
+    ...QUEUES,
+  ]),
+  'elastic-limit': example([
+    object(
+      'ray.io/v1',
+      'RayCluster',
+      'ml/tune',
+      [
+        'enableInTreeAutoscaling: true',
+        'headGroupSpec:',
+        ...indent(template({}, 'template', [])),
+        'workerGroupSpecs:',
+        '- groupName: workers',
+        '  replicas: 1',
+        '  maxReplicas: 20',
+        ...indent(template({}, 'template', [])),
+      ],
+      [QUEUED, 'annotations: {kueue.x-k8s.io/elastic-job: "true"}'],
+    ),
+    flavor(),
+    clusterQueue(
+      [],
+      [
+        '- coveredResources: [cpu, memory]',
+        '  flavors:',
+        '  - name: small',
+        '    resources: [{name: cpu, nominalQuota: 8}, {name: memory, nominalQuota: 8Gi}]',
+      ],
+    ),
+    LOCAL_QUEUE,
+  ]),
 };
