@@ -85,7 +85,11 @@ test.for([
     verdicts: ['admissible'],
     codes: [UNCERTAIN, RESPELLED, SUSPEND],
   },
-  { args: ['gke-ray-tpu', '--namespace', 'default'], verdicts: ['admissible'], codes: [UNCERTAIN, RESPELLED] },
+  {
+    args: ['gke-ray-tpu', '--namespace', 'default'],
+    verdicts: ['admissible'],
+    codes: [UNCERTAIN, RESPELLED, 'elastic-limit'],
+  },
   { args: ['odh-ray', '--complete'], verdicts: ['admissible'], codes: [SUSPEND] },
   { args: ['konflux', '--complete'], verdicts: [], codes: [] },
   { args: ['konflux'], verdicts: [], codes: [] },
