@@ -147,6 +147,12 @@ export function countValues(node: Node): number {
   return count;
 }
 
+/** Makes a recursive function of a tree work out each anchor once, since aliases of aliases multiply. */
+export function oncePerAnchor<T>(walk: (node: Node) => T): (node: Node) => T {
+  const known = new WeakMap<Node, T>();
+  return (node) => (node.aliasOf === undefined ? walk(node) : remembered(known, node.aliasOf, () => walk(node)));
+}
+
 /** The children of an alias, to those that were last found equal. Each anchor is then compared once, not for each use. */
 const knownEqual = new WeakMap<readonly Node[], readonly Node[]>();
 
