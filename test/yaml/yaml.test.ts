@@ -85,6 +85,7 @@ describe('splicing', () => {
     ['into null', 'a: null # none\n', { 'a.0': { k: 'v' } }, 'a: # none\n- k: v\n'],
     ['into empty brackets', 'a: {}\nb: [ ]\n', { 'a.x': 'v', 'b.0': 'no' }, 'a: {x: v}\nb: ["no" ]\n'],
     ['before a line that begins with a tab', 'a: [\n\t]\n', { 'a.0': 'v' }, 'a: ["v"\n\t]\n'],
+    ['into a key that ends with a colon', 'a: {b:}\n', { 'a.b:': 'v' }, 'a: {"b:": v}\n'],
     ['before a trailing comma', 'a: {b: 1, }\n', { 'a.x': '1' }, 'a: {b: 1, x: "1", }\n'],
     ['into the item of a list', '- a: 1\n- b: 2\n', { '0.x': 'v' }, '- a: 1\n  x: v\n- b: 2\n'],
     ['into two maps that end together', 'a:\n  b: 1\n', { x: 'v', 'a.k': 'v' }, 'a:\n  b: 1\n  k: v\nx: v\n'],

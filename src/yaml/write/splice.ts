@@ -101,7 +101,9 @@ class Splicer {
   /** The usual case: an ordinary map keeps its keys in their order, and any new ones come after them. */
   private onlyGrows(node: Mapping, wanted: Mapping): boolean {
     if (node.written !== undefined) return false;
-    return node.values.every((value, index) => node.keys[index] === wanted.keys[index] && this.editor.hasColon(value));
+    return node.values.every(
+      (value, index) => node.keys[index] === wanted.keys[index] && this.editor.hasColon(node.keys[index] ?? '', value),
+    );
   }
 
   private planMapping(node: Mapping, wanted: Mapping): Outcome {
@@ -128,7 +130,7 @@ class Splicer {
       // An entry that a later one overrides stays as it is, unless the later is a `<<` that has to give way.
       const later = lastGiver.get(key) ?? index;
       const stays = later > index && (keys[later] !== MERGE_KEY || sameData(get(node, key), target));
-      if (!stays && !this.editor.hasColon(value) && !sameData(value, target)) return undefined;
+      if (!stays && !this.editor.hasColon(keys[index] ?? '', value) && !sameData(value, target)) return undefined;
       given.set(key, stays ? value : target);
       return stays ? value : target;
     });

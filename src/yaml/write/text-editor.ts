@@ -76,9 +76,9 @@ export class TextEditor {
     return added > 0 && isFirstOnLine(this.text, node.marks[0] ?? 0);
   }
 
-  /** Whether a pair has its colon. `{a}` and `? a` do not, so no value can be put after them. */
-  hasColon(value: Node): boolean {
-    return value.start < value.end || this.text[value.start - 1] === ':';
+  /** Whether a pair has its colon. `{a}`, `? a` and `{a:}`, whose key is `a:`, do not, so no value can be put after them. */
+  hasColon(key: string, value: Node): boolean {
+    return value.start < value.end || (this.text[value.start - 1] === ':' && !key.endsWith(':'));
   }
 
   /** Returns whether the node's anchor is still there. */
