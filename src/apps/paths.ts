@@ -14,7 +14,7 @@ import { BuildError } from './failure';
 import { type Found, Walker } from './walk';
 import { asContext, chartError, fileInput, withoutBases } from './found';
 import { isComponent } from './kustomize/bases';
-import { buildUnconfined, type BuiltKustomization } from './kustomize/build';
+import type { BuiltKustomization } from './kustomize/build';
 import { combinedOptions } from './own-functions';
 import { BUILDS_AT_ONCE } from './programs';
 import { readNamed, Repository } from './repository';
@@ -103,6 +103,7 @@ class PathReader {
         `${item.name}: --write cannot edit a kustomization. Run krm-propagate as its transformer instead`,
       );
     }
+    const { buildUnconfined } = await import('./kustomize/build');
     const repository = new Repository(undefined, isAbsolute(item.name) ? undefined : this.cwd);
     try {
       const built = await this.limit(() =>
