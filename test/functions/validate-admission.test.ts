@@ -52,7 +52,11 @@ describe.for([
     ],
     complete: 'inadmissible reference-not-found',
   },
-  { name: 'a missing RuntimeClass', items: [...platform(), job({ runtimeClassName: 'kata' })], complete: 'admissible' },
+  {
+    name: 'a missing RuntimeClass',
+    items: [...platform(), job({ runtimeClassName: 'kata' })],
+    complete: 'admissible pods-not-created',
+  },
   {
     name: 'unseen namespace labels',
     items: [...platform(8, { namespaceSelector: { matchLabels: { team: 'a' } } }), job()],
@@ -330,7 +334,7 @@ describe('with everything supplied', () => {
     ];
     expect(
       outcome([...objects, clusterQueue([{ a: { cpu: 8 } }, { b: { pods: 8 } }]), team, job(rack)], { complete: true }),
-    ).toBe(UNKNOWN);
+    ).toBe('unknown nodes-not-supplied');
   });
 });
 

@@ -34,6 +34,12 @@ describe('the version', () => {
     ['the image', [manager(`${IMAGE}:v0.16.4`)], '0.16.4'],
     ['a mirrored image with a digest', [manager('example.com:5000/kueue:v0.17.1@sha256:00ff')], '0.17.1'],
     ['the image of a release branch', [manager(`${IMAGE}:release-0.16`)], '0.16.9'],
+    ['a rebuilt image', [manager('example.com/kueue-manager:v0.17.2')], '0.17.2'],
+    [
+      "Red Hat's image, whose tag is its own",
+      [manager('example.com/kueue-rhel9:1.2'), subscription('stable-v1.2')],
+      '0.14.8',
+    ],
     ['an image of main', [manager(`${IMAGE}:main`)], '0.19.2'],
     [
       'another program of the project',

@@ -7,6 +7,7 @@ import {
   expectedVerdict,
   hasRefusedPods,
   NEWEST,
+  ON_NODES,
   predict,
   RESUBMITTED,
 } from './recorded';
@@ -24,7 +25,7 @@ function isAboutAdmission({ code, resource, affects }, scenario) {
 }
 
 test('the recordings are all there', () => {
-  expect([NEWEST.length, RESUBMITTED.length, CLAIMS.length]).toEqual([654, 308, 53]);
+  expect([NEWEST.length, RESUBMITTED.length, CLAIMS.length, ON_NODES.length]).toEqual([654, 308, 53, 14]);
   expect(new Set(BY_VERSION.map(({ kueue }) => kueue))).toEqual(new Set(['v0.14.8', 'v0.16.9', 'v0.18.6', 'v0.19.2']));
 });
 
@@ -142,5 +143,23 @@ describe('an admitted Workload gives the placement that Kueue wrote', () => {
       ({ path }) => !(['Pod', 'Deployment', 'StatefulSet'].includes(kind) && at(last, path).runtimeClassName),
     );
     expect(own.map(({ path }) => shape({ ...at(last, path), ...shared }))).toEqual(own.map(shape));
+  });
+});
+
+describe('tolerations are compared as the release compares them', () => {
+  const scenarios = BY_VERSION.filter(({ topic }) => topic === 'toleration-equality');
+  test.for(scenarios)('$kueue $id', ({ everything, options, podSets: [{ path, tolerations }] }) => {
+    const { last } = run(everything, { ...options, complete, resolve: 'first', functions: ['apply-flavors'] });
+    // Older releases repeat one that has tolerationSeconds, which a second run of ours must not.
+    expect([...new Set(byText(at(last, path).tolerations))]).toEqual([...new Set(byText(tolerations))]);
+  });
+});
+
+describe('the nodes supplied never change what is written', () => {
+  test.for(ON_NODES)('$id $topic', ({ items }) => {
+    const written = (supplied, resolve) =>
+      run(supplied, { complete, fixedNodes: true, resolve, functions: ['apply-flavors'] }).last;
+    const withoutNodes = items.filter(({ kind }) => kind !== 'Node' && kind !== 'DaemonSet');
+    for (const resolve of ['certain', 'first']) expect(written(items, resolve)).toEqual(written(withoutNodes, resolve));
   });
 });

@@ -45,6 +45,11 @@ function prepared(scenario) {
 
 export const NEWEST = DECISIONS.map(prepared);
 export const RESUBMITTED = BAKED.map(prepared);
+/** Those in which the nodes could matter: there is a topology, and a second flavor to move on to. */
+export const ON_NODES = read('scheduling').filter(({ items }) => {
+  const flavors = items.filter(({ kind }) => kind === 'ResourceFlavor');
+  return flavors.length > 1 && flavors.some(({ spec }) => spec?.topologyName);
+});
 export const CLAIMS = read('dra').map(prepared);
 export const BY_VERSION = ['v0.14', 'v0.16', 'v0.18', 'v0.19']
   .flatMap((name) => read(`versions/${name}`))

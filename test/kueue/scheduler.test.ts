@@ -275,3 +275,18 @@ test('a LocalQueue that its ClusterQueue leaves out is a warning, unless a job i
     'inadmissible namespace-not-selected',
   ]);
 });
+
+test('a topology that is too small is certain without complete, unless limits stand in for the requests', () => {
+  const nodes = {
+    apiVersion: 'krm-propagate.dev/v1alpha1',
+    kind: 'NodeGroup',
+    metadata: { name: 'small' },
+    spec: { count: 1, labels: { pool: 'cheap', rack: 'a' }, allocatable: { cpu: 2, pods: 110 } },
+  };
+  const items = [nodes, topology, racked('cheap'), clusterQueue({ cheap: { cpu: 8 } }), localQueue()];
+  const verdictOf = (pod) => validate([...items, job(pod)], { fixedNodes: true }).verdict;
+  expect([{ requests: { cpu: 4 } }, { requests: {}, limits: { cpu: 4 } }].map(verdictOf)).toEqual([
+    'inadmissible',
+    'unknown',
+  ]);
+});

@@ -7,7 +7,9 @@ import { childrenOf, get, type Node, textOf } from '../../yaml/node';
 
 /** Kueue's own Deployment, and the Argo CD or Flux objects that install its chart. */
 
-const IMAGE = /(?:^|\/)kueue(?:-rhel\d+)?(?::([^@/]+))?(?:@.*)?$/;
+const IMAGE = /(?:^|\/)kueue(?:-rhel\d+)?(?:[:@][^/]*)?$/;
+/** An image of another name may be a vendor's, with versions of its own. */
+const IMAGE_TAG = /(?:^|\/)kueue(?::|[\w-]+:(?=v?0\.))([^@/]+)(?:@.*)?$/;
 const CHART_URL = /\/charts\/kueue\/?$|\/kubernetes-sigs\/kueue(?:\.git)?\/?$/;
 const GATES_FLAG = /^--?feature-gates(?:=(.*))?$/s;
 
@@ -47,8 +49,15 @@ function managerIndex({ root, name }: Resource): number {
   const list = get(get(get(get(root, 'spec'), 'template'), 'spec'), 'containers');
   const containers = list?.kind === 'sequence' ? childrenOf(list) : [];
   const index = containers.findIndex(runsKueue);
-  if (index >= 0 || !name.endsWith('kueue-controller-manager')) return index;
-  return containers.findIndex((container) => textOf(get(container, 'name')) === 'manager');
+  const labels = get(get(root, 'metadata'), 'labels');
+  const isLabelled =
+    textOf(get(labels, 'app.kubernetes.io/name')) === 'kueue' &&
+    textOf(get(labels, 'control-plane')) === 'controller-manager';
+  if (index >= 0 || containers.length === 0 || !(isLabelled || name.endsWith('kueue-controller-manager'))) return index;
+  return Math.max(
+    0,
+    containers.findIndex((container) => textOf(get(container, 'name')) === 'manager'),
+  );
 }
 
 /** The last `--feature-gates` counts, with its value after "=" or in the next argument. */
@@ -72,7 +81,7 @@ export function findManagers(inventory: Inventory): Manager[] {
     const index = managerIndex(resource);
     if (index < 0) return [];
     const at = Field.of(resource).at('spec', 'template', 'spec', 'containers', index);
-    return [{ at, imageTag: IMAGE.exec(at.at('image').string() ?? '')?.[1], gates: flagGates(at) }];
+    return [{ at, imageTag: IMAGE_TAG.exec(at.at('image').string() ?? '')?.[1], gates: flagGates(at) }];
   });
 }
 

@@ -10,14 +10,14 @@ import type { Demand } from '../workload/demand';
 
 /** Where the parts of a demand come from that the user did not write in the pod's containers. */
 
-function limitRangeSources({ pod, written, asPods }: Demand, resource: string, cluster: Cluster): string[] {
+function limitRangeSources({ podSet, pod, written, asPods }: Demand, resource: string, cluster: Cluster): string[] {
   const own = [...written.containers, ...written.initContainers];
   const isWritten = (container: Container | undefined): boolean =>
     container?.requests.has(resource) === true || (asPods && container?.limits.has(resource) === true);
   const filled = [...pod.containers, ...pod.initContainers].filter((_, index) => !isWritten(own[index]));
   const amount = filled[0]?.requests.get(resource);
   const range = cluster.inventory
-    .inNamespace(TYPES.limitRange, pod.at.resource.namespace)
+    .inNamespace(TYPES.limitRange, podSet.at.resource.namespace)
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .find((each) => readLimitRanges([Field.of(each)]).defaultRequests.has(resource));
   if (range === undefined || amount === undefined) return [];

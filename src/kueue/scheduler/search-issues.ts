@@ -51,11 +51,12 @@ function turnsOnLimits({ admission: { workload, membership }, cluster, queue, as
   if (cluster.complete || membership.asPods || cluster.limitRangesOf(workload.resource.namespace) !== undefined) {
     return false;
   }
-  const lowered = assignFlavors(
-    assignment.podSets.map(({ demand }) => atLeastRequests(demand, cluster)),
-    queue,
-    cluster,
+  const demands = assignment.podSets.map(({ demand }) => atLeastRequests(demand, cluster));
+  const isLower = assignment.podSets.some(({ demand }, index) =>
+    [...demand.perPod].some(([name, amount]) => demands[index]?.perPod.get(name) !== amount),
   );
+  if (!isLower) return false;
+  const lowered = assignOnNodes(demands, queue, cluster);
   return lowered.noFit === undefined && !sameFlavors(lowered, assignment);
 }
 
