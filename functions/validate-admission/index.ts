@@ -1,4 +1,4 @@
-import { type Finding, finding } from '../../src/engine/finding';
+import type { Finding } from '../../src/engine/finding';
 import { fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
 import { pod } from '../../src/kinds/serving';
@@ -6,11 +6,11 @@ import { readWorkload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
 import { installationIssues } from '../../src/kueue/cluster/object-issues';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
-import { supplyOf } from '../../src/kueue/pods/cluster-nodes';
 import { flavorIssues } from '../../src/kueue/pods/flavor-issues';
 import { namedQueueIssues } from '../../src/kueue/workload/other-resources';
-import { isPlaceholderError, isUnquoted } from '../../src/resource/field';
+import { isUnquoted } from '../../src/resource/field';
 import { Causes } from './causes';
+import { nodeFindings } from './node-findings';
 import { checkQueueObject } from './queue-objects';
 import { predictionOf } from './verdict';
 
@@ -21,14 +21,6 @@ function workloadFieldFindings({ workload, membership, parts, errors }: Admissio
   const isBatch = kind.servesPods !== true && (kind.integration !== 'pod' || kind === pod);
   const batch = isBatch ? podSets : [];
   return fieldFindings([...errors, ...root.read(() => batch.map((podSet) => [podSet.size(), podSet.pod()])).errors]);
-}
-
-/** Nodes are mostly context, and a fault in them is reported all the same: it leaves every workload's pods unchecked. */
-function nodeFindings({ cluster }: Kueue): Finding[] {
-  return supplyOf(cluster).errors.map((error) => {
-    const isOpen = isPlaceholderError(error);
-    return finding(KUEUE_FINDINGS[isOpen ? 'pods-not-predicted' : 'invalid-node'], error);
-  });
 }
 
 function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Outcome {
@@ -55,7 +47,7 @@ function run({ subjects, inventory, options, wantsVerdicts }: FunctionInput): Ou
     if (wantsVerdicts) admissions.push(admission);
   }
   causes.addObject(flavorIssues(kueue.cluster, hasWorkloads));
-  findings.push(...nodeFindings(kueue));
+  findings.push(...nodeFindings(kueue.cluster));
   const prediction = wantsVerdicts ? predictionOf(admissions, kueue) : undefined;
   return {
     edits: [],

@@ -15,6 +15,16 @@ const SINGULAR: Readonly<Record<string, string>> = { have: 'has', are: 'is', lac
 const NEAREST_FIRST: readonly Reason['filter'][] = ['resources', 'other-pods', 'ports', 'taints', 'state', 'labels'];
 const MAX_REASONS = 5;
 
+const REMEDIES = {
+  labels:
+    "Use labels that the nodes have in the pod's nodeSelector and affinity and its flavor's nodeLabels, or supply the nodes that have these.",
+  taints: "Tolerate the taint in the pod or in its flavor's tolerations, or take it off the nodes.",
+  state: 'Make the nodes ready and uncordon them, or add others.',
+  ports: 'Use another host port, or none.',
+  'other-pods': 'Loosen the rule, unless it counts on pods of other workloads, which are not taken into account.',
+  resources: 'Lower the requests to what one node has free.',
+} as const;
+
 export interface TooSmall extends Rejection {
   readonly resource: string;
   /** The most of it that one of these nodes has free. */
@@ -78,4 +88,19 @@ export function describeRule(rule: Rule, { groups }: RuledFit): string {
   if (rule.lacksDomains) return `${spread}, since there are fewer of those than minDomains`;
   const closed = rule.nodes.map((node) => domainOf(node, rule)).find((value) => !withRoom.has(value));
   return `${spread} more than the emptiest${closed === undefined ? '' : `, and ${closed} counts though it takes none`}`;
+}
+
+/** Of the nodes that hold no pod, those that come nearest: they have some of the resource. */
+export function nearestInSize(groups: readonly LikeNodes[], requests: Amounts): TooSmall | undefined {
+  const all = tooSmallFor(groups, requests);
+  return all.find(({ free }) => free > 0n) ?? all[0];
+}
+
+/** For a pod that fits no node. */
+export function remedyFor(rejections: readonly Rejection[], small: TooSmall | undefined): string {
+  if (small === undefined) return REMEDIES[ranked(rejections)[0]?.reason.filter ?? 'labels'];
+  const { resource, free } = small;
+  return free > 0n
+    ? `Request at most ${formatQuantity(resource, free)} ${resource} for each pod, or use larger nodes.`
+    : `Use nodes that have ${resource}, or do not request it.`;
 }

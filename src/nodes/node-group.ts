@@ -39,7 +39,7 @@ function unknownFields(holder: Field, known: readonly string[]): FieldError[] {
 }
 
 function required(at: Field, what: string): FieldError[] {
-  return at.exists ? [] : [{ at, message: `${at.pathText} is missing`, remedy: `Set it to ${what}.` }];
+  return at.exists ? [] : [{ at, message: 'this field is missing', remedy: `Set it to ${what}.` }];
 }
 
 function labelErrors(at: Field): FieldError[] {

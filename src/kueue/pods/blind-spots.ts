@@ -1,4 +1,5 @@
 import { HOSTNAME } from '../../nodes/node';
+import { readHostPorts } from '../../nodes/pending-pod';
 import { selects } from '../../nodes/pod-terms';
 import { countOf } from '../../nodes/totals';
 import { quote } from '../../support/wording';
@@ -48,6 +49,21 @@ function antiAffinityCheck(pods: Pods, all: readonly Pods[], cluster: Cluster): 
   return [{ atMost, issues: [remark('topology-ignores-rule', at, message, 'Remove one of the two.')] }];
 }
 
+/** Pods that fill a node each, as those with all its GPUs do, never meet: only what is certain is a warning. */
+function hostPortCheck(pods: Pods, all: readonly Pods[]): Check[] {
+  const [port] = pods.count > 1 ? readHostPorts(pods.pod.at) : [];
+  if (port === undefined) return [];
+  const name = quote(pods.podSet.name);
+  const together = keptTogether(pods, HOSTNAME);
+  if (together === 1) {
+    const message = `Kueue places the pods of ${name} by topology without reading host ports, and of those that it puts on one node only one starts`;
+    return [{ issues: [{ ...remark('topology-ignores-rule', port.at, message), severity: 'info' }] }];
+  }
+  const message = `the topology request puts ${together} pods of ${name} on one node, and only one of them can have the host port ${port.port}`;
+  const atMost = countOf(all) - pods.count + Math.ceil(pods.count / together);
+  return [{ atMost, issues: [remark('topology-ignores-rule', port.at, message, 'Remove one of the two.')] }];
+}
+
 function exclusiveChecks(all: readonly Pods[]): Check[] {
   const wanted = countOf(all);
   const exclusive = all
@@ -61,5 +77,8 @@ function exclusiveChecks(all: readonly Pods[]): Check[] {
 export function blindSpotChecks(all: readonly Pods[], cluster: Cluster): Check[] {
   const placed = all.filter(isPlacedByTopology);
   if (placed.length === 0) return [];
-  return [...placed.flatMap((pods) => antiAffinityCheck(pods, all, cluster)), ...exclusiveChecks(placed)];
+  return [
+    ...placed.flatMap((pods) => [...antiAffinityCheck(pods, all, cluster), ...hostPortCheck(pods, all)]),
+    ...exclusiveChecks(placed),
+  ];
 }

@@ -1,91 +1,24 @@
-import type { Pod } from '../../k8s/pod';
 import { capacityOf } from '../../nodes/bounds';
-import { describeRejections, describeRoom, describeRule, rejectionsOf, tooSmallFor } from '../../nodes/explain';
+import { describeRejections, describeRoom, describeRule, rejectionsOf } from '../../nodes/explain';
 import { type Fit, fitOf } from '../../nodes/fit';
 import type { Packing } from '../../nodes/packing';
 import type { RuledFit } from '../../nodes/rules';
-import { MAX_LISTED_NODES, type NodeSupply } from '../../nodes/supply';
-import { countOf, total } from '../../nodes/totals';
+import { MAX_LISTED_NODES } from '../../nodes/supply';
+import { total } from '../../nodes/totals';
 import type { Field } from '../../resource/field';
-import { formatQuantity } from '../../resource/quantity';
 import { groupBy } from '../../support/collections';
 import { counted, quote } from '../../support/wording';
 import { type Issue, remark } from '../issue';
 import { levelNoun } from '../topology/misfit-messages';
+import type { TopologyTree } from '../topology/tree';
+import { type Context, noNodeIssue, ownerOf, subject } from './no-node';
 import type { Check } from './outlook';
-import type { Pending } from './scheduling';
 
 /** Why the scheduler leaves pods pending. */
-
-interface Context {
-  readonly pending: readonly Pending[];
-  readonly supply: NodeSupply;
-  /** Whether these are all the nodes that there will be, and the pods are certain. */
-  readonly isFixed: boolean;
-}
-
-const REMEDIES = {
-  labels: 'Select labels that the nodes have, in the pod or its flavor, or supply the nodes that have these.',
-  taints: "Tolerate the taint in the pod or in its flavor's tolerations, or take it off the nodes.",
-  state: 'Uncordon the nodes, or add others.',
-  ports: 'Use another host port, or none.',
-  'other-pods': 'Loosen the rule, unless it counts on pods of other workloads, which are not taken into account.',
-  resources: 'Lower the requests to what one node has free.',
-} as const;
-
-function ownerOf({ pod }: Fit, { pending }: Context): Pending | undefined {
-  return pending.find((each) => each.pending.requests === pod.requests);
-}
-
-function subject(fit: Fit, context: Context): string {
-  const flavors = ownerOf(fit, context)?.flavors.map(({ name }) => quote(name)) ?? [];
-  return `pod set ${quote(fit.pod.name)}${flavors.length === 0 ? '' : ` on flavor ${flavors.join(' and ')}`}`;
-}
 
 function countField(fit: Fit, context: Context): Field {
   const owner = ownerOf(fit, context);
   return owner?.size.at ?? owner?.podSet.at ?? fit.pod.at;
-}
-
-/** Where the largest request for a resource is written. */
-function requestField({ containers, initContainers, resources, at }: Pod, resource: string): Field {
-  const [largest] = [...(resources ? [resources] : []), ...containers, ...initContainers].toSorted((a, b) =>
-    Number((b.requests.get(resource) ?? 0n) - (a.requests.get(resource) ?? 0n)),
-  );
-  const written = ['requests', 'limits'].map((side) => largest?.at.at(side, resource)).find((field) => field?.exists);
-  return written ?? largest?.at ?? at;
-}
-
-function noNodeIssue(fit: Fit, context: Context): Issue {
-  const rejections = rejectionsOf(fit);
-  const { filter = 'labels', at: find } = rejections[0]?.reason ?? {};
-  const nodes = countOf(fit.nodes);
-  const why = nodes === 0 ? 'no nodes were supplied' : describeRejections(rejections);
-  const message = `${subject(fit, context)}: 0 of ${counted(nodes, 'node')} fit: ${why}`;
-  const [small] = tooSmallFor(fit.tooSmall, fit.pod.requests).toSorted(
-    (a, b) => Number(b.free > 0n) - Number(a.free > 0n),
-  );
-  const pod = ownerOf(fit, context)?.pod;
-  const found = small && pod ? requestField(pod, small.resource) : find?.(fit.pod);
-  const remedy =
-    small === undefined
-      ? REMEDIES[filter]
-      : small.free > 0n
-        ? `Request at most ${formatQuantity(small.resource, small.free)} ${small.resource} for each pod, or use larger nodes.`
-        : `Use nodes that have ${small.resource}, or do not request it.`;
-  const issue = remark('no-node-fits', found?.exists === true ? found : fit.pod.at, message, remedy);
-  // Pods of other workloads may be what an affinity asks for, and other replicas may have another flavor.
-  const isAlone = context.pending.filter(({ podSet }) => podSet === ownerOf(fit, context)?.podSet).length === 1;
-  const isCertain =
-    context.isFixed &&
-    isAlone &&
-    !context.supply.isAbridged &&
-    (fit.pod.affinity.length === 0 || fitsNowhere(fit, context));
-  return isCertain ? issue : { ...issue, severity: 'warning' };
-}
-
-function fitsNowhere({ pod, count }: Fit, { supply }: Context): boolean {
-  return fitOf({ pod: { ...pod, affinity: [] }, count, nodes: supply.nodes }, [], supply).groups.length === 0;
 }
 
 /** The one batch that is short of room even alone, and why. */
@@ -111,55 +44,60 @@ function together({ fits }: Packing): string {
     .join('; ');
 }
 
-/** For packings of the same pod sets, of which the first serves as the example. */
-function shortageIssue(packings: readonly Packing[], first: Packing, last: RuledFit, context: Context): Issue {
-  const { wanted, least, most, isExact, fits } = first;
-  const alone = shortAlone(first, context);
+/** Pods that may or will be left pending, told by the batch that is most to blame. */
+interface Shortage extends Packing {
+  readonly fit: RuledFit;
+  readonly who: string;
+  readonly why: string;
+  /** The rule between pods that is the cause, if one is. */
+  readonly rule: Field | undefined;
+  readonly at: Field;
+}
+
+function shortageOf(packing: Packing, last: RuledFit, context: Context): Shortage {
+  const alone = shortAlone(packing, context);
   const fit = alone?.fit ?? last;
-  const names = [...new Set(fits.map(({ pod }) => pod.name))];
+  const names = [...new Set(packing.fits.map(({ pod }) => pod.name))];
   const who = names.length === 1 ? subject(fit, context) : `pod sets ${names.map(quote).join(' and ')}`;
-  const why = alone?.why ?? together(first);
-  const at = alone?.at ?? (alone ? undefined : fit.rules[0]?.at) ?? countField(fit, context);
-  if (most === wanted) {
-    if (!isExact) {
-      return remark(
-        'pods-not-predicted',
-        at,
-        `${who}: all ${wanted} pods may fit, but the order of packing may decide, and there are too many orders to try`,
-      );
-    }
-    return remark(
-      'packing-order',
-      at,
-      `${who}: between ${least} and ${most} of the ${wanted} pods get a node, as the order of packing decides: ${why}`,
-    );
+  const rule = alone === undefined ? fit.rules[0]?.at : alone.at;
+  return { ...packing, fit, who, why: alone?.why ?? together(packing), rule, at: rule ?? countField(fit, context) };
+}
+
+function orderIssue({ who, why, at, rule, wanted, least, isExact }: Shortage): Issue {
+  if (!isExact) {
+    const message = `${who}: all ${wanted} pods may fit, but the order of packing may decide, and there are too many orders to try`;
+    return remark('pods-not-predicted', at, message);
   }
-  const topology = ownerOf(fit, context)?.topologies[0];
-  const leaf = fit.nodes[0] && topology?.tree.leafOf.get(fit.nodes[0]);
+  const message = `${who}: between ${least} and ${wanted} of the ${wanted} pods get a node, as the order of packing decides: ${why}`;
+  const remedy = `Run at most ${counted(least, 'pod')}, loosen the rule, or select only nodes on which it holds for all.`;
+  return remark('packing-order', at, message, rule && remedy);
+}
+
+function tooFewIssue({ who, why, at, rule, wanted, least, most }: Shortage): Issue {
+  const message = `${who}: ${least === most ? 'only' : 'at most'} ${most} of the ${wanted} pods get a node at once: ${why}`;
+  const remedy = `Run at most ${counted(most, 'pod')}, ${rule ? 'loosen the rule' : 'make them smaller'}, or add nodes.`;
+  return remark('too-few-nodes', at, message, remedy);
+}
+
+/** `others` is the number of further domains in which the same pod sets fall short. */
+function domainIssue(shortage: Shortage, tree: TopologyTree, others: number): Issue {
+  const { who, why, at, wanted, least, most, fit, fits } = shortage;
+  const leaf = fit.nodes[0] && tree.leafOf.get(fit.nodes[0]);
+  const isOne = fits.every(({ nodes }) => nodes === fit.nodes);
+  const place = isOne ? `${levelNoun(tree.levels.at(-1))} ${leaf?.values.at(-1)}` : 'its domains';
   const bound = least === most ? `${most}` : `at most ${most}`;
-  if (topology === undefined || leaf === undefined) {
-    const message = `${who}: only ${bound} of the ${wanted} pods get a node at once: ${why}`.replace(
-      'only at most',
-      'at most',
-    );
-    return remark(
-      'too-few-nodes',
-      at,
-      message,
-      `Run at most ${counted(most, 'pod')}, ${alone?.at ? 'loosen the rule' : 'make them smaller'}, or add nodes.`,
-    );
-  }
-  const place =
-    new Set(fits.map(({ nodes }) => nodes)).size === 1
-      ? `${levelNoun(topology.levels.at(-1))} ${leaf.values.at(-1)}`
-      : 'nodes';
   const message = `${who}: Kueue assigns ${counted(wanted, 'pod')} to ${place}, where the scheduler binds ${bound}: ${why}`;
-  const details =
-    packings.length > 1 ? [`the same holds in ${counted(packings.length - 1, 'more domain')}`] : undefined;
-  const remedy = topology.tree.endsInNodes
-    ? "Kueue goes only by requests, and by the selector, node affinity and tolerations of a group's workers: say it with those."
+  const details = others > 0 ? [`pods also stay pending in ${counted(others, 'more domain')}`] : undefined;
+  const remedy = tree.endsInNodes
+    ? 'Say it with requests, a nodeSelector, node affinity or tolerations, the same in all of a group: Kueue reads nothing else.'
     : 'End the Topology with the level kubernetes.io/hostname, so that Kueue looks at each node.';
   return { ...remark('topology-ignores-rule', at, message, remedy), details };
+}
+
+function shortageIssue(shortage: Shortage, others: number, context: Context): Issue {
+  if (shortage.most === shortage.wanted) return orderIssue(shortage);
+  const tree = ownerOf(shortage.fit, context)?.topologies[0]?.tree;
+  return tree === undefined ? tooFewIssue(shortage) : domainIssue(shortage, tree, others);
 }
 
 /** Kueue gives up a node whose taint a pod does not tolerate, and may evict the Workload and admit it again. */
@@ -180,7 +118,7 @@ function packingIssues(packings: readonly Packing[], context: Context): Issue[] 
     .filter(({ groups }) => groups.length === 0);
   return homeless.length > 0
     ? homeless.map((fit) => noNodeIssue(fit, context))
-    : [shortageIssue(packings, first, last, context)];
+    : [shortageIssue(shortageOf(first, last, context), packings.length - 1, context)];
 }
 
 export function packingCheck(packings: readonly Packing[], context: Context): Check {

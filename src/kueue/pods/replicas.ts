@@ -60,7 +60,8 @@ function whyNoMore(noFit: NoFit, used: QuotaUsage): string[] {
     const taken = used.get(ceiling?.key ?? '');
     if (ceiling === undefined || taken === undefined) return `flavor ${quote(name)}: ${message}`;
     const show = (amount: bigint): string => formatQuantity(resource, amount);
-    return `flavor ${quote(name)} gives ${show(ceiling.known)} ${resource}, and they take ${show(taken)}`;
+    const left = taken < ceiling.known ? `, which leaves too little for one more` : '';
+    return `flavor ${quote(name)} gives ${show(ceiling.known)} ${resource}, and they take ${show(taken)}${left}`;
   });
 }
 
@@ -76,14 +77,15 @@ function tally(admitted: readonly Admitted[], wanted: number): Replicas {
 function shortage(
   { membership, workload }: Managed,
   replicas: Replicas,
-  why: readonly string[],
+  noFit: NoFit,
+  used: QuotaUsage,
   isCertain: boolean,
 ): Issue {
   const { admitted, wanted } = replicas;
   const noun = membership.podByPod && membership.replicas.at?.key !== 'replicas' ? 'pods' : 'replicas';
   const unless = isCertain ? '' : ', unless there is more quota than was supplied';
-  const message = `Kueue admits only ${admitted} of the ${wanted} ${noun} at once${unless}: ${why.join('; ')}`;
-  const remedy = `Run at most ${admitted}, lower their requests, or give the queue more room.`;
+  const message = `Kueue admits only ${admitted} of the ${wanted} ${noun} at once${unless}: ${whyNoMore(noFit, used).join('; ')}`;
+  const remedy = `Run at most ${admitted}, lower their requests, or add ${'issue' in noFit ? 'nodes' : 'quota'}.`;
   return remark('replicas-not-admitted', membership.replicas.at ?? workload.parent, message, remedy);
 }
 
@@ -113,5 +115,5 @@ export function admitReplicas(managed: Managed, first: Assignment, queue: Queue,
     return { ...filled, issues: [remark('pods-not-predicted', at, message)] };
   }
   const isCertain = next.doubts.size === 0;
-  return { ...filled, isCertain, issues: [shortage(managed, replicas, whyNoMore(next.noFit, used), isCertain)] };
+  return { ...filled, isCertain, issues: [shortage(managed, replicas, next.noFit, used, isCertain)] };
 }

@@ -1,6 +1,6 @@
 import { countOf, total } from '../../nodes/totals';
 import type { Cluster } from '../cluster/cluster';
-import { type Issue, refuses } from '../issue';
+import { causeAt, type Issue, refuses } from '../issue';
 import type { PodSetAssignment } from '../scheduler/assignment';
 import type { Managed, Progress, Stage } from '../stage';
 import { sliceIssues, whyUnplaced } from '../topology/request-issues';
@@ -68,6 +68,7 @@ function runAdmitted(managed: Managed, filled: Filled | undefined, wanted: numbe
   const isCertain = issues.every(({ effect }) => effect !== 'doubts');
   const bounds = [...checks, ...nodeChecks(created, unplaced.length === 0, isCertain, cluster)];
   const remarks = { issues: [...unplaced, ...podSets.flatMap(sliceIssues), ...(filled?.issues ?? [])] };
+  if (podSets.some(({ demand }) => demand.lacksPods)) bounds.push(OPEN);
   if (filled?.isCertain !== false) return [remarks, ...bounds];
   // The replicas that may yet be admitted may all run.
   const more = wanted - countOf(all);
@@ -87,7 +88,18 @@ function runManaged(managed: Managed, cluster: Cluster): Prediction {
     return predictionOf(wanted, [...(fitsNoDomain ? [NONE] : held), ...runUnassigned(managed, cluster)]);
   }
   const filled = times > 1 ? admitReplicas(managed, assignment, queue, cluster) : undefined;
-  return predictionOf(wanted, [...held, ...runAdmitted(managed, filled, wanted, cluster)], filled?.replicas);
+  const prediction = predictionOf(
+    wanted,
+    [...held, ...runAdmitted(managed, filled, wanted, cluster)],
+    filled?.replicas,
+  );
+  if (podSets.every(({ demand }) => demand.podSet === demand.own)) return prediction;
+  // Every pod of a group finds the same.
+  const shared = prediction.issues.map((issue) => ({
+    ...issue,
+    cause: issue.cause ?? `${causeAt(issue.at)} ${issue.message}`,
+  }));
+  return { ...prediction, issues: shared };
 }
 
 /** Whether the pods are created and find nodes, once Kueue has had its say. */

@@ -4,4 +4,6 @@ export const TOPOLOGY_RULES = {
   'topology-placement': ['0.14.5'],
   /** So is a group: its leader goes to a domain that leaves the workers enough room. */
   'topology-leader-placement': ['0.18.5', '0.19.1'],
+  /** A pod takes from a node what it requests. Before, what it was charged, after exclusions and transformations. */
+  'topology-pod-requests': ['0.15.4', '0.16.1'],
 } as const satisfies Record<string, readonly string[]>;

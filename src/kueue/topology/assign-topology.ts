@@ -3,7 +3,7 @@ import { total } from '../../nodes/totals';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
-import type { Issue } from '../issue';
+import { doubt, type Issue } from '../issue';
 import { nodesOf } from '../pods/cluster-nodes';
 import type { Assignment, PodSetAssignment } from '../scheduler/assignment';
 import { assignFlavors } from '../scheduler/flavor-assigner';
@@ -42,6 +42,11 @@ function misfitIssue(misfits: readonly [Misfit, ...Misfit[]], supply: NodeSupply
     : { ...issue, code: 'topology-does-not-fit', effect: 'doubts', severity: 'warning' };
 }
 
+function orderIssue({ demand }: PodSetAssignment): Issue {
+  const message = "its pod group fits the topology only in some orders of its pods' shapes, and a hash sets the order";
+  return doubt(demand.podSet.at, message, 'Set the order with the annotation kueue.x-k8s.io/role-hash.');
+}
+
 function isDelayed(podSet: PodSetAssignment): boolean {
   return topologyFlavorOf(podSet)?.delayedBy !== undefined;
 }
@@ -69,10 +74,12 @@ export class TopologySearch {
   assign(demands: readonly Demand[], used?: QuotaUsage): Assignment {
     // For each flavor the last, which after partial admission is that of the fewest pods.
     const misfits = new Map<string, Misfit>();
+    let turnsOnOrder: PodSetAssignment | undefined;
     const place = (podSets: readonly PodSetAssignment[]): readonly PodSetAssignment[] | { issue: Issue } => {
       const issue = podSets.map(levelOrderIssue).find(Boolean);
       if (issue !== undefined) return { issue };
       const found = this.placer.find(this.gangsOf(podSets));
+      if (Array.isArray(found) !== this.fitsInReverse(podSets, Array.isArray(found))) turnsOnOrder = podSets[0];
       if (Array.isArray(found)) return withTopology(podSets, found);
       misfits.set(found.gang.flavor.name, found);
       return {
@@ -89,6 +96,7 @@ export class TopologySearch {
       used,
       place: (podSets) => (podSets.some(isDelayed) ? podSets : place(podSets)),
     });
+    if (turnsOnOrder !== undefined) return { ...assignment, noFit: { issue: orderIssue(turnsOnOrder) } };
     // A provisioning check lets quota be reserved unplaced. The second pass keeps the flavors, and the count.
     if (assignment.noFit === undefined && assignment.podSets.some(isDelayed)) {
       misfits.clear();
@@ -118,6 +126,12 @@ export class TopologySearch {
       admitted.push({ podSets: withTopology(podSets, placed), times: 1 });
     }
     return admitted;
+  }
+
+  /** The pod sets of a pod group come in the order of a hash, which turns on what the API server adds to a pod. */
+  private fitsInReverse(podSets: readonly PodSetAssignment[], fits: boolean): boolean {
+    if (podSets[0]?.demand.inAnyOrder !== true) return fits;
+    return Array.isArray(this.placer.find(this.gangsOf(podSets.toReversed())));
   }
 
   private gangsOf(podSets: readonly PodSetAssignment[]): PodSetGang[] {

@@ -1,5 +1,6 @@
 import { less, roomIn } from '../../nodes/filters';
 import type { Amounts } from '../../resource/quantity';
+import { remembered } from '../../support/collections';
 import type { Domain, LikeLeaves, TopologyTree } from './tree';
 
 /** Pods that go to one domain of a level, in groups of a size. */
@@ -26,6 +27,13 @@ export interface Gang {
 /** The size of the groups in which pods go to the domains of a level below the outermost slices. */
 export function sizeAt({ slice, innerSlices }: Gang, level: number): number {
   return level <= slice.level ? 1 : (innerSlices.find((inner) => inner.level >= level)?.size ?? 1);
+}
+
+/** `fillLeafCounts`. */
+function leafRoom({ requests, leaderRequests }: Gang, free: Amounts): { pods: number; beside: number; hosts: boolean } {
+  const pods = roomIn(free, requests);
+  const hosts = leaderRequests !== undefined && roomIn(free, leaderRequests) > 0;
+  return { pods, hosts, beside: hosts ? roomIn(less(free, leaderRequests), requests) : pods };
 }
 
 /** What each domain holds, by its index. */
@@ -89,12 +97,8 @@ export class Counts {
     room.slices[index] = values.length - 1 === level ? Math.floor(pods / size) : slices;
   }
 
-  /** `fillLeafCounts`. */
   private countLeaves(leaves: readonly Domain[], free: Amounts): void {
-    const { requests, leaderRequests } = this.gang;
-    const pods = roomIn(free, requests);
-    const hosts = leaderRequests !== undefined && roomIn(free, leaderRequests) > 0;
-    const beside = hosts ? roomIn(less(free, leaderRequests), requests) : pods;
+    const { pods, beside, hosts } = leafRoom(this.gang, free);
     for (const leaf of leaves) {
       this.usable[leaf.index] = 1;
       this.set(this.alone, leaf, pods, 0);
@@ -125,4 +129,19 @@ export class Counts {
     this.leaders[domain.index] = hosts;
     this.set(this.besideLeader, domain, pods - podsLost, slices - slicesLost);
   }
+}
+
+const MAX_KEPT_COUNTS = 256;
+const keptCounts = new WeakMap<TopologyTree, Map<string, Counts>>();
+
+/** Counts on the empty tree, which must not be recounted. Pods of many sizes fill the leaves alike, and share them. */
+export function idleCounts(tree: TopologyTree, gang: Gang): Counts {
+  const kept = remembered(keptCounts, tree, () => new Map<string, Counts>());
+  if (kept.size >= MAX_KEPT_COUNTS) kept.clear();
+  let key = JSON.stringify([gang.slice, gang.innerSlices, gang.leaderRequests === undefined]);
+  for (const { id, free } of gang.leaves) {
+    const { pods, beside, hosts } = leafRoom(gang, free);
+    key += hosts ? ` ${id}:${pods}:${beside}` : ` ${id}:${pods}`;
+  }
+  return remembered(kept, key, () => new Counts(tree, gang));
 }

@@ -1,5 +1,5 @@
 import type { Rejection } from '../../nodes/candidates';
-import { describeRejections, tooSmallFor } from '../../nodes/explain';
+import { describeRejections, nearestInSize, remedyFor, tooSmallFor } from '../../nodes/explain';
 import { roomIn, scarcest } from '../../nodes/filters';
 import { HOSTNAME } from '../../nodes/node';
 import type { NodeSupply } from '../../nodes/supply';
@@ -90,10 +90,7 @@ export function explainMisfit(misfit: Misfit, supply: NodeSupply): Explained {
   const roomy = gang.leaves.find(({ free }) => roomIn(free, requests) > 0);
   if (roomy === undefined) {
     const message = `0 of the flavor's ${counted(nodes, 'node')} fit: ${describeRejections(rejections)}`;
-    const remedy =
-      candidates.groups.length > 0
-        ? 'Lower the requests to what one node has free.'
-        : 'Give the pods or the nodes what is missing.';
+    const remedy = remedyFor(rejections, nearestInSize(candidates.groups, requests));
     return { at, message, details: [], remedy };
   }
   const details = [

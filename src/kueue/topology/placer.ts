@@ -3,7 +3,7 @@ import type { Node } from '../../nodes/node';
 import type { Amounts } from '../../resource/quantity';
 import { remembered } from '../../support/collections';
 import type { KueueRelease } from '../release';
-import { Counts } from './counts';
+import { Counts, idleCounts } from './counts';
 import type { PodSetGang } from './gangs';
 import { Placement, type Share } from './placement';
 import { type Domain, freeIn, type TopologyTree } from './tree';
@@ -80,6 +80,7 @@ export class Placer {
 
   private countsOf(gang: PodSetGang): Counts {
     const { tree } = gang;
+    if (this.booked === 0) return idleCounts(tree, gang);
     const entry = remembered(this.counted, gang, () => ({ counts: new Counts(tree, gang), seen: 0 }));
     const leaves = this.bookings.slice(entry.seen).flatMap((place) => {
       const node = 'nodes' in place ? place.nodes[0] : place;

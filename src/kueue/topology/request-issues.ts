@@ -50,11 +50,13 @@ export function sliceIssues(podSet: PodSetAssignment): Issue[] {
   ];
 }
 
-function unmodelled({ demand }: PodSetAssignment, { release }: Cluster): string | undefined {
+function unmodelled({ demand }: PodSetAssignment, { release, configuration }: Cluster): string | undefined {
   const gate = OTHER_ALGORITHMS.find((each) => release.isOn(each));
   if (gate !== undefined) return `the feature gate ${gate} changes how Kueue places pods`;
   const rule = demand.topology?.group === undefined ? 'topology-placement' : 'topology-leader-placement';
-  return release.has(rule) ? undefined : `Kueue ${release.version} places such pods otherwise than is modelled`;
+  const altersRequests = configuration.excludedPrefixes.length + configuration.transformations.size > 0;
+  const isAlike = release.has(rule) && (!altersRequests || release.has('topology-pod-requests'));
+  return isAlike ? undefined : `Kueue ${release.version} places such pods otherwise than is modelled`;
 }
 
 /** Why a pod set on a topology-aware flavor cannot be placed offline, if it cannot. */
@@ -69,11 +71,13 @@ export function whyUnplaced(podSet: PodSetAssignment, cluster: Cluster): Issue |
     return { code: 'topology-not-predicted', effect: 'doubts', at, message, remedy, cause: message };
   };
   const onlyTheCluster = 'Nothing needs to change: only the cluster can tell.';
-  if (listed.delayedBy?.by === 'multikueue') {
-    return note('MultiKueue places the pods in a worker cluster', onlyTheCluster);
-  }
-  if (listed.delayedBy !== undefined && !cluster.options.fixedNodes) {
-    return note('Kueue places the pods only after a ProvisioningRequest has added nodes', onlyTheCluster);
+  const isElsewhere = listed.delayedBy?.by === 'multikueue';
+  if (isElsewhere || (listed.delayedBy !== undefined && !(cluster.options.fixedNodes && nodesOf(cluster)))) {
+    const why = isElsewhere
+      ? 'MultiKueue places the pods in a worker cluster'
+      : 'Kueue places the pods only after a ProvisioningRequest has added nodes';
+    // Kueue reserves the quota without looking at nodes.
+    return { ...note(why, onlyTheCluster), effect: 'remarks' };
   }
   if (nodesOf(cluster) === undefined) {
     const [error] = supplyOf(cluster).errors;
@@ -81,7 +85,7 @@ export function whyUnplaced(podSet: PodSetAssignment, cluster: Cluster): Issue |
       return doubt(
         at,
         `${flavor}, and the nodes cannot be read`,
-        `Correct ${error.at.resource.kind} ${quote(error.at.resource.name)}.`,
+        `See the finding about ${error.at.resource.kind} ${quote(error.at.resource.name)}.`,
       );
     }
     const message = `the quota suffices, but ${flavor}, so the pods must also fit its nodes, and none were supplied`;

@@ -17,6 +17,7 @@ export interface Domain {
 
 /** Leaves with the same free resources. */
 export interface LikeLeaves {
+  readonly id: number;
   readonly free: Amounts;
   readonly leaves: readonly Domain[];
 }
@@ -39,6 +40,7 @@ export class TopologyTree {
   readonly leafOf = new Map<Node, Domain>();
   size = 0;
   private readonly leavesOfNodes = new WeakMap<LikeNodes, LikeLeaves>();
+  private groupsSeen = 0;
   private pooledLeaves: readonly LikeLeaves[] | undefined;
 
   constructor(levels: readonly string[], flavorNodes: readonly Node[]) {
@@ -61,10 +63,11 @@ export class TopologyTree {
   leavesOf(passing: readonly LikeNodes[]): readonly LikeLeaves[] {
     if (!this.endsInNodes) {
       const leaves = this.domainsAt.at(-1) ?? [];
-      return (this.pooledLeaves ??= leaves.map((leaf) => ({ free: freeIn(leaf), leaves: [leaf] })));
+      return (this.pooledLeaves ??= leaves.map((leaf) => ({ id: leaf.index, free: freeIn(leaf), leaves: [leaf] })));
     }
     return passing.map((group) =>
       remembered(this.leavesOfNodes, group, () => ({
+        id: this.groupsSeen++,
         free: group.state.free,
         leaves: group.nodes.flatMap((node) => this.leafOf.get(node) ?? []),
       })),

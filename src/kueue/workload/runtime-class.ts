@@ -17,17 +17,24 @@ export interface Classed {
 
 /** The API server's RuntimeClass admission. */
 function refusalOf(pod: Pod, name: string, overhead: Amounts, selector: Field): Issue | undefined {
-  const refusal = (at: Field, fault: string): Issue => {
-    const message = `the API server refuses the pod, because ${fault} RuntimeClass ${quote(name)}`;
-    return { code: 'workload-refused', effect: 'refuses', at, message, remedy: 'Remove this: the class supplies it.' };
+  const refusal = (at: Field, fault: string, remedy: string): Issue => {
+    return { code: 'workload-refused', effect: 'refuses', at, message: `RuntimeClass ${quote(name)} ${fault}`, remedy };
   };
   const sameOverhead =
     pod.overhead.size === overhead.size && [...overhead].every(([key, amount]) => pod.overhead.get(key) === amount);
-  if (pod.overhead.size > 0 && !sameOverhead) return refusal(pod.at.at('overhead'), 'its overhead is not that of');
+  if (pod.overhead.size > 0 && !sameOverhead) {
+    return refusal(pod.at.at('overhead'), 'has another overhead than the pod', 'Remove this: the class supplies it.');
+  }
   for (const [key, value] of selector.strings()) {
     const own = pod.nodeSelector.get(key) ?? value;
     if (own !== value && ![own, value].some(isPlaceholder)) {
-      return refusal(pod.at.at('nodeSelector', key), 'its selector contradicts');
+      const remedy =
+        "Use a class that runs on these nodes, or take the label out of the pod's or its flavor's selector.";
+      return refusal(
+        pod.at.at('nodeSelector', key),
+        `selects ${key}=${value}, which contradicts the pod's ${quote(own)}`,
+        remedy,
+      );
     }
   }
   return undefined;

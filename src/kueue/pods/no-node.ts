@@ -1,0 +1,74 @@
+import type { Pod } from '../../k8s/pod';
+import { describeRejections, nearestInSize, rejectionsOf, remedyFor } from '../../nodes/explain';
+import { type Fit, fitOf } from '../../nodes/fit';
+import type { NodeSupply } from '../../nodes/supply';
+import { countOf } from '../../nodes/totals';
+import type { Field } from '../../resource/field';
+import { formatQuantity } from '../../resource/quantity';
+import { counted, quote } from '../../support/wording';
+import { type Issue, remark } from '../issue';
+import type { Pending } from './scheduling';
+
+/** Why a pod fits no node. */
+
+export interface Context {
+  readonly pending: readonly Pending[];
+  readonly supply: NodeSupply;
+  /** Whether these are all the nodes that there will be, and the pods are certain. */
+  readonly isFixed: boolean;
+}
+
+export function ownerOf({ pod }: Fit, { pending }: Context): Pending | undefined {
+  return pending.find((each) => each.pending.requests === pod.requests);
+}
+
+export function subject(fit: Fit, context: Context): string {
+  const flavors = ownerOf(fit, context)?.flavors.map(({ name }) => quote(name)) ?? [];
+  return `pod set ${quote(fit.pod.name)}${flavors.length === 0 ? '' : ` on flavor ${flavors.join(' and ')}`}`;
+}
+
+/** Where the largest request for a resource is written. */
+function requestField({ containers, initContainers, resources, at }: Pod, resource: string): Field {
+  const [largest] = [...(resources ? [resources] : []), ...containers, ...initContainers].toSorted((a, b) =>
+    Number((b.requests.get(resource) ?? 0n) - (a.requests.get(resource) ?? 0n)),
+  );
+  const written = ['requests', 'limits'].map((side) => largest?.at.at(side, resource)).find((field) => field?.exists);
+  return written ?? largest?.at ?? at;
+}
+
+/** What a pod needs of a resource that its main container does not show. */
+function hiddenParts({ containers, initContainers, overhead }: Pod, resource: string): string[] | undefined {
+  const asking = [...containers, ...initContainers].filter(({ requests }) => requests.has(resource));
+  const parts = [
+    ...(asking.length > 1 ? [`the containers ${asking.map(({ name }) => quote(name)).join(', ')}`] : []),
+    ...(overhead.has(resource) ? [`${formatQuantity(resource, overhead.get(resource) ?? 0n)} of overhead`] : []),
+  ];
+  return parts.length === 0 ? undefined : [`the pod's ${resource} takes in ${parts.join(' and ')}`];
+}
+
+export function noNodeIssue(fit: Fit, context: Context): Issue {
+  const rejections = rejectionsOf(fit);
+  const nodes = countOf(fit.nodes);
+  const why =
+    nodes === 0 ? 'there are no nodes' : `0 of ${counted(nodes, 'node')} fit: ${describeRejections(rejections)}`;
+  const small = nearestInSize(fit.tooSmall, fit.pod.requests);
+  const pod = ownerOf(fit, context)?.pod;
+  const found = small && pod ? requestField(pod, small.resource) : rejections[0]?.reason.at?.(fit.pod);
+  const at = found?.exists === true ? found : fit.pod.at;
+  const issue = {
+    ...remark('no-node-fits', at, `${subject(fit, context)}: ${why}`, remedyFor(rejections, small)),
+    details: small && pod && hiddenParts(pod, small.resource),
+  };
+  // Pods of other workloads may be what an affinity asks for, and other replicas may have another flavor.
+  const isAlone = context.pending.filter(({ podSet }) => podSet === ownerOf(fit, context)?.podSet).length === 1;
+  const isCertain =
+    context.isFixed &&
+    isAlone &&
+    !context.supply.isAbridged &&
+    (fit.pod.affinity.length === 0 || fitsNowhere(fit, context));
+  return isCertain ? issue : { ...issue, severity: 'warning' };
+}
+
+function fitsNowhere({ pod, count }: Fit, { supply }: Context): boolean {
+  return fitOf({ pod: { ...pod, affinity: [] }, count, nodes: supply.nodes }, [], supply).groups.length === 0;
+}

@@ -1,0 +1,9 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { caseFiles, runCaseFile } from '../support/case-files';
+import { ROOT } from '../support/programs';
+
+test.for(caseFiles(join(ROOT, 'test/cases/reports')))('$name', ({ path }) => {
+  const { observed, expected } = runCaseFile(path);
+  expect(observed).toEqual(expected);
+});
