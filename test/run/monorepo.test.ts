@@ -1,9 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../project/repository';
 import { copyOf } from '../support/docs';
-import { edit, lineOf, repository } from '../support/git';
+import { edit, git, lineOf, repository } from '../support/git';
 import { cli, need } from '../support/programs';
 import { toYaml } from '../support/run';
 
@@ -66,4 +66,16 @@ test('the cause is at the patch or the value that was touched', (context) => {
     [`${overlay}:6`, `${overlay}:7`],
     [`${VALUES}:2`, `${VALUES}:2`],
   ]);
+});
+test('after --fix the fixable findings are gone, and a second --fix changes nothing', (context) => {
+  const root = monorepo(context);
+  edit(root, QUEUES, 'nominalQuota: 256Gi', 'nominalQuota: 262144Mi');
+  const fixable = ({ findings }) => findings.map(({ code }) => code).filter((code) => /suspend-set|quota-respelled/.test(code));
+  expect(new Set(fixable(run(root, 'check'))).size).toBe(2);
+  expect(fixable(run(root, 'check', '--fix'))).toEqual([]);
+  const fixed = git(root, 'diff');
+  expect(git(root, 'diff', '--numstat')).toBe('0\t1\tteams/nlp/base/jobs.yaml\n');
+  expect(readFileSync(join(root, QUEUES), 'utf8')).toContain('nominalQuota: 256Gi');
+  run(root, 'check', '--fix');
+  expect(git(root, 'diff')).toBe(fixed);
 });
