@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
 import { type BuildOptions, buildSync } from 'esbuild';
+import { compiledCodeName } from '../src/cli/compiled-code';
+import { mixedRepository } from './bench/mixed';
+import { resourceList } from './bench/repository';
 import { compileValidators } from './validators';
 
 const PROGRAM = 'dist/krm-propagate.cjs';
@@ -23,12 +24,18 @@ function notices(inputs: readonly string[]): string {
   return [...packages].sort().map(notice).join('\n\n');
 }
 
-/** With every function compiled, not only those that V8 would compile at once. */
-function compiledCode(source: string): Buffer {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source);
-  setFlagsFromString('--lazy');
-  return script.createCachedData();
+/**
+ * Saves V8's code for the functions that a run on a sample calls. The rest is compiled when it is called, which costs
+ * less than loading the code of every command each time.
+ */
+function saveCompiledCode(source: string, path: string): void {
+  const warmUp = `
+    const script = new vm.Script(fs.readFileSync(${JSON.stringify(path)}, 'utf8'));
+    process.on('exit', () => fs.writeFileSync(${JSON.stringify(path)}, script.createCachedData()));
+    script.runInThisContext()(require);`;
+  writeFileSync(path, source);
+  const input = resourceList(mixedRepository(40).items);
+  execFileSync(process.execPath, ['--eval', warmUp], { input, stdio: ['pipe', 'ignore', 'inherit'] });
 }
 
 /** One file that needs nothing else: the launcher, with the whole program inside it as text. */
@@ -43,19 +50,15 @@ function buildProgram(): void {
   });
   const source = `(function (require) {${outputFiles[0]?.text}\n})`;
   const hash = createHash('sha256').update(source).digest('hex').slice(0, 16);
-  const define = { PROGRAM_SOURCE: JSON.stringify(source), PROGRAM_HASH: JSON.stringify(hash) };
   buildSync({
     ...SHARED,
     entryPoints: ['src/cli/launcher.ts'],
     outfile: PROGRAM,
-    define,
+    define: { PROGRAM_SOURCE: JSON.stringify(source), PROGRAM_HASH: JSON.stringify(hash) },
     banner: { js: '#!/usr/bin/env node' },
   });
   chmodSync(PROGRAM, 0o755);
-  writeFileSync(
-    `dist/krm-propagate-${hash}-${process.version}-${process.platform}-${process.arch}.cache`,
-    compiledCode(source),
-  );
+  saveCompiledCode(source, `dist/${compiledCodeName(hash)}`);
   writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(Object.keys(metafile.inputs)));
 }
 

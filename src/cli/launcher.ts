@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
+import { compiledCodeName } from './compiled-code';
 
 /**
  * The executable. Compiling the program takes longer than running it on a small input, so the build saves V8's
- * compiled code beside it. That is only ever used by the very Node.js that made it, and the program runs without it too.
+ * compiled code beside it. The program runs without it too.
  */
 
 declare const PROGRAM_SOURCE: string;
@@ -11,9 +12,7 @@ declare const PROGRAM_HASH: string;
 
 function savedCode(): Buffer | undefined {
   try {
-    return readFileSync(
-      `${__dirname}/krm-propagate-${PROGRAM_HASH}-${process.version}-${process.platform}-${process.arch}.cache`,
-    );
+    return readFileSync(`${__dirname}/${compiledCodeName(PROGRAM_HASH)}`);
   } catch {
     return undefined;
   }
