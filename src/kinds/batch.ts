@@ -1,3 +1,4 @@
+import type { OfOperator } from './kind';
 import { MIN_PARALLELISM } from '../k8s/kueue-keys';
 import { type Labels, parseInteger } from '../k8s/selector';
 import type { Field } from '../resource/field';
@@ -11,12 +12,13 @@ export function jobSize(spec: Field): Size {
   return completions.count < parallelism.count ? completions : parallelism;
 }
 
-export function jobPodSet(name: string, job: Field): PodSet {
-  return templatePodSet(name, job.at('spec', 'template'), (): Size => {
+export function jobPodSet(name: string, job: Field, ofOperator?: OfOperator): PodSet {
+  const size = (): Size => {
     const minimum = parseInteger(job.at('metadata', 'annotations', MIN_PARALLELISM).name());
     const { count, because, at } = jobSize(job.at('spec'));
     return { count, because, at, minCount: minimum === undefined ? undefined : Number(minimum) };
-  });
+  };
+  return templatePodSet(name, job.at('spec', 'template'), size, ofOperator);
 }
 
 function jobLabels({ resource: { name } }: Field): Labels {
@@ -36,7 +38,7 @@ export const job: WorkloadKind = {
   inheritsLabels: 'if-unlabelled',
   suspend: ['spec', 'suspend'],
   finished: { conditions: ['Complete', 'Failed'] },
-  podSets: (root) => [{ ...jobPodSet('main', root), operatorLabels: (): Labels => jobLabels(root) }],
+  podSets: (root) => [jobPodSet('main', root, { operatorLabels: (): Labels => jobLabels(root) })],
 };
 
 export const cronJob: WorkloadKind = {

@@ -33,8 +33,8 @@ export function podSetsAt(root: Field, paths: PodSetPaths): PodSet[] {
   const { countPath, templatePath, operatorLabels } = paths;
   return holdersOf(root, paths).map((holder) => {
     const size = (): Size => (countPath === undefined ? ONE_POD : sizeFrom(holder.in(countPath), 1));
-    const podSet = templatePodSet(nameOf(holder, paths), holder.in(templatePath), size);
-    return operatorLabels ? { ...podSet, operatorLabels: (): Labels => operatorLabels(root, podSet.name) } : podSet;
+    const name = nameOf(holder, paths);
+    return templatePodSet(name, holder.in(templatePath), size, { operatorLabels: operatorLabels && ((): Labels => operatorLabels(root, name.toLowerCase())) });
   });
 }
 

@@ -31,15 +31,14 @@ function replicatedPodSet(root: Field, replicated: Field): PodSet {
   const template = replicated.at('template');
   const spec = template.at('spec');
   const size = (): Size => replicatedJobSize(sizeFrom(replicated.at('replicas'), 1), jobSize(spec));
-  return {
-    ...templatePodSet(name, spec.at('template'), size),
+  return templatePodSet(name, spec.at('template'), size, {
     exclusive: () => exclusivePlacement(root, template),
     operatorLabels: (): Labels =>
       new Map([
         ['jobset.sigs.k8s.io/jobset-name', root.resource.name],
         ['jobset.sigs.k8s.io/replicatedjob-name', name],
       ]),
-  };
+  });
 }
 
 export const jobSet: WorkloadKind = {

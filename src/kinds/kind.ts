@@ -65,10 +65,13 @@ export interface PodSet {
   /** All its pods, also where each is queued by itself. */
   size(): Size;
   pod(): Pod;
-  exclusive?(): ExclusivePlacement | undefined;
+  readonly exclusive?: (() => ExclusivePlacement | undefined) | undefined;
   /** The labels that the operator gives every pod of the set, as far as pod affinity commonly selects them. */
-  operatorLabels?(): Labels;
+  readonly operatorLabels?: (() => Labels) | undefined;
 }
+
+/** What an operator adds to the pods of a template. */
+export type OfOperator = Pick<PodSet, 'exclusive' | 'operatorLabels'>;
 
 /** An object that a workload's pod sets come from. */
 export interface Dependency extends Reference {
@@ -175,7 +178,7 @@ export function sizeFrom(field: Field, fallback: number): Size {
 }
 
 /** The pod set of a PodTemplateSpec. */
-export function templatePodSet(name: string, template: Field, size: () => Size): PodSet {
+export function templatePodSet(name: string, template: Field, size: () => Size, { exclusive, operatorLabels }: OfOperator = {}): PodSet {
   const spec = template.at('spec');
   const metadata = template.at('metadata');
   const present = template.exists;
@@ -187,6 +190,8 @@ export function templatePodSet(name: string, template: Field, size: () => Size):
     placement: present ? { spec } : { why: 'it has no pod template', remedy: `Add ${template.pathText}.` },
     size,
     pod: () => readPod(spec),
+    exclusive,
+    operatorLabels,
   };
 }
 

@@ -68,16 +68,25 @@ function begin(
   };
 }
 
+function appended<T>(list: readonly T[], more: readonly T[] = []): readonly T[] {
+  return more.length === 0 ? list : list.concat(more);
+}
+
 function throughStages(start: Managed, context: StageContext): Managed {
   let soFar = start;
   for (const stage of STAGES) {
     const { value: result, errors } = start.workload.root.read(() => stage(soFar, context));
     if (result === undefined && errors.length === 0) continue;
+    const { membership = soFar.membership, readable = soFar.readable, queue = soFar.queue, podSets = soFar.podSets, assignment = soFar.assignment } = result?.value ?? {};
     soFar = {
-      ...soFar,
-      ...result?.value,
-      issues: soFar.issues.concat(result?.issues ?? []),
-      errors: soFar.errors.concat(result?.errors ?? [], errors),
+      workload: soFar.workload,
+      membership,
+      readable,
+      queue,
+      podSets,
+      assignment,
+      issues: appended(soFar.issues, result?.issues),
+      errors: appended(appended(soFar.errors, result?.errors), errors),
     };
     if (result?.isLast === true) break;
   }
@@ -94,8 +103,15 @@ function admitWhole(start: Progress, context: StageContext, about?: Management):
   const issues = about?.exemption === undefined ? end.issues.concat(run.issues) : end.issues;
   const obstacle = verdictBy(issues);
   const verdict = membership === undefined ? ((obstacle && 'unknown') ?? 'unqueued') : (obstacle ?? 'admissible');
+  // Spelt out, since V8 is slow to add properties to a spread object, and this runs for each workload.
   return {
-    ...end,
+    workload,
+    membership: end.membership,
+    readable: end.readable,
+    queue: end.queue,
+    podSets: end.podSets,
+    assignment: end.assignment,
+    errors: end.errors,
     issues,
     verdict,
     outlook: run.outlook,

@@ -35,7 +35,7 @@ export interface StageContext {
 }
 
 export interface StageResult {
-  readonly value?: Partial<Omit<Managed, 'issues' | 'errors'>>;
+  readonly value?: Partial<Omit<Managed, 'workload' | 'issues' | 'errors'>>;
   readonly issues: readonly Issue[];
   /** Those of a `read` of the stage's own. */
   readonly errors?: readonly FieldError[];

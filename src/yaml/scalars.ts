@@ -4,6 +4,7 @@ const TRUE = /^(?:y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/;
 const FALSE = /^(?:n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/;
 const NULL = /^(?:~|null|Null|NULL|)$/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|\d+)$/;
+const DECIMAL = /^[1-9]\d*$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 
@@ -41,6 +42,7 @@ export function booleanValue(text: string): boolean | undefined {
 
 /** A number's spelling in base ten, exactly: `0644` gives `420` and `1_000` gives `1000`. */
 export function decimalText(text: string): string {
+  if (DECIMAL.test(text)) return text;
   const digits = text.replaceAll('_', '');
   const [, sign, body] = INTEGER.exec(digits) ?? [];
   if (body === undefined || body.length > 80) return digits;
