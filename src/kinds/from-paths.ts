@@ -34,7 +34,9 @@ export function podSetsAt(root: Field, paths: PodSetPaths): PodSet[] {
   return holdersOf(root, paths).map((holder) => {
     const size = (): Size => (countPath === undefined ? ONE_POD : sizeFrom(holder.in(countPath), 1));
     const name = nameOf(holder, paths);
-    return templatePodSet(name, holder.in(templatePath), size, { operatorLabels: operatorLabels && ((): Labels => operatorLabels(root, name.toLowerCase())) });
+    return templatePodSet(name, holder.in(templatePath), size, {
+      operatorLabels: operatorLabels && ((): Labels => operatorLabels(root, name.toLowerCase())),
+    });
   });
 }
 

@@ -178,7 +178,12 @@ export function sizeFrom(field: Field, fallback: number): Size {
 }
 
 /** The pod set of a PodTemplateSpec. */
-export function templatePodSet(name: string, template: Field, size: () => Size, { exclusive, operatorLabels }: OfOperator = {}): PodSet {
+export function templatePodSet(
+  name: string,
+  template: Field,
+  size: () => Size,
+  { exclusive, operatorLabels }: OfOperator = {},
+): PodSet {
   const spec = template.at('spec');
   const metadata = template.at('metadata');
   const present = template.exists;

@@ -77,7 +77,13 @@ function throughStages(start: Managed, context: StageContext): Managed {
   for (const stage of STAGES) {
     const { value: result, errors } = start.workload.root.read(() => stage(soFar, context));
     if (result === undefined && errors.length === 0) continue;
-    const { membership = soFar.membership, readable = soFar.readable, queue = soFar.queue, podSets = soFar.podSets, assignment = soFar.assignment } = result?.value ?? {};
+    const {
+      membership = soFar.membership,
+      readable = soFar.readable,
+      queue = soFar.queue,
+      podSets = soFar.podSets,
+      assignment = soFar.assignment,
+    } = result?.value ?? {};
     soFar = {
       workload: soFar.workload,
       membership,

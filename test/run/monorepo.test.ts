@@ -70,7 +70,8 @@ test('the cause is at the patch or the value that was touched', (context) => {
 test('after --fix the fixable findings are gone, and a second --fix changes nothing', (context) => {
   const root = monorepo(context);
   edit(root, QUEUES, 'nominalQuota: 256Gi', 'nominalQuota: 262144Mi');
-  const fixable = ({ findings }) => findings.map(({ code }) => code).filter((code) => /suspend-set|quota-respelled/.test(code));
+  const fixable = ({ findings }) =>
+    findings.map(({ code }) => code).filter((code) => /suspend-set|quota-respelled/.test(code));
   expect(new Set(fixable(run(root, 'check'))).size).toBe(2);
   expect(fixable(run(root, 'check', '--fix'))).toEqual([]);
   const fixed = git(root, 'diff');

@@ -12,21 +12,30 @@ import { onlyInserts, toYaml } from '../support/run';
 const JOB = toYaml(job({ labels: { a: 'b' } }, { annotations: { 'config.kubernetes.io/index': '0' } }));
 const times = (count, piece) => Array.from({ length: count }, (_, index) => piece(index)).join('');
 
-describe('is rendered', () => {
-  const aliases = `a0: &a0 [1]\n${times(11, (level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}, *a${level}]\n`)}`;
+const ALIASES = `a0: &a0 [1]\n${times(11, (level) => `a${level + 1}: &a${level + 1} [*a${level}, *a${level}, *a${level}]\n`)}`;
 
+describe('is rendered', () => {
   test.for([
     ['a plain scalar of 6 MB', () => `${JOB}x: ${'ab '.repeat(2 << 20)}c\n`],
     ['a string of 100,000 lines that are not indented', () => `${JOB}x: '${'line\n'.repeat(100_000)}'\n`],
     [
       '500 documents whose aliases each stand for 800,000 values',
-      () => times(500, (index) => `---\n${JOB.replace('train', `j${index}`)}${aliases}`),
+      () => times(500, (index) => `---\n${JOB.replace('train', `j${index}`)}${ALIASES}`),
     ],
   ])('%s', ([, make]) => {
     const input = make();
     const { output } = render(input);
     expect([output.length > input.length, onlyInserts(input, output)]).toEqual([true, true]);
   });
+});
+
+test('500 queues with such aliases are checked against their schema', () => {
+  const queue = (index) =>
+    `---\napiVersion: kueue.x-k8s.io/v1beta2\nkind: ClusterQueue\nmetadata: {name: q${index}}\n${ALIASES}`;
+  const { findings } = render(times(500, queue));
+  expect(
+    new Set(findings.filter(({ code }) => code === 'unknown-field').map(({ resource }) => resource.name)).size,
+  ).toBe(500);
 });
 
 test('JSON that is cut short inside a long string of escapes is refused', () => {

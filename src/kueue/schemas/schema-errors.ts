@@ -5,7 +5,7 @@ import { isPlaceholder } from '../../resource/placeholder';
 import { didYouMean } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import { toData } from '../../yaml/data';
-import { childrenOf, type Data, entriesOf, isAbsent, type Node, textOf } from '../../yaml/node';
+import { childrenOf, type Data, entriesOf, isAbsent, type Node, oncePerAnchor, textOf } from '../../yaml/node';
 import type { KueueRelease } from '../release';
 import { repeats } from '../rule';
 import { changesFor, versionOf } from './conversion';
@@ -45,13 +45,13 @@ const REWRITTEN_KINDS = ['ClusterQueue', 'ResourceFlavor', 'Workload'];
 let validators: Readonly<Record<string, ValidateFunction>> | undefined;
 
 /** The API server drops each field that is null before it validates. */
-function submitted(node: Node): Data {
+const submitted = oncePerAnchor((node): Data => {
   if (node.kind === 'scalar') return toData(node);
   if (node.kind === 'sequence') return node.items.map(submitted);
   return Object.fromEntries(
     entriesOf(node).flatMap(([key, value]) => (isAbsent(value) ? [] : [[key, submitted(value)]])),
   );
-}
+});
 
 function fieldAt(root: Field, pointer: string): Field {
   return pointer
@@ -61,9 +61,13 @@ function fieldAt(root: Field, pointer: string): Field {
     .reduce((field, step) => field.at(field.node?.kind === 'sequence' ? Number(step) : step), root);
 }
 
+const holdsPlaceholderOnce = oncePerAnchor((node): boolean => {
+  if (node.kind === 'scalar') return isPlaceholder(node.text);
+  return hasPlaceholderKey(node) || childrenOf(node).some(holdsPlaceholderOnce);
+});
+
 function holdsPlaceholder(node: Node | undefined): boolean {
-  if (node?.kind === 'scalar') return isPlaceholder(node.text);
-  return node !== undefined && (hasPlaceholderKey(node) || childrenOf(node).some(holdsPlaceholder));
+  return node !== undefined && holdsPlaceholderOnce(node);
 }
 
 function hasPlaceholderKey(node: Node | undefined): boolean {
