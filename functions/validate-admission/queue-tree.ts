@@ -39,8 +39,6 @@ function quotaEntry(node: QuotaNode, flavor: string, quota: Quota, isOpen: IsOpe
     ceiling: text(ceiling),
     borrows: text(ceiling - quota.nominal),
     lends: text(node.parent === undefined ? 0n : (node.subtree.get(key) ?? 0n) - node.kept(key)),
-    borrowingLimit: quota.borrowingLimit === undefined ? undefined : text(quota.borrowingLimit),
-    lendingLimit: quota.lendingLimit === undefined ? undefined : text(quota.lendingLimit),
     mayBeHigher: isOpen(flavor, quota.resource) || undefined,
   };
 }

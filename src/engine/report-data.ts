@@ -110,8 +110,6 @@ export interface QuotaEntry extends SourceLine {
   readonly borrows: string;
   /** How much of it others in the cohort may use. */
   readonly lends: string;
-  readonly borrowingLimit?: string | undefined;
-  readonly lendingLimit?: string | undefined;
   /** Objects that were not supplied could raise the ceiling. */
   readonly mayBeHigher?: true | undefined;
 }

@@ -17,7 +17,6 @@ function annotated(annotation: string): Examples[string] {
 export const INPUT_EXAMPLES: Examples = {
   'invalid-field': example([job({ metadata: [], spec: ['parallelism: many'] })]),
   'unquoted-value': example([jobSet({ workers: { podMetadata: ['labels: {kueue.x-k8s.io/queue-name: 2024}'] } })]),
-  'invalid-metadata': example([jobSet({ workers: { podMetadata: ['labels: {kueue.x-k8s.io/queue-name: my team}'] } })]),
   'unknown-annotation': annotated(`${OURS}/flavour: small`),
   'unreadable-record': example([job({ metadata: [`annotations: {${OURS}/written: cut short}`] })], 'render . --write'),
   'unused-ignore': annotated(`${OURS}/ignore: suspend-set`),

@@ -45,6 +45,7 @@ export const PROPAGATION_EXAMPLES: Examples = {
     'render . --include app --exclude kueue.x-k8s.io/queue-name',
   ),
   'pod-template-not-found': example([job({ metadata: ['annotations: {krm-propagate.dev/pod-template: base}'] })]),
+  'invalid-metadata': example([snapshotJob('metadata: {labels: {model: version 2}}')]),
   'reserved-label': example([snapshotJob('metadata: {labels: {nvidia.com/snapshot-job: warm}}')]),
   'invalid-snapshot-job': example([snapshotJob('targetContainers: [server]')]),
   'snapshot-name-conflict': example([snapshotJob(''), podSnapshot([])]),
