@@ -81,7 +81,7 @@ describe('the same result as a clean file', () => {
     const exported = (item) => ({
       ...item,
       metadata: { ...item.metadata, managedFields: [{ fieldsV1: { 'f:spec': { '.': {} } } }] },
-      ...(item.kind !== 'ResourceFlavor' && { status: { conditions: [] } }),
+      status: { conditions: [] },
     });
     const list = (items) => ({
       apiVersion: 'v1',

@@ -55,6 +55,12 @@ const schemas = new Map<string, Schema>();
 
 export function schemaOf(kind: string, dialect: Dialect): Schema {
   return remembered(schemas, validatorKey(kind, dialect), () =>
-    object({ apiVersion: ANYTHING, kind: ANYTHING, metadata: METADATA, ...OBJECT_KINDS.get(kind)?.(dialect) }),
+    object({
+      apiVersion: ANYTHING,
+      kind: ANYTHING,
+      metadata: METADATA,
+      status: ANYTHING,
+      ...OBJECT_KINDS.get(kind)?.(dialect),
+    }),
   );
 }
