@@ -41,8 +41,13 @@ function findingsTable(types: readonly FindingType[]): string {
   );
 }
 
-function valuesOf({ type, choices }: OptionSpec): string {
-  const kind = { string: 'a name', boolean: '`true`, `false`', list: 'a list', map: 'a map from code to' }[type];
+function valuesOf({ type, choices, value }: OptionSpec): string {
+  const kind = {
+    string: `a ${value?.toLowerCase()}`,
+    boolean: '`true`, `false`',
+    list: 'a list',
+    map: 'a map from code to',
+  }[type];
   if (choices === undefined) return kind;
   return type === 'string' ? codes(choices) : `${kind}${type === 'list' ? ' of' : ''} ${codes(choices)}`;
 }

@@ -78,7 +78,7 @@ spec:
         itemType: string
       - name: requireQueue
         title: requireQueue
-        tooltip: 'Resource names, such as nvidia.com/gpu. A workload that requests one and is not queued is an error. Default: none.'
+        tooltip: 'Resource names or globs, such as nvidia.com/gpu. A workload that requests one and is not queued is an error. Default: none.'
         collectionType: array
         itemType: string
       - name: resolve

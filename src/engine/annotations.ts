@@ -12,7 +12,7 @@ export const ANNOTATIONS: readonly { readonly key: string; readonly value: strin
   {
     key: POD_TEMPLATE,
     value: 'NAME',
-    about: "The PodTemplate whose metadata goes under that of this workload's pods.",
+    about: "A PodTemplate whose labels and annotations are the defaults for this workload's pods.",
   },
   {
     key: FLAVORS,

@@ -55,7 +55,8 @@ export const OPTIONS = {
     type: 'list',
     value: 'GLOB,...',
     default: 'none',
-    about: 'Resource names, such as nvidia.com/gpu. A workload that requests one and is not queued is an error.',
+    about:
+      'Resource names or globs, such as nvidia.com/gpu. A workload that requests one and is not queued is an error.',
   },
   resolve: {
     type: 'string',

@@ -76,7 +76,7 @@ class Shelf {
   }
 }
 
-/** Everything in sight, input and context alike, indexed by kind when a kind is first asked for. */
+/** Everything supplied, input and context alike, indexed by kind when a kind is first asked for. */
 export class Inventory {
   private readonly byType: ReadonlyMap<string, readonly Resource[]>;
   private readonly shelves = new Map<ResourceType, Shelf>();

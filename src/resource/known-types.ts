@@ -29,6 +29,7 @@ export const TYPES = {
   application: { group: 'argoproj.io', kind: 'Application' },
   helmRelease: { group: 'helm.toolkit.fluxcd.io', kind: 'HelmRelease' },
   ociRepository: { group: 'source.toolkit.fluxcd.io', kind: 'OCIRepository' },
+  computeDomain: { group: 'resource.nvidia.com', kind: 'ComputeDomain' },
   configuration: { group: 'config.kueue.x-k8s.io', kind: 'Configuration' },
   configMap: { group: '', kind: 'ConfigMap' },
   limitRange: { group: '', kind: 'LimitRange' },

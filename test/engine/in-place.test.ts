@@ -33,7 +33,7 @@ describe('a change to a source gives what a first render would', () => {
     { name: 'a label removed', change: (set) => delete templateLabels(set)[0].team },
     { name: 'the queue label removed', change: (set) => templateLabels(set).forEach((labels) => delete labels[QUEUE]) },
     {
-      name: 'another queue, which is out of sight',
+      name: 'another queue, which is not supplied',
       change: (set) => templateLabels(set).forEach((labels) => (labels[QUEUE] = 'other')),
     },
     { name: 'the jobs reordered', change: (set) => set.spec.replicatedJobs.reverse() },
@@ -73,7 +73,7 @@ test.for([
   expect(tracked([flavor('cheap'), ...queues, tracked([...platform(), job(empty)]).last]).last).toEqual(job(empty));
 });
 
-describe('a value whose source is out of sight stays', () => {
+describe('a value whose source is not supplied stays', () => {
   const named = job({}, { annotations: { 'krm-propagate.dev/pod-template': 'base' } });
 
   test.for([
@@ -100,7 +100,7 @@ describe('a value whose source is out of sight stays', () => {
   });
 });
 
-test('a flavor that the job cannot get does not hold placement back by being out of sight', () => {
+test('a flavor that the job cannot get does not hold placement back by being not supplied', () => {
   const context = (pool) => [
     flavor('a', { pool }),
     clusterQueue([{ a: { cpu: 8 } }, { elsewhere: { 'x.io/gpu': 8 } }]),
@@ -110,7 +110,7 @@ test('a flavor that the job cannot get does not hold placement back by being out
   expect([last.spec.template.spec.nodeSelector, failed]).toEqual([{ pool: 'new' }, false]);
 });
 
-test("a real pod's placement stays while its RuntimeClass is out of sight", () => {
+test("a real pod's placement stays while its RuntimeClass is not supplied", () => {
   const runtimeClass = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata: { name: 'kata' } };
   const rendered = tracked([
     runtimeClass,

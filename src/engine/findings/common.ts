@@ -8,7 +8,8 @@ export const COMMON = defineFindings({
   'invalid-metadata': {
     severity: 'error',
     about: "A label or annotation breaks Kubernetes' rules for keys, values or total size.",
-    remedy: 'Correct it. A value that cannot be a label can be an annotation.',
+    remedy:
+      'Shorten it, or remove the characters that the message names. A value that cannot be a label can be an annotation.',
   },
   'edit-skipped': {
     severity: 'info',
