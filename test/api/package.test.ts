@@ -217,7 +217,7 @@ describe('render and check', () => {
     const { output } = render(train, options);
     expect(output).toBe(cli(RENDER, { cwd: EXAMPLE }).stdout);
     const { stdout } = cli(['check', '--format', 'json', ...RENDER.slice(2)], { cwd: EXAMPLE, input: output });
-    expect(check(output, options)).toEqual({ ok: true, ...JSON.parse(stdout) });
+    expect(check([{ name: '<stdin>', text: output }], options)).toEqual({ ok: true, ...JSON.parse(stdout) });
   });
 
   test('a failure has findings under the given name, and no output', () => {

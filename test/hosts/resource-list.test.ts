@@ -165,7 +165,9 @@ describe('annotations', () => {
 
   test('ignore silences an error, and the resource is still not edited', () => {
     const item = conflicting();
-    item.metadata.annotations = { 'krm-propagate.dev/ignore': 'template-conflict, queued-pod-by-pod' };
+    item.metadata.annotations = {
+      'krm-propagate.dev/ignore': 'template-conflict, queued-pod-by-pod, admission-unknown',
+    };
     expect(run([item])).toMatchObject({ last: item, codes: [], failed: false });
   });
 
