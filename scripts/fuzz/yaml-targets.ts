@@ -62,11 +62,11 @@ export const reader: Target = (random, show) => {
     return;
   }
   const hasContent = (data: unknown): boolean => data !== '' && data !== null;
-  // js-yaml takes `<<` for a merge even as a value, and builds an empty collection from a bare tag.
+  // js-yaml merges at `<<` as a value and at any key tagged `!!merge`, and builds an empty collection from a bare tag.
   // It also keeps a byte order mark after `---` as content, where kubectl and we take it for a file's start.
   // Where it reads YAML 1.2 and kubectl does not, the targets that run kubectl are the judge.
   if (/[\u0085\u2028\u2029]|:[,\]}[{]|\?\S|[&*]\w+[:?%@`]|---#/.test(text) || hasOddKeys) return;
-  if (/^\uFEFF/m.test(text) || /!!map|[^\n]<<(?!:)|<<$/m.test(text)) return;
+  if (/^\uFEFF/m.test(text) || /!!map|!!merge(?! <<)|[^\n]<<(?!:)|<<$/m.test(text)) return;
   deepStrictEqual(
     read.flatMap(({ root }) => (root === undefined ? [] : [asStrings(root)])).filter(hasContent),
     expected.filter(hasContent),

@@ -145,6 +145,12 @@ describe('splicing', () => {
     ['in brackets', 'a: {b: x , c: [x]} # why\n', { 'a.b': 'v', 'a.c.0': 2 }, 'a: {b: v , c: [2]} # why\n'],
     ['in JSON', '{"a":"x","b":true}', { a: 'v', b: false }, '{"a":"v","b":false}'],
     ['a block, but for its comment', 'a: | # why\n  x # text\nb: 1\n', { a: 'v' }, 'a: v # why\nb: 1\n'],
+    [
+      'a list with a comment, before a new entry',
+      'a: {\n  b: [ # why\n    1]\n  }\n',
+      { 'a.b': 'v', 'a.c': 'w' },
+      'a: {\n  b: v # why\n  ,\n  c: w\n  }\n',
+    ],
     ['before a comment that touches it', 'a: "x"# why\n', { a: 1 }, 'a: 1 # why\n'],
     ['under its anchor, for all', 'a: &a x\nb: *a\n', { a: 'v', b: 'v' }, 'a: &a v\nb: *a\n'],
     ['under its anchor, there alone', 'a: &a x\nb: *a\n', { a: 'v' }, 'a: &a v\nb: x\n'],

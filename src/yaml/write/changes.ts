@@ -63,15 +63,18 @@ export class Changes {
     this.put(start, next, space + comments.map(line).join(''));
   }
 
-  /** Puts `value` in place of a stretch of text, and that text's comments after it. New lines begin at `column`. */
-  overwrite(start: number, end: number, value: string, column: () => number): void {
+  /**
+   * Puts `value` in place of a stretch of text, and that text's comments after it. New lines begin at `column`.
+   * `inBrackets`, another entry may yet be put at `end`.
+   */
+  overwrite(start: number, end: number, value: string, column: () => number, inBrackets = false): void {
     const { text, eol } = this;
     const comments = this.extents.commentsBetween(start, end);
     const endedLine = end > start && isBreak(text.charCodeAt(end - 1));
     let after = endedLine ? eol : end > start && text[end] === '#' ? ' ' : '';
     if (comments.length > 0) {
       const newLine = eol + ' '.repeat(column());
-      const isFollowed = !endedLine && text.slice(end, lineEnd(text, end)).trim() !== '';
+      const isFollowed = !endedLine && (inBrackets || text.slice(end, lineEnd(text, end)).trim() !== '');
       after = ` ${comments.join(newLine)}${isFollowed ? newLine : endedLine ? eol : ''}`;
     }
     this.put(start, end, value + after);

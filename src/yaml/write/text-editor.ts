@@ -120,7 +120,7 @@ export class TextEditor {
     if (isNested) this.replaceNested(node, spelt, slot);
     else {
       const touches = slot.parent !== undefined && node.start === node.end;
-      this.changes.overwrite(start, node.end, (touches ? ' ' : '') + spelt, column);
+      this.changes.overwrite(start, node.end, (touches ? ' ' : '') + spelt, column, slot.flow !== undefined);
     }
     return anchor !== '';
   }
