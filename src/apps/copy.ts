@@ -1,12 +1,10 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { isInside } from '../io/boundary';
 import { ByteBudget, onPath } from '../io/read-bytes';
+import { withTemporaryFolder } from '../io/temporary-folder';
 import { remembered } from '../support/collections';
 import { KUSTOMIZATION_FILES } from './folder-kinds';
-import { ifInterrupted } from './interrupt';
 import type { Repository } from './repository';
 
 /** A copy on disk. */
@@ -70,29 +68,20 @@ export class ThrowawayCopy {
     const folders = new Set([...this.files.keys()].map(dirname));
     // Making and removing folders costs more than the files do, so those above all that is copied are left out.
     const above = [...folders].reduce(commonFolder, focus);
-    const top = onPath(tmpdir(), 'written', () => realpathSync.native(mkdtempSync(join(tmpdir(), 'krm-propagate-'))));
-    const at = (path: string): string => join(top, relative(above, path));
-    const translate = (message: string): string => {
-      const [ofFocus, ofTop] = [this.repository.name(focus), this.repository.name(above)];
-      const withFocus = above === focus ? message : message.replaceAll(at(focus), () => ofFocus);
-      return withFocus
-        .replaceAll(top + sep, () => (ofTop === '.' ? '' : join(ofTop, sep)))
-        .replaceAll(top, () => ofTop);
-    };
-    const everything = { recursive: true, force: true };
-    return ifInterrupted(
-      () => rmSync(top, everything),
-      async () => {
-        try {
-          onPath(top, 'written', () => {
-            for (const folder of folders) mkdirSync(at(folder), { recursive: true });
-            for (const [path, content] of this.files) writeFileSync(at(path), content, { flag: 'wx' });
-          });
-          return await work({ at, translate });
-        } finally {
-          await rm(top, everything);
-        }
-      },
-    );
+    return withTemporaryFolder((top) => {
+      const at = (path: string): string => join(top, relative(above, path));
+      const translate = (message: string): string => {
+        const [ofFocus, ofTop] = [this.repository.name(focus), this.repository.name(above)];
+        const withFocus = above === focus ? message : message.replaceAll(at(focus), () => ofFocus);
+        return withFocus
+          .replaceAll(top + sep, () => (ofTop === '.' ? '' : join(ofTop, sep)))
+          .replaceAll(top, () => ofTop);
+      };
+      onPath(top, 'written', () => {
+        for (const folder of folders) mkdirSync(at(folder), { recursive: true });
+        for (const [path, content] of this.files) writeFileSync(at(path), content, { flag: 'wx' });
+      });
+      return work({ at, translate });
+    });
   }
 }

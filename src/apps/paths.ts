@@ -38,6 +38,8 @@ export interface PathInputs {
   /** All of them, with the context last. */
   readonly inputs: readonly Input[];
   readonly findings: readonly Finding[];
+  /** Absolute: what the kustomizations were built from. */
+  readonly dependsOn: readonly string[];
   /** Where kustomizations name our transformer: the options of all of them together. */
   readonly ownOptions: Options | undefined;
   /** Empty if all the inputs go together. It is worked out when it is first asked for. */
@@ -48,6 +50,7 @@ type Item = Found | { readonly is: 'stdin' };
 
 class PathReader {
   readonly findings: Finding[] = [];
+  readonly dependsOn: string[] = [];
   /** Without the context's. */
   readonly built = new Map<Input, BuiltKustomization>();
   private readonly selection: PathSelection;
@@ -110,6 +113,7 @@ class PathReader {
         buildUnconfined(item.real, { folder: item.name, file: item.file }, repository),
       );
       this.budget.spend(item.name, Buffer.byteLength(built.input.text));
+      for (const path of repository.reached) this.dependsOn.push(path);
       if (!isContext) this.built.set(built.input, built);
       return built.input;
     } catch (error) {
@@ -156,6 +160,7 @@ export async function readPaths(selection: PathSelection): Promise<PathInputs> {
   return {
     inputs,
     findings: reader.findings,
+    dependsOn: reader.dependsOn,
     ownOptions: combinedOptions(functions),
     get alternatives(): Alternative[] {
       return (alternatives ??= alternativesAmong(

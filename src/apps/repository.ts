@@ -1,13 +1,10 @@
 import { closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
-import { parse, relative, resolve, sep } from 'node:path';
+import { parse, resolve } from 'node:path';
 import { confinedTo, isInside, outsideError } from '../io/boundary';
 import { decode } from '../io/encoding';
+import { pathFrom } from '../io/paths';
 import { ByteBudget, onPath } from '../io/read-bytes';
 import { InputError } from '../support/input-error';
-
-function withSlashes(path: string): string {
-  return path.split(sep).join('/') || '.';
-}
 
 /** The one way in which a build reaches files. It keeps the build inside the root, and notes what it looked at. Paths are absolute. */
 export class Repository {
@@ -15,7 +12,8 @@ export class Repository {
   /** False for the paths of a command line, which may lead anywhere. */
   readonly isConfined: boolean;
   private readonly namesFrom: string | undefined;
-  private readonly reached = new Set<string>();
+  /** All that was looked at, there or not. */
+  readonly reached = new Set<string>();
   private followedLink = false;
 
   /** Both are real paths. Without `namesFrom`, files go by their absolute paths. */
@@ -31,11 +29,11 @@ export class Repository {
   }
 
   name(path: string): string {
-    return this.namesFrom === undefined ? path : withSlashes(relative(this.namesFrom, path));
+    return this.namesFrom === undefined ? path : pathFrom(this.namesFrom, path);
   }
 
   fromRoot(path: string): string {
-    return withSlashes(relative(this.root, path));
+    return pathFrom(this.root, path);
   }
 
   /** Its absence counts for the build as much as its content. What lies outside is refused, there or not. */
@@ -86,8 +84,4 @@ export function readNamed(path: string, name: string, budget: ByteBudget): Buffe
   } finally {
     closeSync(descriptor);
   }
-}
-
-export function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }

@@ -1,7 +1,8 @@
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { finding, type Finding } from '../engine/finding';
 import { APP_FINDINGS } from '../engine/findings/apps';
 import type { Input } from '../io/input';
+import { isFolder, pathFrom } from '../io/paths';
 import { ByteBudget } from '../io/read-bytes';
 import { LOCAL_CONFIG } from '../resource/resource';
 import { InputError } from '../support/input-error';
@@ -17,7 +18,7 @@ import { buildKustomization } from './kustomize/build';
 import { readKustomization } from './kustomize/kustomization';
 import { withSettings } from './kustomize/settings';
 import { type OwnFunction, ownSteps } from './own-functions';
-import { isFolder, type Repository } from './repository';
+import type { Repository } from './repository';
 import { substituteFor } from './variables';
 
 const TOOLS = ['helm', 'kustomize', 'directory'] as const;
@@ -135,9 +136,7 @@ export class SourceBuilder {
     const passes = fileFilter(directory);
     const fromTop = (found: Found): string => {
       const name = found.is === 'unusable' ? top.name : found.is === 'kustomization' ? found.file : found.name;
-      return relative(top.name, found.is === 'chart' ? join(name, CHART_FILE) : name)
-        .split(sep)
-        .join('/');
+      return pathFrom(top.name, found.is === 'chart' ? join(name, CHART_FILE) : name);
     };
     const walked = new Walker(this.repository, { named, isWanted, recurse: directory.recurse }).walk(top);
     let warns = isPlugin && directory.recurse === undefined;

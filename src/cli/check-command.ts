@@ -26,7 +26,7 @@ export async function check(invocation: Invocation): Promise<CommandOutcome> {
   }
   if (flags.has('diff')) {
     if (flags.has('format')) throw new InputError('--diff prints a patch, and takes no --format');
-    const { report, changes } = await checkWithFixes(request);
+    const { report, changes } = await checkWithFixes(request, { heedsAll: true });
     const patches = changes().map((change) => unifiedDiff(change, paintFor(1)));
     return {
       stdout: patches.join(''),

@@ -1,4 +1,4 @@
-import { type CommandSpec as Spec, type FlagSpec, GLOBAL_FLAGS, type PROJECT_FLAGS } from './flags';
+import { type CommandSpec, type FlagSpec, GLOBAL_FLAGS, type PROJECT_FLAGS } from './flags';
 import { ARGOCD } from './specs/argocd';
 import { CHECK } from './specs/check';
 import { DIFF } from './specs/diff';
@@ -21,7 +21,7 @@ export const COMMAND_SPECS = {
   argocd: ARGOCD,
   '': ALL_FUNCTIONS,
   fn: ONE_FUNCTION,
-} as const satisfies Record<string, Spec>;
+} as const satisfies Record<string, CommandSpec>;
 
 export type CommandName = keyof typeof COMMAND_SPECS;
 
@@ -35,7 +35,7 @@ export function flagsOf(command: CommandName): ReadonlyMap<string, FlagSpec> {
 }
 
 /** As it is typed: `krm-propagate check [PATH...]`. */
-export function synopsis(name: string, { usage }: Pick<Spec, 'usage'>): string {
+export function synopsis(name: string, { usage }: Pick<CommandSpec, 'usage'>): string {
   return ['krm-propagate', name, usage].filter(Boolean).join(' ');
 }
 
@@ -54,7 +54,10 @@ export function flagTerm(name: string, { value }: FlagSpec): string {
 /** Each flag once for each meaning that it has, for the manual. */
 export function flagUses(): FlagUse[] {
   const uses = new Map<string, FlagUse>();
-  for (const [command, { flags }] of [...Object.entries<Spec>(COMMAND_SPECS), ['', { flags: GLOBAL_FLAGS }] as const]) {
+  for (const [command, { flags }] of [
+    ...Object.entries<CommandSpec>(COMMAND_SPECS),
+    ['', { flags: GLOBAL_FLAGS }] as const,
+  ]) {
     for (const [name, flag] of Object.entries<FlagSpec>(flags)) {
       const [term, about] = [flagTerm(name, flag), flag.about];
       const earlier = uses.get(term + about)?.commands ?? [];
@@ -63,14 +66,3 @@ export function flagUses(): FlagUse[] {
   }
   return [...uses.values()];
 }
-
-export type { FlagSpec };
-export type CommandSpec = Pick<Spec, 'usage' | 'about'> & { readonly flags: readonly string[] };
-export const COMMANDS: Record<string, CommandSpec> = Object.fromEntries(
-  Object.entries<Spec>(COMMAND_SPECS).map(([name, spec]) => [name, { ...spec, flags: Object.keys(spec.flags) }]),
-);
-export const FLAGS: Record<string, FlagSpec> = Object.fromEntries(
-  [...Object.values<Spec>(COMMAND_SPECS).map(({ flags }) => flags), GLOBAL_FLAGS].flatMap((flags) =>
-    Object.entries<FlagSpec>(flags),
-  ),
-);

@@ -1,7 +1,7 @@
 import { realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isFolder } from '../io/paths';
 import { onPath } from '../io/read-bytes';
-import { isFolder } from '../project/files';
 import { draftProject } from '../project/init/init';
 import { PROJECT_FILE, projectFileAt } from '../project/locate';
 import { safe } from '../reports/terminal';

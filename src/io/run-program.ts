@@ -1,12 +1,23 @@
-import { execFile } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { InputError } from '../support/input-error';
-import { causeOf } from './read-bytes';
+import { ifInterrupted } from './interrupts';
+import { causeOf, errorCode } from './read-bytes';
+
+export interface ProgramSettings {
+  readonly cwd?: string | undefined;
+  readonly env?: NodeJS.ProcessEnv | undefined;
+  readonly input?: string | undefined;
+  /** It starts programs of its own, which must end with it. */
+  readonly hasChildren?: boolean | undefined;
+  readonly timeLimitSeconds?: number | undefined;
+  readonly maxOutputBytes?: number;
+}
 
 export interface ProgramRun {
-  readonly succeeded: boolean;
   readonly stdout: Buffer;
-  /** On one line. */
-  readonly message: string;
+  readonly stderr: string;
+  /** Such as `failed (exit 1)`. Undefined for success. */
+  readonly failure: string | undefined;
 }
 
 /** Below the longest string that V8 makes. */
@@ -17,29 +28,82 @@ const HOW_TO_GET = {
   kubectl: 'https://kubernetes.io/docs/tasks/tools/',
 };
 
-export function runProgram(
+function stop(child: ChildProcess, asGroup: boolean): void {
+  child.stdout?.destroy();
+  child.stderr?.destroy();
+  try {
+    if (asGroup && child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+    else child.kill('SIGKILL');
+  } catch (error) {
+    if (errorCode(error) !== 'ESRCH') throw error;
+  }
+}
+
+function execute(program: string, args: readonly string[], settings: ProgramSettings): Promise<ProgramRun> {
+  const { cwd, env, input, hasChildren, timeLimitSeconds: seconds, maxOutputBytes = MAX_OUTPUT_BYTES } = settings;
+  const detached = hasChildren === true && process.platform !== 'win32';
+  const child = spawn(program, args, { cwd, env, detached });
+  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+  let size = 0;
+  let stopped: string | undefined;
+  const stopFor = (reason: string): void => {
+    stopped ??= reason;
+    stop(child, detached);
+  };
+  const keepIn = (chunks: Buffer[]) => (chunk: Buffer) => {
+    size += chunk.length;
+    if (size <= maxOutputBytes) chunks.push(chunk);
+    else stopFor(`was stopped: its output is larger than the limit of ${maxOutputBytes >> 20} MiB`);
+  };
+  const timer =
+    seconds === undefined
+      ? undefined
+      : setTimeout(() => stopFor(`was stopped at the time limit of ${seconds} s`), seconds * 1000);
+  const ended = new Promise<ProgramRun>((resolve, reject) => {
+    child.on('error', reject);
+    // A program that ends before it has read its input says why itself.
+    child.stdin.on('error', () => undefined).end(input);
+    child.stdout.on('data', keepIn(stdout));
+    child.stderr.on('data', keepIn(stderr));
+    child.on('close', (status, signal) =>
+      resolve({
+        stdout: Buffer.concat(stdout),
+        stderr: Buffer.concat(stderr).toString(),
+        failure: stopped ?? (status === 0 ? undefined : `failed (${signal ?? `exit ${status}`})`),
+      }),
+    );
+  });
+  return ifInterrupted(
+    () => stop(child, detached),
+    () => ended,
+  ).finally(() => clearTimeout(timer));
+}
+
+/** Undefined if the program is not on PATH. */
+export async function runIfInstalled(
+  program: string,
+  args: readonly string[],
+  settings: ProgramSettings = {},
+): Promise<ProgramRun | undefined> {
+  try {
+    return await execute(program, args, settings);
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    if (errorCode(error) === 'ENOENT') return undefined;
+    return { stdout: Buffer.alloc(0), stderr: '', failure: `could not be started: ${causeOf(error)}` };
+  }
+}
+
+/** For a program that a command cannot do without. `message` is what it said, on one line. */
+export async function runProgram(
   program: keyof typeof HOW_TO_GET,
   args: readonly string[],
-  { cwd, input }: { readonly cwd?: string; readonly input?: string } = {},
-): Promise<ProgramRun> {
-  return new Promise((resolve, reject) => {
-    const child = execFile(
-      program,
-      args,
-      { cwd, encoding: 'buffer', maxBuffer: MAX_OUTPUT_BYTES },
-      (error, stdout, stderr) => {
-        if (error?.code === 'ENOENT') {
-          reject(new InputError(`${program} is not on PATH: install it from ${HOW_TO_GET[program]}`));
-          return;
-        }
-        const said = stderr
-          .toString()
-          .trim()
-          .replace(/\s*\n\s*/g, ' ');
-        resolve({ succeeded: error === null, stdout, message: said === '' && error !== null ? causeOf(error) : said });
-      },
-    );
-    // A program that ends before it has read its input says why itself.
-    child.stdin?.on('error', () => undefined).end(input);
-  });
+  settings: ProgramSettings = {},
+): Promise<{ readonly succeeded: boolean; readonly stdout: Buffer; readonly message: string }> {
+  const run = await runIfInstalled(program, args, settings);
+  if (run === undefined) throw new InputError(`${program} is not on PATH: install it from ${HOW_TO_GET[program]}`);
+  const { stdout, stderr, failure } = run;
+  const said = stderr.trim().replace(/\s*\n\s*/g, ' ');
+  const message = said === '' && failure !== undefined ? `${program} ${failure}` : said;
+  return { succeeded: failure === undefined, stdout, message };
 }

@@ -77,12 +77,26 @@ function restore(file: Staged): void {
   });
 }
 
-/** Writes every file beside its original first, and renames only then. A failure or an interrupt undoes it all. */
-export async function writeAll(changes: readonly ChangedInput[]): Promise<void> {
-  const files = changes.map((change, index): Staged => {
+function located(changes: readonly ChangedInput[]): Staged[] {
+  return changes.map((change, index) => {
     const target = onPath(change.input.name, 'written', () => realpathSync.native(change.input.name));
     return { ...change, target, temporary: join(dirname(target), `.krm-propagate-${process.pid}-${index}.tmp`) };
   });
+}
+
+/** Gives files that were written their earlier text again. */
+export function takeBack(changes: readonly ChangedInput[]): void {
+  const files = located(changes);
+  try {
+    files.forEach(restore);
+  } finally {
+    for (const { temporary } of files) rmSync(temporary, { force: true });
+  }
+}
+
+/** Writes every file beside its original first, and renames only then. A failure or an interrupt undoes it all. */
+export async function writeAll(changes: readonly ChangedInput[]): Promise<void> {
+  const files = located(changes);
   const replaced: Staged[] = [];
   await holdInterrupts(async (stopIfInterrupted) => {
     try {
@@ -98,11 +112,7 @@ export async function writeAll(changes: readonly ChangedInput[]): Promise<void> 
       await stopIfInterrupted();
     } catch (error) {
       for (const { temporary } of files) rmSync(temporary, { force: true });
-      try {
-        replaced.forEach(restore);
-      } finally {
-        for (const { temporary } of replaced) rmSync(temporary, { force: true });
-      }
+      takeBack(replaced);
       throw error;
     }
   });

@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import type { App, Build, BuildSettings } from '../apps/app';
 import { CHART_FILE } from '../apps/folder-kinds';
 import { BUILDS_AT_ONCE } from '../apps/programs';
+import { isFile } from '../io/paths';
 import { remembered } from '../support/collections';
-import { isFile } from './files';
 
 export type Builder = (app: App, settings: BuildSettings) => Promise<Build>;
 

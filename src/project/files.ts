@@ -1,7 +1,8 @@
-import { type Dirent, readdirSync, type Stats, statSync } from 'node:fs';
-import { join, posix, relative, sep } from 'node:path';
+import { type Dirent, readdirSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { decode } from '../io/encoding';
+import { isFolder, statOf } from '../io/paths';
 import { ByteBudget, onPath } from '../io/read-bytes';
 import { didYouMean } from '../support/nearest';
 import { readDocuments } from '../yaml/document';
@@ -10,26 +11,6 @@ import { isAbsent, type Node } from '../yaml/node';
 import { Source } from '../yaml/source';
 
 /** Looking around in a repository. Paths within it have forward slashes. */
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
-export function isFile(path: string): boolean {
-  return statOf(path)?.isFile() === true;
-}
-
-export function isFolder(path: string): boolean {
-  return statOf(path)?.isDirectory() === true;
-}
-
-export function pathFrom(root: string, path: string): string {
-  return relative(root, path).replaceAll(sep, '/') || '.';
-}
 
 /** Sorted, and without Git's own folder. */
 export function entriesOfFolder(path: string): Dirent[] {

@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { runIfInstalled } from '../io/run-program';
 
 /** The Git checkout that a folder lies in. */
 export interface GitCheckout {
@@ -10,15 +10,14 @@ export interface GitCheckout {
   readonly remotes: readonly string[];
 }
 
-function remotesOf(top: string): string[] {
+async function remotesOf(top: string): Promise<string[]> {
   // Reading the file by name works in a checkout that another user owns, as in a CI container.
   const config = join(top, '.git', 'config');
   const where = existsSync(config) ? ['--file', config] : [];
-  const { stdout } = spawnSync('git', ['config', ...where, '--get-regexp', String.raw`^remote\..*\.url$`], {
+  const run = await runIfInstalled('git', ['config', ...where, '--get-regexp', String.raw`^remote\..*\.url$`], {
     cwd: top,
-    encoding: 'utf8',
   });
-  return (stdout as string | null)?.match(/(?<=\.url ).+/g) ?? [];
+  return run?.stdout.toString().match(/(?<=\.url ).+/g) ?? [];
 }
 
 function topOf(folder: string): string | undefined {
@@ -26,7 +25,7 @@ function topOf(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : topOf(dirname(folder));
 }
 
-export function readGit(folder: string): GitCheckout | undefined {
+export async function readGit(folder: string): Promise<GitCheckout | undefined> {
   const top = topOf(realpathSync.native(folder));
-  return top === undefined ? undefined : { top, remotes: remotesOf(top) };
+  return top === undefined ? undefined : { top, remotes: await remotesOf(top) };
 }

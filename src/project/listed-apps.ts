@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import { expandGlob, isFolder, isGlob, nearestPath, pathFrom } from './files';
+import { isFolder, pathFrom } from '../io/paths';
+import { expandGlob, isGlob, nearestPath } from './files';
 import { type AppList, type MissingApp, notBuilt, type PlannedApp } from './planned-app';
 import type { ListedApp, ListedPath } from './project';
 import type { Workspace } from './workspace';

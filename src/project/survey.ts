@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { CHART_FILE, IGNORE_FILE, isManifestFile, KUSTOMIZATION_FILES } from '../apps/folder-kinds';
+import { isFile } from '../io/paths';
 import { onPath } from '../io/read-bytes';
-import { entriesOfFolder, isFile } from './files';
+import { entriesOfFolder } from './files';
 
 /** A folder that may hold an app. */
 export interface Folder {

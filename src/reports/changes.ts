@@ -1,7 +1,7 @@
 import type { Change, ChangeCause, DiffReport, WorkloadEntry } from '../engine/report-data';
 import { groupBy } from '../support/collections';
 import { counted } from '../support/wording';
-import { chosenFlavors, countOf, fileAndLine, findingTally, fixableNote, listed } from './summary';
+import { chosenFlavors, fileAndLine, findingTally, fixableNote, listed } from './summary';
 
 /** How a change to a workload is named and worded, in every format. */
 
@@ -32,23 +32,26 @@ function flavorChanges(before: WorkloadEntry, after: WorkloadEntry): string[] {
   return after.podSets.flatMap((podSet) => {
     const earlier = before.podSets.find(({ name }) => name === podSet.name);
     const [from, to] = [earlier && chosenFlavors(earlier).join(' + '), chosenFlavors(podSet).join(' + ')];
-    if (from === undefined || from === to || from === '' || to === '') return [];
-    return [`${after.podSets.length === 1 ? 'flavor' : `flavor of ${podSet.name}`} ${from} → ${to}`];
+    if (from === undefined || from === to) return [];
+    return [
+      `${after.podSets.length === 1 ? 'flavor' : `flavor of ${podSet.name}`} ${from || 'none'} → ${to || 'none'}`,
+    ];
   });
 }
 
-/** What is different, such as `admissible → inadmissible`. Empty where only the causes can say. */
+/** What is different, such as `admissible → inadmissible`. */
 export function describeDifference({ before, after }: Change): string {
   if (after === null) return `was ${before?.verdict}`;
   if (before === null) return `new, and ${after.verdict}`;
   if (before.verdict !== after.verdict) return `${before.verdict} → ${after.verdict}`;
   const [was, is] = [before.pods?.atMost, after.pods?.atMost];
-  return [
+  const differences = [
     ...(before.runs === after.runs ? [] : [`runs ${before.runs} → ${after.runs}`]),
     ...(before.runs === 'some' && after.runs === 'some' && was !== is ? [`pods at once ${was} → ${is}`] : []),
     ...flavorChanges(before, after),
     ...(before.borrows === after.borrows ? [] : [after.borrows ? 'now has to borrow' : 'no longer has to borrow']),
-  ].join(', ');
+  ];
+  return differences.join(', ') || 'its pods change';
 }
 
 export function describeCause(cause: ChangeCause): string {
@@ -59,7 +62,9 @@ export function describeCause(cause: ChangeCause): string {
 /** With its first cause. */
 export function describeChange(change: Change): string {
   const [cause] = change.causes;
-  return [describeDifference(change), cause && describeCause(cause)].filter(Boolean).join(', since ');
+  return cause === undefined
+    ? describeDifference(change)
+    : `${describeDifference(change)}, since ${describeCause(cause)}`;
 }
 
 export function isUnchanged({ changes, findings, resolved }: DiffReport): boolean {
@@ -72,8 +77,8 @@ export function describeResolved({ resolved }: DiffReport): string {
 
 export function diffSummary(diff: DiffReport): string {
   const { base, findings, resolved, after } = diff;
-  const serious = (all: DiffReport['findings']): number => countOf(all, 'error') + countOf(all, 'warning');
-  const old = serious(after.findings) - serious(findings);
+  const added = new Set(findings);
+  const old = after.findings.filter((finding) => finding.severity !== 'info' && !added.has(finding)).length;
   const rest =
     old > 0 ? [`${counted(old, 'earlier finding')} ${old === 1 ? 'remains' : 'remain'}: \`check\` lists all.`] : [];
   if (isUnchanged(diff)) return [`No workload or finding has changed since ${base}.`, ...rest].join(' ');

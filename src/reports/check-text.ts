@@ -86,7 +86,7 @@ function shortBlocks(groups: readonly Group[], paint: Paint): string[] {
   return blocks;
 }
 
-export function findingBlocks(findings: readonly FindingEntry[], paint: Paint): string[] {
+function findingBlocks(findings: readonly FindingEntry[], paint: Paint): string[] {
   return SEVERITIES.toReversed().flatMap((severity) => {
     const groups = groupRepeats(findings.filter((finding) => finding.severity === severity));
     const minor = groupBy(

@@ -1,4 +1,5 @@
 import { structuredPatch } from 'diff';
+import { outputPrefix } from '../io/encoding';
 import type { ChangedInput } from '../io/input';
 import { NO_COLOUR, type Paint, safe } from './terminal';
 
@@ -12,7 +13,8 @@ function paintLine(line: string, paint: Paint): string {
 
 export function unifiedDiff({ input, text }: ChangedInput, paint: Paint): string {
   const name = safe(input.name);
-  const { hunks } = structuredPatch(name, name, input.text, text, undefined, undefined, { context: 3 });
+  const mark = paint === NO_COLOUR ? outputPrefix(input.encoding) : '';
+  const { hunks } = structuredPatch(name, name, mark + input.text, mark + text, undefined, undefined, { context: 3 });
   const lines = hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines: changed }) => [
     paint('cyan', `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`),
     ...changed.map((line) => paintLine(line, paint)),

@@ -50,7 +50,7 @@ export function diffCommands(diff: DiffReport): string {
     const lines = group.slice(0, WORKLOADS_OF_A_CAUSE).map(({ change }) => {
       const place = projectPlace(change);
       const subject = describeResource(change) + (place === undefined ? '' : ` (${place})`);
-      return [subject, describeDifference(change)].filter(Boolean).join(': ');
+      return `${subject}: ${describeDifference(change)}`;
     });
     if (group.length > lines.length) lines.push(`and ${group.length - lines.length} more`);
     const breaks = kindOf(first.change) === 'broken';

@@ -11,7 +11,7 @@ import { notingUnusedIgnores } from './unused-ignores';
 
 export type { CheckRequest };
 
-export interface Checked {
+export interface Checked extends Pick<Units, 'declared' | 'dependsOn'> {
   readonly report: Report;
   readonly runs: readonly { readonly unit: Unit; readonly result: RunResult }[];
 }
@@ -28,16 +28,16 @@ export async function loadUnits(request: CheckRequest): Promise<Units> {
   if (clusters.length + apps.length > 0) {
     throw new InputError('--cluster and --app need a project: name the folder that holds krm-propagate.yaml');
   }
-  return { units: await pathUnits(request), unchecked: mergeReports([]) };
+  return pathUnits(request);
 }
 
 /** One report on a project, or on plain paths. Throws an InputError where the command exits with 2. */
 export async function check(request: CheckRequest, extras: Pick<ReportScope, 'fixOf'> = {}): Promise<Checked> {
-  const { units, unchecked } = await loadUnits(request);
+  const { units, unchecked, declared, dependsOn } = await loadUnits(request);
   const plainRuns = units.map((unit) => ({ unit, result: runUnit(unit) }));
   const withNotes = notingUnusedIgnores(plainRuns);
   const runs = plainRuns.map((run) => ({ ...run, result: withNotes(run) }));
   const reports = [...runs.map(({ unit, result }) => makeReport(result, { ...unit.scope, ...extras })), unchecked];
   const findings = withSharedCausesOnce(reports.map((report) => report.findings));
-  return { report: { ...mergeReports(reports), findings }, runs };
+  return { report: { ...mergeReports(reports), findings }, runs, declared, dependsOn };
 }

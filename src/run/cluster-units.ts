@@ -8,7 +8,7 @@ import type { LoadedApp, LoadedCluster } from '../project/cluster';
 import type { Origin, Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';
 import { disagree, sharedObjectFindings } from './shared-objects';
-import type { Unit } from './unit';
+import { type Unit, WHILE_INCOMPLETE } from './unit';
 
 function resourcesOf(apps: readonly LoadedApp[]): Resource[] {
   return apps.flatMap(({ inputs }) => inputs.flatMap(({ resources }) => resources));
@@ -65,9 +65,8 @@ export class ClusterUnits {
     return resource && this.appOfOrigin.get(resource.origin);
   }
 
-  /** An app that is missing may hold any queue, and any node. */
   private selection(options: Options): Selection {
-    const doubts = this.cluster.missing.length === 0 ? {} : { complete: false, fixedNodes: false };
+    const doubts = this.cluster.missing.length === 0 ? {} : WHILE_INCOMPLETE;
     return select({ picks: undefined, options }, ...this.configs, { picks: undefined, options: doubts });
   }
 

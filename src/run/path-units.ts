@@ -2,6 +2,7 @@ import type { Alternative } from '../apps/alternatives';
 import { readPaths } from '../apps/paths';
 import { select } from '../config/config';
 import type { Finding } from '../engine/finding';
+import { mergeReports } from '../engine/make-report';
 import type { Options } from '../engine/options';
 import type { Input } from '../io/input';
 import { STDIN, STDIN_NAME } from '../io/stdin';
@@ -14,7 +15,7 @@ import { withVerdicts } from '../project/own-options';
 import type { Resource } from '../resource/resource';
 import type { CheckRequest } from './request';
 import { loadManifests } from './run';
-import type { Unit } from './unit';
+import { type Unit, type Units, WHILE_INCOMPLETE } from './unit';
 
 interface Part {
   readonly cluster?: string;
@@ -31,7 +32,7 @@ function unitOf(part: Part, { configs, rendered = false }: CheckRequest, context
   const { cluster, own, set, ownOptions, isIncomplete = false } = part;
   const selection = select({ picks: undefined, options: withVerdicts(ownOptions ?? {}) }, ...configs, {
     picks: undefined,
-    options: isIncomplete ? { complete: false, fixedNodes: false } : {},
+    options: isIncomplete ? WHILE_INCOMPLETE : {},
   });
   const sources = new Set(own.map(({ input }) => input.name));
   const isSubject = ({ origin }: Resource): boolean => !origin.external && sources.has(origin.file ?? '');
@@ -82,10 +83,10 @@ function partsOf(
 }
 
 /** Paths without a project file: one unit, unless there are overlays that cannot be deployed together. */
-export async function pathUnits(request: CheckRequest): Promise<Unit[]> {
+export async function pathUnits(request: CheckRequest): Promise<Units> {
   const { paths, others = [], cwd, configs } = request;
   const read = await readPaths({ paths, context: request.context, others, cwd });
-  const { alternatives, findings } = read;
+  const { alternatives, findings, dependsOn } = read;
   const ownOptions = alternatives.length === 0 ? read.ownOptions : undefined;
   const given = select(...configs).options.namespace;
   const namespaces = new Map(
@@ -99,5 +100,6 @@ export async function pathUnits(request: CheckRequest): Promise<Unit[]> {
   );
   const { parts, common } = partsOf(alternatives, inputs, context);
   const rest = common.length + findings.length === 0 ? [] : [{ own: common, set, ownOptions, findings }];
-  return [...rest, ...parts].map((part) => unitOf(part, request, context));
+  const units = [...rest, ...parts].map((part) => unitOf(part, request, context));
+  return { units, unchecked: mergeReports([]), dependsOn };
 }

@@ -43,12 +43,9 @@ function missingReport(
 }
 
 export async function projectUnits(project: Project, request: CheckRequest, cwd: string): Promise<Units> {
-  const { configs, rendered = false, git = readGit(dirname(project.file)) } = request;
-  const isWantedCluster = narrowing(
-    request.clusters ?? [],
-    project.clusters.map(({ name }) => name),
-    'cluster',
-  );
+  const { configs, rendered = false, git = await readGit(dirname(project.file)) } = request;
+  const declared = project.clusters.map(({ name }) => name);
+  const isWantedCluster = narrowing(request.clusters ?? [], declared, 'cluster');
   const workspace = workspaceOf(project, {
     cwd,
     git,
@@ -70,6 +67,7 @@ export async function projectUnits(project: Project, request: CheckRequest, cwd:
   const isWanted = narrowing(wantedApps, names.flat(), 'app');
   const shown = clusters.filter((_, index) => wantedApps.length === 0 || names[index]?.some(isWanted));
   return {
+    declared,
     units: shown.flatMap((cluster) =>
       new ClusterUnits(cluster, configs).of(cluster.apps.filter(({ name }) => isWanted(name))),
     ),

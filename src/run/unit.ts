@@ -1,10 +1,14 @@
 import type { Selection } from '../config/config';
 import type { Finding } from '../engine/finding';
 import type { ReportScope } from '../engine/make-report';
+import type { Options } from '../engine/options';
 import type { Report } from '../engine/report-data';
 import type { ResourceSet } from '../manifests/resource-set';
 import type { Resource } from '../resource/resource';
 import { runAndReport, type RunResult } from './run';
+
+/** An app that is missing may hold any queue, and any node. */
+export const WHILE_INCOMPLETE: Options = { complete: false, fixedNodes: false };
 
 /** One run of the functions: on the apps of one cluster whose options agree, or on plain paths. */
 export interface Unit {
@@ -25,6 +29,10 @@ export interface Units {
   readonly units: readonly Unit[];
   /** The apps that could not be built, or cannot be known offline. */
   readonly unchecked: Report;
+  /** All the clusters of a project, whichever were asked for. */
+  readonly declared?: readonly string[] | undefined;
+  /** Absolute: what the kustomizations among plain paths were built from. */
+  readonly dependsOn?: readonly string[] | undefined;
 }
 
 export function runUnit(unit: Unit, { rendered = unit.rendered }: { readonly rendered?: boolean } = {}): RunResult {

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch } from 'diff';
@@ -48,4 +49,25 @@ test('a terminal gets the help, and colour', (context) => {
       .stdout;
   expect(onTerminal('')).toContain('Usage:');
   expect(onTerminal(`check --complete ${TWO_TEAMS}`)).toContain('\u001B[31merror');
+});
+
+test('with no path, the project here is meant unless manifests can be piped in', () => {
+  const spec = { clusters: [{ name: 'prod', apps: [{ path: 'app' }] }] };
+  const project = folder({
+    'krm-propagate.yaml': toYaml({
+      apiVersion: 'krm-propagate.dev/v1alpha1',
+      kind: 'Project',
+      metadata: { name: 'p' },
+      spec,
+    }),
+    'app/queues.yaml': toStream(platform()),
+  });
+  const withoutPipe = spawnSync(process.execPath, [PROGRAM, 'queues'], {
+    cwd: project,
+    stdio: ['ignore', 'pipe', 'pipe'],
+    encoding: 'utf8',
+  });
+  expect(withoutPipe.stdout).toContain('app/queues.yaml');
+  expect(cli(['queues', '--cluster=prod'], { cwd: project, input: '' }).stdout).toContain('app/queues.yaml');
+  expect(cli(['queues'], { cwd: project, input: toStream(platform()) }).stdout).not.toContain('app/queues.yaml');
 });

@@ -195,8 +195,18 @@ describe('diff', () => {
     expect(rowsOf(diffText(diffOf(running('all'), running('some'), { train: [] }), PLAIN))).toEqual([
       'broken   Job ml/train: runs all → some',
     ]);
-    expect(rowsOf(diffText(diffOf(before, before, { train: [{ message: 'its pods change' }] }), PLAIN))).toEqual([
-      'changed  Job ml/train: its pods change',
+    const undecided = {
+      ...before,
+      workloads: before.workloads.map((each) => ({
+        ...each,
+        podSets: each.podSets.map((podSet) => ({ ...podSet, flavors: {} })),
+      })),
+    };
+    expect(rowsOf(diffText(diffOf(before, undecided, { train: [] }), PLAIN))).toEqual([
+      'changed  Job ml/train: flavor a → none',
+    ]);
+    expect(rowsOf(diffText(diffOf(before, before, { train: [{ message: 'a flavor was added' }] }), PLAIN))).toEqual([
+      'changed  Job ml/train: its pods change, since a flavor was added',
     ]);
   });
 

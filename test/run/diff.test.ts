@@ -6,21 +6,37 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { diffSummary } from '../../src/reports/changes';
 import { diff } from '../../src/run/diff/diff';
 import { clusterQueue, flavor, job, localQueue, platform, queued } from '../support/build';
 import { commitAll, edit, git, lineOf, repository } from '../support/git';
-import { cli, folder } from '../support/programs';
+import { cli, folder, need } from '../support/programs';
 import { toStream, toYaml } from '../support/run';
 
 const named = (name, cpu, spec = {}, labels = queued) => job({ requests: { cpu } }, { name, labels }, spec);
 const write = (root, name, items) => writeFileSync(join(root, name), toStream(items));
 const plain = (jobs, queues = platform()) =>
   repository({ 'queues.yaml': toStream(queues), 'jobs.yaml': toStream(jobs) });
+
+const projectOf = (clusters) => ({
+  'krm-propagate.yaml': toYaml({
+    apiVersion: 'krm-propagate.dev/v1alpha1',
+    kind: 'Project',
+    metadata: { name: 'p' },
+    spec: {
+      clusters: Object.entries(clusters).map(([name, paths]) => ({
+        name,
+        apps: paths.map((path) => ({ path, rendered: true })),
+      })),
+    },
+  }),
+});
 
 async function changed(cwd, request = {}, options = { complete: true }) {
   const configs = [{ picks: undefined, options }];
@@ -171,6 +187,36 @@ describe('findings are matched by identity', () => {
     });
   });
 
+  test('nor does a file that Git ignores', async () => {
+    const root = repository({
+      '.gitignore': 'made/\n',
+      'queues.yaml': toStream(platform()),
+      'made/jobs.yaml': toStream(OLD),
+    });
+    expect(await changed(root)).toMatchObject({ changes: [], findings: [] });
+  });
+
+  test('nor an ignored file that a kustomization needs', async (context) => {
+    need(context, 'kustomize');
+    const root = repository({
+      '.gitignore': '*.env\n',
+      'kustomization.yaml': 'resources: [all.yaml]\nsecretGenerator: [{name: s, envs: [local.env]}]\n',
+      'local.env': 'A=b\n',
+      'all.yaml': toStream([...platform(), ...OLD]),
+    });
+    expect(await changed(root)).toMatchObject({ baseError: undefined, changes: [], findings: [] });
+  });
+
+  test('a renamed cluster keeps its findings, and a further one does not share them', async () => {
+    const root = repository({ 'app/all.yaml': toStream([...platform(), OLD[0]]), ...projectOf({ prod: ['app'] }) });
+    edit(root, 'krm-propagate.yaml', 'name: prod', 'name: live');
+    expect(await changed(root)).toMatchObject({ changes: [], findings: [], resolved: [] });
+    writeFileSync(join(root, 'krm-propagate.yaml'), projectOf({ dev: ['app'], prod: ['app'] })['krm-propagate.yaml']);
+    for (const request of [{}, { clusters: ['dev'] }]) {
+      expect((await changed(root, request)).findings).toMatchObject([{ cluster: 'dev', code: 'exceeds-quota' }]);
+    }
+  });
+
   test('a base that cannot be read is named, and a path that it lacks is new', async () => {
     const root = repository({ 'old/jobs.yaml': 'a: [' });
     write(root, 'old/jobs.yaml', OLD);
@@ -178,6 +224,76 @@ describe('findings are matched by identity', () => {
     renameSync(join(root, 'old'), join(root, 'new'));
     expect(await changed(root, { paths: ['new'] })).toMatchObject({ baseError: undefined, changes: { length: 3 } });
   });
+});
+
+describe('overlays without a project file', () => {
+  const OVERLAY = 'resources: [../base]\n';
+  const overlays = (...names) =>
+    repository({
+      'base/kustomization.yaml': 'resources: [all.yaml]\n',
+      'base/all.yaml': toStream([...platform(), named('huge', 100), named('small', 1)]),
+      ...Object.fromEntries(names.map((name) => [`${name}/kustomization.yaml`, OVERLAY])),
+    });
+
+  test('a second one, and its removal, leave the findings of the first old', async (context) => {
+    need(context, 'kustomize');
+    const root = overlays('prod');
+    mkdirSync(join(root, 'dev'));
+    writeFileSync(join(root, 'dev/kustomization.yaml'), OVERLAY);
+    const inDev = [{ cluster: 'dev' }, { cluster: 'dev' }];
+    expect(await changed(root)).toMatchObject({ changes: inDev, findings: [{ cluster: 'dev' }], resolved: [] });
+    commitAll(root);
+    rmSync(join(root, 'dev'), { recursive: true });
+    expect(await changed(root)).toMatchObject({ changes: inDev, findings: [], resolved: [{ cluster: 'dev' }] });
+  });
+
+  test('are warned of pods that change', async (context) => {
+    need(context, 'kustomize');
+    const root = overlays('dev', 'prod');
+    edit(root, 'base/all.yaml', 'pool: cheap', 'pool: other');
+    const report = await changed(root);
+    expect(report.added).toEqual(['pods-changed small', 'pods-changed small']);
+    expect(diffSummary(report)).toContain('2 earlier findings remain');
+  });
+});
+
+test('an app that does not build is the cause, and nothing counts as removed, resolved or rewritten', async () => {
+  const root = repository({
+    'queues/all.yaml': toStream([...platform(), named('beside', 1)]),
+    'jobs/all.yaml': toStream([named('small', 1), named('huge', 100)]),
+    ...projectOf({ prod: ['queues', 'jobs'] }),
+  });
+  const sound = readFileSync(join(root, 'queues/all.yaml'));
+  writeFileSync(join(root, 'queues/all.yaml'), 'a: [');
+  const broken = await changed(root);
+  expect(broken).toMatchObject({
+    verdicts: ['small: admissible > unknown', 'huge: inadmissible > unknown'],
+    resolved: [],
+  });
+  expect(broken.causes).toEqual([['the app "queues" cannot be checked'], ['the app "queues" cannot be checked']]);
+  expect(broken.findings.map(({ code }) => code).sort()).toEqual(['admission-unknown', 'app-not-built']);
+
+  commitAll(root);
+  writeFileSync(join(root, 'queues/all.yaml'), sound);
+  const mended = await changed(root);
+  expect(mended.added).toEqual(['exceeds-quota huge']);
+  expect(mended.causes).toContainEqual(['the app "queues" could not be checked before']);
+});
+
+test('a repository that is named through a link is compared, and a path outside it is refused', async () => {
+  const root = plain([named('large', 6)]);
+  edit(root, 'queues.yaml', 'nominalQuota: 8', 'nominalQuota: 4');
+  const outside = folder({ 'more.yaml': toStream([named('huge', 100)]) });
+  symlinkSync(root, join(outside, 'link'));
+  for (const [cwd, path] of [
+    [outside, 'link'],
+    [root, join(outside, 'link')],
+  ]) {
+    expect((await changed(cwd, { paths: [path] })).added).toEqual(['exceeds-quota large']);
+  }
+  await expect(changed(root, { paths: ['.', join(outside, 'more.yaml')] })).rejects.toThrow(
+    'outside the Git repository',
+  );
 });
 
 test('changing kueueVersion previews an upgrade', async () => {

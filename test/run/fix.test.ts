@@ -1,9 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { applyPatch } from 'diff';
 import { describe, expect, test } from 'vitest';
 import { checkWithFixes } from '../../src/run/fix/fix';
-import { platform } from '../support/build';
-import { cli, folder, need } from '../support/programs';
+import { job as built, platform, queued } from '../support/build';
+import { cli, folder, need, PROGRAM } from '../support/programs';
 import { toStream } from '../support/run';
 
 const LABEL = 'kueue.x-k8s.io/queue-name: team';
@@ -82,10 +84,29 @@ test('--fix also makes the repairs that the first ones bring to light, and a sec
   expect(fix(root)).toMatchObject({ status: 0, stderr: '' });
 });
 
+test.for([
+  { saved: 'as indented JSON', as: (data) => Buffer.from(`${JSON.stringify(data, null, '\t')}\n`) },
+  { saved: 'as JSON on one line', as: (data) => Buffer.from(JSON.stringify(data)) },
+  { saved: 'in UTF-16', as: (data) => Buffer.from(`\uFEFF${toStream([data])}`.replaceAll('\n', '\r\n'), 'utf16le') },
+])('a file that is saved $saved stays so', ({ as }) => {
+  const root = folder(QUEUES);
+  writeFileSync(join(root, 'my app.json'), as(built({}, { labels: queued }, { suspend: true })));
+  expect(fix(root).stderr).toBe('fixed my app.json\n');
+  expect(readFileSync(join(root, 'my app.json'))).toEqual(as(built({}, { labels: queued })));
+});
+
 test('--diff prints the repairs, and writes nothing', () => {
   const root = folder({ ...QUEUES, 'app.yaml': REPAIRS[0].before });
   expect(fix(root, '--diff').stdout).toMatch(/^--- app\.yaml\n[^]*\n- {2}suspend: true\n/);
   expect(read(root)).toBe(REPAIRS[0].before);
+});
+
+test('the patch applies to a file with a byte order mark and CRLF', () => {
+  const saved = (text) => `\uFEFF${text}`.replaceAll('\n', '\r\n');
+  const head = 'apiVersion: kueue.x-k8s.io/v1beta2\nkind: ClusterQueue\nmetadata: {name: other}\n';
+  const [before, after] = ['cohort', 'cohortName'].map((key) => saved(`${head}spec: {${key}: all}\n`));
+  const root = folder({ ...QUEUES, 'app.yaml': before });
+  expect(applyPatch(before, fix(root, '--diff').stdout)).toBe(after);
 });
 
 test('a finding that is off or ignored is not repaired, nor is the context or a shared anchor', async () => {
@@ -130,21 +151,64 @@ describe('behind a builder', () => {
     expect(read(root, 'base/app.yaml')).toBe(job(LABELLED));
   });
 
-  test('unless an overlay runs the job outside the queue', (context) => {
+  test.for([[], ['--cluster=a']])('unless an overlay runs the job outside the queue %j', (flags, context) => {
     need(context, 'kustomize');
     const root = folder({
       ...project('a', 'b'),
       'b/kustomization.yaml': patched('{op: remove, path: /metadata/labels}'),
     });
-    expect(fix(root).stdout).toContain('suspend-set');
+    expect(fix(root, ...flags).stdout).toContain('suspend-set');
     expect(read(root, 'base/app.yaml')).toBe(SUSPENDED);
   });
 
-  test('repairs that break a build are taken back', (context) => {
+  test('or gives it another queue, in a place that cannot be repaired', (context) => {
+    need(context, 'kustomize');
+    const { before, after } = REPAIRS[3];
+    const root = folder({
+      ...project('a', 'b'),
+      'base/app.yaml': before,
+      'b/kustomization.yaml': 'resources: [../base]\ncommonAnnotations: {kueue.x-k8s.io/queue-name: other}\n',
+    });
+    expect(fix(root).status).toBe(1);
+    expect(read(root, 'base/app.yaml')).toBe(before);
+    writeFileSync(join(root, 'b/kustomization.yaml'), 'resources: [../base]\n');
+    expect(fix(root).status).toBe(0);
+    expect(read(root, 'base/app.yaml')).toBe(after);
+  });
+
+  test('a patch that holds nothing else is left with an empty map, since a null would delete the spec', (context) => {
+    need(context, 'kustomize');
+    const head = 'apiVersion: batch/v1\nkind: Job\nmetadata: {name: train, namespace: ml}\n';
+    const root = folder({
+      ...project('b'),
+      'base/app.yaml': job(LABELLED),
+      'b/kustomization.yaml': 'resources: [../base]\npatches: [{path: hold.yaml}]\n',
+      'b/hold.yaml': `${head}spec:\n  suspend: true\n`,
+    });
+    expect(fix(root, '--fail-on=warning').status).toBe(0);
+    expect(read(root, 'b/hold.yaml')).toBe(`${head}spec: {}\n`);
+  });
+
+  test.for([[], ['--cluster=a']])('repairs that break a build are taken back %j', (flags, context) => {
     need(context, 'kustomize');
     const root = folder({ ...project('a', 'b'), 'b/kustomization.yaml': patched('{op: remove, path: /spec/suspend}') });
-    expect(fix(root)).toMatchObject({ status: 2, stderr: expect.stringContaining('taken back') });
+    expect(fix(root, ...flags)).toMatchObject({ status: 2, stderr: expect.stringContaining('taken back') });
     expect(read(root, 'base/app.yaml')).toBe(SUSPENDED);
+  });
+
+  test('so are those that an interrupt leaves unchecked', () => {
+    const root = folder({
+      ...project('a'),
+      'bin/kustomize':
+        '#!/bin/sh\nif grep -q suspend base/app.yaml; then cat base/app.yaml; else kill -INT $PPID; exec sleep 5; fi\n',
+    });
+    chmodSync(join(root, 'bin/kustomize'), 0o755);
+    const env = { ...process.env, PATH: join(root, 'bin') + delimiter + process.env.PATH };
+    expect(spawnSync(process.execPath, [PROGRAM, 'check', '--fix', '.'], { cwd: root, env }).signal).toBe('SIGINT');
+    expect([read(root, 'base/app.yaml'), readdirSync(join(root, 'base')).sort()]).toEqual([
+      SUSPENDED,
+      ['app.yaml', 'kustomization.yaml'],
+    ]);
   });
 
   test("a chart's template is never edited, even one that is plain YAML", (context) => {

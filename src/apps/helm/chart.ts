@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import ignore from 'ignore';
+import { isFolder } from '../../io/paths';
 import { onPath } from '../../io/read-bytes';
 import { InputError } from '../../support/input-error';
 import { MAX_INPUT_BYTES } from '../../yaml/limits';
@@ -10,7 +11,7 @@ import type { ThrowawayCopy } from '../copy';
 import { itemsOf, objectsIn, unlessUnreadable } from '../documents';
 import { CHART_FILE } from '../folder-kinds';
 import type { SourceFile } from '../kustomize/layer';
-import { isFolder, type Repository } from '../repository';
+import type { Repository } from '../repository';
 
 /** A chart as Helm is to see it. */
 export interface Chart {
@@ -65,7 +66,7 @@ function readFiles(top: string, prefix: string, chart: Chart, copy: ThrowawayCop
   visit(top, '', []);
 }
 
-export function manifestOf({ files }: Chart, path: string): Node | undefined {
+function manifestOf({ files }: Chart, path: string): Node | undefined {
   const file = files.get(path);
   return file && unlessUnreadable(() => objectsIn(file.name, file.bytes))?.[0]?.node;
 }

@@ -1,12 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
+import { isFolder } from '../../io/paths';
 import { onPath } from '../../io/read-bytes';
 import { InputError } from '../../support/input-error';
 import { quote } from '../../support/wording';
 import type { HelmSettings } from '../app';
 import { remoteError } from '../failure';
-import { isFolder, type Repository } from '../repository';
+import type { Repository } from '../repository';
 import type { Substitute } from '../variables';
 
 /** The files behind Argo CD's `valueFiles` and `fileParameters`, as its `getResolvedValueFiles` finds them. */

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
+import { isFolder } from '../../io/paths';
 import { remembered } from '../../support/collections';
 import { get, textOf } from '../../yaml/node';
 import { unlessUnreadable } from '../documents';
-import { isFolder, Repository } from '../repository';
+import { Repository } from '../repository';
 import { valuesAt } from './fields';
 import { REACHING_FIELDS, readKustomization } from './kustomization';
 

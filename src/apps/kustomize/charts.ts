@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { join, resolve } from 'node:path';
+import { isFolder } from '../../io/paths';
 import { fromData } from '../../yaml/data';
 import { type Node, scalar } from '../../yaml/node';
 import { BuildError, placed, remoteError } from '../failure';
 import { copyChart } from '../helm/chart';
-import { isFolder } from '../repository';
 import { editTexts, type Entries } from './entries';
 import { editAt, textAt, valuesAt, withField } from './fields';
 

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, join, relative, resolve, sep } from 'node:path';
 import type { FilePlace } from '../../engine/finding';
+import { isFolder } from '../../io/paths';
 import type { Fragment } from '../../yaml/fragment';
 import { type Node, scalar, textOf } from '../../yaml/node';
 import type { ThrowawayCopy } from '../copy';
 import { placeIn } from '../documents';
 import { placed, remoteError } from '../failure';
-import { isFolder, type Repository } from '../repository';
+import type { Repository } from '../repository';
 import { editAt } from './fields';
 import { looksRemote } from './kustomization';
 import type { Layer } from './layer';

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
+import { isFolder } from '../../io/paths';
 import { get, type Node, scalar, sequence, textOf } from '../../yaml/node';
 import type { BuildSettings } from '../app';
 import { ThrowawayCopy } from '../copy';
 import { inlineObjects, itemsOf, objectsIn, placeIn, type Written } from '../documents';
 import { BuildError, placed } from '../failure';
 import { type OwnFunction, ownTransformer } from '../own-functions';
-import { isFolder, type Repository } from '../repository';
+import type { Repository } from '../repository';
 import { CHART_GENERATOR, withCharts, withGeneratorChart } from './charts';
 import { Entries } from './entries';
 import { editAt, hasMergeKey, unambiguousText, valuesAt, withField, withKeysAsSpelt } from './fields';

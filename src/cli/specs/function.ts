@@ -11,5 +11,5 @@ export const ALL_FUNCTIONS = {
 export const ONE_FUNCTION = {
   ...ALL_FUNCTIONS,
   usage: 'NAME < RESOURCE_LIST',
-  about: 'The same, with one function.',
+  about: 'Run one of the KRM functions, under kustomize or kpt.',
 } as const satisfies CommandSpec;

@@ -1,8 +1,9 @@
 import { EACH } from '../../nodes/read-paths';
+import { isMap } from '../../project/data';
 import { TYPES } from '../../resource/known-types';
 import type { Data } from '../../yaml/node';
 import type { ClusterObject, Kubectl } from './kubectl';
-import { IDENTITY, isMap, pick, valuesAt } from './pick';
+import { IDENTITY, pick, valuesAt } from './pick';
 
 /** Kueue's own Deployment and ConfigMap, which show its version, feature gates and Configuration. */
 

@@ -1,13 +1,10 @@
 import { EACH } from '../../nodes/read-paths';
+import { isMap } from '../../project/data';
 import type { Data } from '../../yaml/node';
 
 export type Paths = readonly (readonly string[])[];
 
 export const IDENTITY: Paths = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
-
-export function isMap(data: Data | undefined): data is Readonly<Record<string, Data | undefined>> {
-  return typeof data === 'object' && data !== null && !Array.isArray(data);
-}
 
 /** The values at a path, in which `EACH` stands for the items of a list. */
 export function valuesAt(data: Data | undefined, [step, ...rest]: readonly string[]): Data[] {

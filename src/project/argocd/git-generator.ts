@@ -1,9 +1,10 @@
 import { join, posix } from 'node:path';
 import { confinedTo } from '../../io/boundary';
+import { isFile, isFolder } from '../../io/paths';
 import { InputError } from '../../support/input-error';
 import { toData } from '../../yaml/data';
 import { type DataMap, isList, isMap } from '../data';
-import { expandGlob, isFile, isFolder, isGlob, readDocumentsOf } from '../files';
+import { expandGlob, isGlob, readDocumentsOf } from '../files';
 import { type Repository, requireHere } from './repository';
 import type { GitGenerator, PathPattern } from './schema';
 import { flattened, renderText, type TemplateStyle } from './template';

@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
+import { isFolder } from '../../io/paths';
 import { groupBy } from '../../support/collections';
-import { isFolder } from '../files';
 import type { Workspace } from '../workspace';
 import { UnknowableOffline } from './unknowable';
 

@@ -1,12 +1,12 @@
 import { join, posix } from 'node:path';
 import type { AppSource, UnbuiltApp } from '../../apps/app';
+import { isFolder, pathFrom } from '../../io/paths';
 import { QUEUE_NAME } from '../../k8s/kueue-keys';
 import { BUILT_IN_KINDS } from '../../kinds/table';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import type { Resource } from '../../resource/resource';
 import { get } from '../../yaml/node';
 import { isDefinition } from '../argocd/definitions';
-import { isFolder, pathFrom } from '../files';
 import { identityOf } from '../identity';
 import { loadBuild, type Workspace } from '../workspace';
 

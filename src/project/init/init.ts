@@ -87,7 +87,7 @@ export async function draftProject(folder: string, onProgress?: ProgressListener
   const kustomize: KustomizeFlags = {};
   const workspace = workspaceOf(
     { file: join(folder, PROJECT_FILE), kustomize: {} },
-    { cwd: folder, git: readGit(folder), build: sharedBuilder(withTrials(kustomize), onProgress) },
+    { cwd: folder, git: await readGit(folder), build: sharedBuilder(withTrials(kustomize), onProgress) },
   );
   const candidates = await findCandidates(workspace);
   const argo = await surveyApplications(candidates, workspace);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { isFile } from '../../io/paths';
 import { TYPES } from '../../resource/known-types';
-import { isFile } from '../files';
 import type { Workspace } from '../workspace';
 import { type Candidate, type Entry, environmentOf, isQueued, tryEntry } from './candidate';
 import type { Folder } from '../survey';

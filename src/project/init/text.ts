@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import { isFolder } from '../../io/paths';
 import { CONFIG_API_VERSION } from '../../../functions';
 import { groupBy } from '../../support/collections';
 import { fromData } from '../../yaml/data';
 import type { Data } from '../../yaml/node';
 import { blockEntry, DEFAULT_LAYOUT } from '../../yaml/write/emit';
-import { expandGlob, isFolder, isGlob } from '../files';
+import { expandGlob, isGlob } from '../files';
 import type { KustomizeFlags } from '../project';
 import type { ArgoCluster } from './applications';
 import type { Candidate, Entry } from './candidate';

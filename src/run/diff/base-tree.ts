@@ -2,7 +2,8 @@ import { cpSync, existsSync, lstatSync, readFileSync, readlinkSync, realpathSync
 import { dirname, join, posix } from 'node:path';
 import { isInside } from '../../io/boundary';
 import { ignoredPaths, type Revision, writeRevision } from '../../io/git-revision';
-import { entriesOfFolder, pathFrom } from '../../project/files';
+import { pathFrom } from '../../io/paths';
+import { entriesOfFolder } from '../../project/files';
 import { remembered } from '../../support/collections';
 
 /** A file's bytes or a link's target; undefined for a folder, and for what is not there. */

@@ -1,7 +1,7 @@
 import type { App, Build, BuildSettings, BuiltApp } from '../../apps/app';
 import { buildApp } from '../../apps/build';
 import { join } from 'node:path';
-import { pathFrom } from '../../project/files';
+import { pathFrom } from '../../io/paths';
 import type { Resource } from '../../resource/resource';
 import type { BaseTree } from './base-tree';
 

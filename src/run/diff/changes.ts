@@ -3,7 +3,7 @@ import { CHANGE_FINDINGS } from '../../engine/findings/changes';
 import { makeReport } from '../../engine/make-report';
 import type { OptionName } from '../../engine/options';
 import { reportFindings } from '../../engine/report';
-import type { Change, ChangeCause, FindingEntry, WorkloadEntry } from '../../engine/report-data';
+import type { Change, ChangeCause, FindingEntry, Report, WorkloadEntry } from '../../engine/report-data';
 import { Field } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
 import { formatPath } from '../../resource/path';
@@ -13,10 +13,11 @@ import { sameData } from '../../yaml/node';
 import type { Checked } from '../check';
 import type { Unit } from '../unit';
 import { type ChangedWorkload, cohortRoots, findCauses } from './causes';
+import { missingOnlyIn, type Regrouping } from './clusters';
 import { differences } from './differences';
 import { type Judged, judgedWorkloads, outcomeOf } from './judged';
 import { pairWorkloads } from './matching';
-import { optionSuspects, platformSuspects, type Suspect } from './suspects';
+import { type Gap, optionSuspects, platformSuspects, type Suspect, withGap } from './suspects';
 
 export interface Places {
   readonly ofSuspect: (suspect: Suspect) => FilePlace | undefined;
@@ -63,14 +64,29 @@ function isOwn({ resource }: Suspect, { before, after }: ChangedWorkload): boole
   return resource.name === (after.entry.clusterQueue ?? before.entry.clusterQueue);
 }
 
+function gapIn(cluster: string | undefined, before: Report, after: Report): Gap {
+  const filesOf = ({ clusters }: Report): Set<string> => new Set(clusters.find(({ name }) => name === cluster)?.files);
+  const sides = [filesOf(before), filesOf(after)];
+  const opened = missingOnlyIn(after, before, cluster);
+  const { file, line } =
+    after.findings.find((each) => each.cluster === cluster && each.app !== undefined && each.app === opened[0]) ?? {};
+  return {
+    opened,
+    closed: missingOnlyIn(before, after, cluster),
+    place: file === undefined ? undefined : { file, line },
+    isReadOnBothSides: ({ origin }) => sides.every((files) => files.has(origin.file ?? '')),
+  };
+}
+
 /** The workloads that are new, gone or come out otherwise, and a finding for each whose pods change unasked. */
 export function compareWorkloads(
   base: Checked,
   now: Checked,
+  regrouping: Regrouping,
   places: Places,
 ): { readonly changes: Change[]; readonly findings: FindingEntry[] } {
   const judged = new Map([...judgedWorkloads(base), ...judgedWorkloads(now)]);
-  const { twins, onlyBefore, onlyAfter } = pairWorkloads(base.report.workloads, now.report.workloads);
+  const { twins, onlyBefore, onlyAfter } = pairWorkloads(base.report, now.report, regrouping);
   const withChangedPods = new Set<Judged>();
   const changed = [...twins].flatMap(([entry, twin]): ChangedWorkload[] => {
     const [before, after] = [judged.get(twin), judged.get(entry)];
@@ -86,6 +102,7 @@ export function compareWorkloads(
   const changes = new Map(onlyAfter.map((entry) => [entry, changeOf(entry, null, entry)]));
   const findings: FindingEntry[] = [];
   for (const [unit, ofUnit] of groupBy(changed, ({ after }) => after.unit)) {
+    const gap = gapIn(unit.cluster, base.report, now.report);
     for (const [earlier, group] of groupBy(ofUnit, ({ before }) => before.unit)) {
       const platform = [
         ...platformSuspects(platformOf(earlier), platformOf(unit)),
@@ -93,17 +110,21 @@ export function compareWorkloads(
           places.ofOption(unit.cluster, option),
         ),
       ];
-      for (const [workload, suspects] of findCauses(group, unit, platform, roots)) {
+      for (const [workload, suspects] of findCauses(group, unit, withGap(platform, gap), roots)) {
+        const isUntold = suspects.some(({ isGap }) => isGap === true);
+        if (isUntold && workload.podsOnly) continue;
         const causes = suspects.map((suspect): ChangeCause => {
           const { file, line } = places.ofSuspect(suspect) ?? {};
           return { file, line, message: suspect.message(isOwn(suspect, workload)) };
         });
         const { before, after } = workload;
         changes.set(after.entry, changeOf(after.entry, before.entry, after.entry, causes));
-        if (withChangedPods.has(after)) findings.push(...podsFindings(workload, causes));
+        if (withChangedPods.has(after) && !isUntold) findings.push(...podsFindings(workload, causes));
       }
     }
   }
   const present = now.report.workloads.flatMap((entry) => changes.get(entry) ?? []);
-  return { changes: [...present, ...onlyBefore.map((entry) => changeOf(entry, entry, null))], findings };
+  const isGone = ({ cluster, app }: WorkloadEntry): boolean =>
+    !now.report.skipped.some((each) => each.cluster === cluster && each.name === app);
+  return { changes: [...present, ...onlyBefore.filter(isGone).map((entry) => changeOf(entry, entry, null))], findings };
 }

@@ -1,13 +1,12 @@
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { ifInterrupted } from '../../apps/interrupt';
 import { mergeReports } from '../../engine/make-report';
 import type { DiffReport } from '../../engine/report-data';
 import { isInside } from '../../io/boundary';
 import { findRevision } from '../../io/git-revision';
+import { isFolder, pathFrom } from '../../io/paths';
 import { onPath } from '../../io/read-bytes';
-import { isFolder, pathFrom } from '../../project/files';
+import { withTemporaryFolder } from '../../io/temporary-folder';
 import { readGit } from '../../project/git';
 import { projectFileAt } from '../../project/locate';
 import { InputError } from '../../support/input-error';
@@ -15,6 +14,7 @@ import { check, type Checked, type CheckRequest } from '../check';
 import { BaseTree } from './base-tree';
 import { SharedBuilds } from './builds';
 import { compareWorkloads } from './changes';
+import { missingOnlyIn, Regrouping } from './clusters';
 import { compareFindings } from './matching';
 import { placeOfOption, TouchedLines } from './touched-lines';
 
@@ -26,20 +26,35 @@ export interface Diff {
 
 const NOTHING: Checked = { report: mergeReports([]), runs: [] };
 
+/** A path as Git knows it: a link that leads into the repository is followed, and one within it is not. */
+function located(path: string, cwd: string, top: string): string {
+  const spelt = resolve(cwd, path);
+  return isInside(top, spelt) || !existsSync(spelt) ? spelt : realpathSync.native(spelt);
+}
+
 /** The same request, for the base revision. A context or project file that it lacks is taken from the working tree. */
-function atBase(request: CheckRequest, cwd: string, tree: BaseTree, builds: SharedBuilds): CheckRequest {
-  const isOurs = (path: string): boolean => isInside(tree.top, resolve(cwd, path));
-  const fromTop = (path: string): string => pathFrom(tree.top, resolve(cwd, path));
+async function atBase(
+  request: CheckRequest,
+  cwd: string,
+  tree: BaseTree,
+  builds: SharedBuilds,
+  now: Checked,
+): Promise<CheckRequest> {
+  const isOurs = (path: string): boolean => isInside(tree.top, located(path, cwd, tree.top));
+  const fromTop = (path: string): string => pathFrom(tree.top, located(path, cwd, tree.top));
   const projects = request.paths.flatMap((path) => projectFileAt(path, cwd) ?? []);
   for (const path of [...projects, ...request.context].filter(isOurs)) tree.borrow(fromTop(path));
-  tree.borrowUntracked([...builds.dependencies(tree.top), ...request.context.filter(isOurs).map(fromTop)]);
+  const read = [...now.report.clusters.flatMap(({ files }) => files), ...(now.dependsOn ?? [])];
+  tree.borrowUntracked([...builds.dependencies(tree.top), ...[...new Set(read)].filter(isOurs).map(fromTop)]);
 
   // From outside the repository, relative paths would not reach the copy.
   const baseCwd = isOurs('.') ? tree.inCopy(cwd) : tree.copy;
   mkdirSync(baseCwd, { recursive: true });
   const there = (path: string): string => {
     if (!isOurs(path)) return resolve(cwd, path);
-    return isAbsolute(path) || !isOurs('.') ? pathFrom(baseCwd, tree.inCopy(resolve(cwd, path))) : path;
+    return !isAbsolute(path) && isOurs('.') && isInside(tree.top, resolve(cwd, path))
+      ? path
+      : pathFrom(baseCwd, join(tree.copy, fromTop(path)));
   };
   return {
     ...request,
@@ -50,7 +65,7 @@ function atBase(request: CheckRequest, cwd: string, tree: BaseTree, builds: Shar
     // A cluster or app that is asked for may be new.
     clusters: undefined,
     apps: undefined,
-    git: { top: tree.copy, remotes: readGit(tree.top)?.remotes ?? [] },
+    git: { top: tree.copy, remotes: (await readGit(tree.top))?.remotes ?? [] },
     build: (app, settings) => builds.buildAtBase(app, settings, tree),
   };
 }
@@ -70,30 +85,43 @@ async function compare(name: string, request: CheckRequest, cwd: string, writing
   // The copy may be removed only once nothing writes in it.
   await Promise.allSettled([checking, writing]);
   const [now, tree] = [await checking, await writing];
-  const { base, baseError } = await checkBase(atBase(request, cwd, tree, builds), tree);
+  const { base, baseError } = await checkBase(await atBase(request, cwd, tree, builds, now), tree);
+  const regrouping = new Regrouping(
+    base.report,
+    now.report,
+    base.declared && now.declared && [base.declared, now.declared],
+  );
 
   const touched = new TouchedLines(tree, builds, cwd);
   const [project] = request.paths.flatMap((path) => projectFileAt(path, cwd) ?? []);
-  const workloads = compareWorkloads(base, now, {
+  const workloads = compareWorkloads(base, now, regrouping, {
     ofSuspect: (suspect) => touched.placeOf(suspect),
     ofOption: (cluster, option) => (project === undefined ? undefined : placeOfOption(project, cwd, cluster, option)),
   });
-  const { findings, resolved } = compareFindings(base.report.findings, now.report.findings);
+  const { findings, resolved } = compareFindings(base.report, now.report, regrouping);
+  // Where an app is newly missing, a finding may only have dropped out of view.
+  const gaps = new Set(
+    now.report.clusters
+      .map((each) => each.name)
+      .filter((cluster) => missingOnlyIn(now.report, base.report, cluster).length > 0),
+  );
   const { clusters = [], apps = [] } = request;
+  // A folder's name may have been completed by the shell.
+  const names = apps.flatMap((app) => [app, app.replace(/\/$/, '')]);
   const isWanted = ({
     cluster = '',
     app = '',
   }: {
     readonly cluster?: string | undefined;
     readonly app?: string | undefined;
-  }): boolean => (clusters.length === 0 || clusters.includes(cluster)) && (apps.length === 0 || apps.includes(app));
+  }): boolean => (clusters.length === 0 || clusters.includes(cluster)) && (apps.length === 0 || names.includes(app));
   const changes = workloads.changes.filter((change) => change.after !== null || isWanted(change));
   return {
     report: {
       base: name,
       changes,
       findings: [...findings, ...workloads.findings],
-      resolved: resolved.filter(isWanted),
+      resolved: resolved.filter((each) => isWanted(each) && !gaps.has(each.cluster)),
       after: now.report,
     },
     baseError,
@@ -106,11 +134,11 @@ export async function diff(name: string, request: CheckRequest): Promise<Diff> {
   const [first = '.'] = request.paths;
   const real = onPath(first, 'read', () => realpathSync.native(resolve(cwd, first)));
   const revision = await findRevision(name, isFolder(real) ? real : dirname(real));
-  const copy = onPath(tmpdir(), 'written', () => realpathSync.native(mkdtempSync(join(tmpdir(), 'krm-propagate-'))));
-  const remove = (): void => rmSync(copy, { recursive: true, force: true });
-  try {
-    return await ifInterrupted(remove, () => compare(name, request, cwd, BaseTree.write(revision, copy)));
-  } finally {
-    remove();
+  const foreign = request.paths.find((path) => !isInside(revision.top, located(path, cwd, revision.top)));
+  if (foreign !== undefined) {
+    throw new InputError(
+      `${foreign}: this lies outside the Git repository ${revision.top}, so it has no base. Give it as --context`,
+    );
   }
+  return withTemporaryFolder((copy) => compare(name, request, cwd, BaseTree.write(revision, copy)));
 }

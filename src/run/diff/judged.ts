@@ -21,8 +21,8 @@ export function outcomeOf({ verdict, runs, borrows, podSets }: Omit<WorkloadEntr
 }
 
 /** A project says which apps are rendered. Plain paths do not, so theirs may be. */
-export function mayBeRendered({ rendered, cluster }: Unit): boolean {
-  return rendered || cluster === undefined;
+function mayBeRendered({ rendered, scope }: Unit): boolean {
+  return rendered || scope.apps === undefined;
 }
 
 export function judgedWorkloads({ report, runs }: Checked): Map<WorkloadEntry, Judged> {

@@ -4,8 +4,9 @@ import { placeOf } from '../../engine/places';
 import { Field } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
 import { describeResource, type Resource } from '../../resource/resource';
-import { counted } from '../../support/wording';
+import { counted, quote } from '../../support/wording';
 import { sameData } from '../../yaml/node';
+import { WHILE_INCOMPLETE } from '../unit';
 import { type Difference, differences, undone } from './differences';
 import { pairOff } from './matching';
 import { describeDifference, describeValues } from './wording';
@@ -15,6 +16,8 @@ export interface Suspect {
   /** The object, as it is now if it is still there. Undefined for an option. */
   readonly resource?: Resource;
   readonly option?: OptionName;
+  /** An app is missing on one side, so that what the change does to the workloads around it cannot be told. */
+  readonly isGap?: boolean;
   /** Taking it back means leaving `without` out, and supplying `withInstead` and `options`. */
   readonly without: readonly Resource[];
   readonly withInstead: readonly Resource[];
@@ -93,6 +96,43 @@ export function platformSuspects(before: readonly Resource[], after: readonly Re
     ...removed.map((resource) => wholeObject(resource, 'removed')),
     ...nodeSuspects(before.filter(isNode), after.filter(isNode)),
   ];
+}
+
+export interface Gap {
+  /** The apps that are missing only now, and those that were only before. */
+  readonly opened: readonly string[];
+  readonly closed: readonly string[];
+  readonly place: FilePlace | undefined;
+  /** Whether the other side read the input that an object comes from. */
+  readonly isReadOnBothSides: (resource: Resource) => boolean;
+}
+
+/** The objects of an app that cannot be built were not removed, and nobody changed its cluster's options. */
+export function withGap(
+  suspects: readonly Suspect[],
+  { opened, closed, place, isReadOnBothSides }: Gap,
+): readonly Suspect[] {
+  const isOfGap = ({ option, without, withInstead }: Suspect): boolean => {
+    if (option !== undefined) return option in WHILE_INCOMPLETE;
+    const isOneSided = (without.length === 0 && opened.length > 0) || (withInstead.length === 0 && closed.length > 0);
+    return isOneSided && ![...without, ...withInstead].some(isReadOnBothSides);
+  };
+  const parts = opened.length + closed.length === 0 ? [] : suspects.filter(isOfGap);
+  if (parts.length === 0) return suspects;
+  const said = (apps: readonly string[], what: string): string[] =>
+    apps.length === 0
+      ? []
+      : [`${apps.length === 1 ? `the app ${quote(apps[0] ?? '')}` : counted(apps.length, 'app')} ${what}`];
+  const message = [...said(opened, 'cannot be checked'), ...said(closed, 'could not be checked before')].join(', and ');
+  const gap: Suspect = {
+    isGap: true,
+    without: parts.flatMap(({ without }) => without),
+    withInstead: parts.flatMap(({ withInstead }) => withInstead),
+    options: parts.reduce((all: Options, { options }) => ({ ...all, ...options }), {}),
+    message: () => message,
+    place: () => place,
+  };
+  return [gap, ...suspects.filter((each) => !isOfGap(each))];
 }
 
 export function optionSuspects(

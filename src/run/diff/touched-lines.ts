@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path';
 import { diffLines } from 'diff';
 import type { FilePlace } from '../../engine/finding';
-import { pathFrom, readDocumentsOf } from '../../project/files';
+import { pathFrom } from '../../io/paths';
+import { readDocumentsOf } from '../../project/files';
 import { nodeAt, type Path } from '../../resource/path';
 import { remembered } from '../../support/collections';
 import type { BaseTree } from './base-tree';

@@ -1,6 +1,7 @@
 import type { Report } from '../../engine/report-data';
 import type { ChangedInput } from '../../io/input';
-import { writeAll } from '../../io/write-files';
+import { ifInterrupted } from '../../io/interrupts';
+import { takeBack, writeAll } from '../../io/write-files';
 import { InputError } from '../../support/input-error';
 import { check, type CheckRequest } from '../check';
 import { Fixes } from './fixes';
@@ -10,14 +11,21 @@ const MAX_PASSES = 5;
 
 export interface Fixable {
   readonly report: Report;
+  /** On all clusters and apps, if that was asked for. */
+  readonly whole: Report;
   readonly changes: () => ChangedInput[];
 }
 
-/** A check whose findings carry their fixes. */
-export async function checkWithFixes(request: CheckRequest): Promise<Fixable> {
+/** A check whose findings carry their fixes. With `heedsAll` they also suit the clusters and apps that it leaves out. */
+export async function checkWithFixes(request: CheckRequest, { heedsAll = false } = {}): Promise<Fixable> {
   const fixes = new Fixes(request.cwd ?? process.cwd());
-  const report = fixes.withoutUnsafe((await check(request, { fixOf: fixes.of })).report);
-  return { report, changes: () => fixes.changes(report) };
+  const reportOn = async (each: CheckRequest): Promise<Report> => (await check(each, { fixOf: fixes.of })).report;
+  const asked = await reportOn(request);
+  const { clusters = [], apps = [] } = request;
+  const whole =
+    heedsAll && clusters.length + apps.length > 0 ? await reportOn({ ...request, clusters: [], apps: [] }) : asked;
+  const report = fixes.withoutUnsafe(asked, whole);
+  return { report, whole, changes: () => fixes.changes(report) };
 }
 
 /** As when a JSON patch names the field that a fix has removed. */
@@ -27,12 +35,13 @@ function brokenApp(before: Report, after: Report): string | undefined {
   return unbuilt(after).find(({ cluster, app }) => !known.has(`${cluster} ${app}`))?.message;
 }
 
-/** Makes the fixes in place, and reports on the files as they are then. If they no longer build, all is taken back. */
+/** Makes the fixes in place, and reports on the files as they are then. If they no longer build, or on an interrupt, all is taken back. */
 export async function fixInPlace(
   request: CheckRequest,
 ): Promise<{ readonly report: Report; readonly files: string[] }> {
-  const first = await checkWithFixes(request);
+  const first = await checkWithFixes(request, { heedsAll: true });
   const written = new Map<string, ChangedInput>();
+  const undo = (): void => takeBack([...written.values()]);
   let last = first;
   try {
     for (let pass = 0; pass < MAX_PASSES; pass++) {
@@ -42,12 +51,12 @@ export async function fixInPlace(
       for (const { input, text } of changes) {
         written.set(input.name, { input: written.get(input.name)?.input ?? input, text });
       }
-      last = await checkWithFixes(request);
-      const broken = brokenApp(first.report, last.report);
+      last = await ifInterrupted(undo, () => checkWithFixes(request, { heedsAll: true }));
+      const broken = brokenApp(first.whole, last.whole);
       if (broken !== undefined) throw new InputError(broken);
     }
   } catch (error) {
-    await writeAll([...written.values()].map(({ input, text }) => ({ input: { ...input, text }, text: input.text })));
+    undo();
     if (written.size === 0 || !(error instanceof InputError)) throw error;
     throw new InputError(`the fixes were taken back, and must be made by hand. With them, ${error.message}`);
   }

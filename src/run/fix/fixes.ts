@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { Finding } from '../../engine/finding';
 import { placeOf } from '../../engine/places';
-import type { Report, TextEdit, TextFix, TextPosition } from '../../engine/report-data';
+import type { FindingEntry, Report, TextEdit, TextFix, TextPosition, WorkloadEntry } from '../../engine/report-data';
+import type { ResourceName } from '../../engine/report-types';
 import type { ChangedInput } from '../../io/input';
 import type { Field } from '../../resource/field';
 import type { Fix } from '../../resource/fix';
@@ -49,6 +50,10 @@ function textEdit(fragment: Fragment, text: string): TextEdit {
   return { start: position(start), end: position(old.length - tail), text: text.slice(start, text.length - tail) };
 }
 
+function subjectOf(cluster: string | undefined, code: string, { kind, namespace, name }: ResourceName): string {
+  return JSON.stringify([cluster, code, kind, namespace, name]);
+}
+
 /** Finds where the fixes of findings apply in the user's own files. Built output and templates are never edited. */
 export class Fixes {
   private readonly cwd: string;
@@ -75,20 +80,24 @@ export class Fixes {
     return textFix;
   };
 
-  /** A base can serve an overlay that does not queue its job, and to which the field still means something. */
-  withoutUnsafe(report: Report): Report {
-    const unqueued = new Set(
-      report.workloads.filter(({ verdict }) => verdict === 'unqueued').map(({ file, line }) => `${file}:${line}`),
+  /** A base serves all of its overlays, and a fix must be right for each. `whole` has those that `report` leaves out. */
+  withoutUnsafe(report: Report, whole: Report): Report {
+    const workloadsAt = groupBy(whole.workloads, ({ file, line }) => `${file}:${line}`);
+    const fixed = new Set(
+      whole.findings.flatMap(({ cluster, code, resource, fix }) =>
+        fix && resource ? subjectOf(cluster, code, resource) : [],
+      ),
     );
-    const isUnsafe = (textFix: TextFix | undefined): boolean => {
+    const isSafe = ({ code, fix: textFix }: FindingEntry): boolean => {
       const fix = textFix && this.sources.get(textFix)?.fix;
-      const place = fix?.op === 'remove' ? placeOf(fix.at.resource, fix.at.resource.root.start) : undefined;
-      return place !== undefined && unqueued.has(`${place.file}:${place.line}`);
+      if (fix === undefined) return true;
+      const place = placeOf(fix.at.resource, fix.at.resource.root.start);
+      // Outside a queue a removed field still means something. A moved one is out of the reach of an overlay that sets it.
+      const suits = (workload: WorkloadEntry): boolean =>
+        fix.op === 'remove' ? workload.verdict !== 'unqueued' : fixed.has(subjectOf(workload.cluster, code, workload));
+      return workloadsAt.get(`${place?.file}:${place?.line}`)?.every(suits) ?? true;
     };
-    return {
-      ...report,
-      findings: report.findings.map((each) => (isUnsafe(each.fix) ? { ...each, fix: undefined } : each)),
-    };
+    return { ...report, findings: report.findings.map((each) => (isSafe(each) ? each : { ...each, fix: undefined })) };
   }
 
   /** Each file with all of a report's fixes made. */
