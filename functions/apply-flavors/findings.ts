@@ -4,7 +4,7 @@ export const FINDINGS = defineFindings({
   'flavor-not-certain': {
     severity: 'info',
     about:
-      'Which flavor a pod set gets is not certain, so none was written. With `resolve: first`, one was written by the objects supplied.',
+      'Kueue may give a pod set more than one flavor, so no placement was written. With `resolve: first` one was written, chosen by the objects supplied.',
     remedy: 'Kueue writes the placement when it admits the job. To have it written beforehand, pin a flavor.',
   },
   'pin-not-binding': {

@@ -14,7 +14,7 @@ export const FINDINGS = defineFindings({
   'labels-not-lifted': {
     severity: 'info',
     about:
-      "A Job without labels gets its template's from the API server. Giving it some would hide from Kueue one that may not be lifted.",
+      'A Job without labels gets those of its pod template from the API server. Lifting any label would end that and lose a Kueue label that the options exclude, so none was lifted.',
     remedy: "Set Kueue's label on the Job itself.",
   },
   'pod-template-not-found': {

@@ -10,7 +10,7 @@ export const FINDINGS = defineFindings({
     severity: 'error',
     about: 'A SnapshotJob breaks a rule of its CRD or its controller.',
     remedy:
-      'Change the field as the message says. The spec is immutable, so a SnapshotJob that exists already needs a new name.',
+      'Give the field a value that the rule in the message allows. The spec is immutable, so a SnapshotJob that exists already needs a new name.',
   },
   'snapshot-name-conflict': {
     severity: 'error',

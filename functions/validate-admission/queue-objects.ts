@@ -49,7 +49,8 @@ function issuesInUse(resource: Resource, { cluster, queues }: Kueue): readonly I
   }
   if (!resource.is(TYPES.flavor)) return cluster.checked.faults(resource).refusals;
   const { object, issues } = cluster.checked.flavor(resource);
-  return issues.concat((object.topology && cluster.resolve(TYPES.topology, object.topology).issue) ?? []);
+  const topology = cluster.release.isOn('TopologyAwareScheduling') ? object.topology : undefined;
+  return issues.concat((topology && cluster.resolve(TYPES.topology, topology).issue) ?? []);
 }
 
 /** Checks a resource that is no workload, whether or not a workload uses it. */

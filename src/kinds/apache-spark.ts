@@ -228,6 +228,7 @@ const byOperator = {
 export const apacheSparkApplication: WorkloadKind = {
   ...byOperator,
   kind: 'SparkApplication',
+  addsResources: true,
   podSets: (root) => roles(root.at('spec', 'sparkConf')).map((role) => applicationPodSet(root.at('spec'), role)),
   refusals: applicationRefusals,
 };

@@ -1,4 +1,5 @@
 import type { Pod } from '../k8s/pod';
+import { repeats } from '../k8s/repeats';
 import type { Labels } from '../k8s/selector';
 import type { Field, FieldError } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
@@ -22,7 +23,7 @@ import {
   type WorkloadKind,
 } from './kind';
 import { pyTorchJob } from './kubeflow';
-import { refusedIf, repeated } from './operator-rules';
+import { refusedIf } from './operator-rules';
 import { parsePath } from './parse-path';
 import { deployment, pod, statefulSet } from './serving';
 
@@ -117,7 +118,7 @@ function children(root: Field, context: KindContext): Child[] {
 function declarationRefusals(component: Field, context: KindContext): FieldError[] {
   const list = component.at('podSets');
   const declared = list.items();
-  const [twice] = repeated(declared, (each) => each.at('path').name());
+  const [twice] = repeats(declared, (each) => each.at('path').name());
   if (twice !== undefined) return [{ at: twice, message: 'this path is declared twice', remedy: 'Remove one entry.' }];
   const inferred = declared.length === 0 ? [] : inferredPodSets(component, context);
   const remedy = 'Remove podSets: AppWrapper works them out for this kind.';

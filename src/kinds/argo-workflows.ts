@@ -104,6 +104,7 @@ function argoKind(kind: string, specPath: readonly string[], isLibrary: boolean)
     group: ARGO_GROUP,
     kind,
     podsRunInTurn: true,
+    addsResources: true,
     finished: { at: ['status', 'phase'], is: ['Succeeded', 'Failed', 'Error'] },
     podSets: (root, { inventory }) => workflowPodSets(root, root.in(specPath), inventory, isLibrary),
   };

@@ -2,14 +2,14 @@ import { type Container, type Pod, readContainers, readPod, readResources } from
 import type { Field } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
 import { TYPES } from '../resource/known-types';
-import { amountsOf, mapAmounts, withDefaults } from '../resource/quantity';
+import { amountsOf, larger, mapAmounts, withDefaults } from '../resource/quantity';
 import { get, textOf } from '../yaml/node';
 import { type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
 import { PODS_ONLY } from './serving';
 
 const GROUP = 'serving.kserve.io';
 const MAIN_CONTAINER = 'kserve-container';
-const DEFAULT_REQUESTS = amountsOf({ cpu: '1', memory: '2Gi' });
+const DEFAULT_RESOURCES = amountsOf({ cpu: '1', memory: '2Gi' });
 
 /** The keys of a predictor that hold a model. All but the first are the older way to name its format. */
 const MODEL_KEYS = [
@@ -70,26 +70,28 @@ function modelPod(own: Pod, model: Field, runtime: Field | undefined): Pod {
   };
 }
 
-/** KServe's `setResourceRequirementDefaults`, with the requests of its stock config. */
-function withDefaultRequests(pod: Pod): Pod {
+/** KServe's `setResourceRequirementDefaults`, with its stock config. That may differ, so no default here breaks the pod. */
+function withDefaultResources(pod: Pod): Pod {
   const [first, ...others] = pod.containers;
   if (first === undefined) return pod;
-  const defaults = mapAmounts(DEFAULT_REQUESTS, (amount, name) => {
+  const defaults = mapAmounts(DEFAULT_RESOURCES, (amount, name) => {
     const limit = first.limits.get(name) ?? amount;
     return limit < amount ? limit : amount;
   });
   const requests = withDefaults(first.requests, defaults);
-  if (requests.size === first.requests.size) return pod;
+  const ceilings = mapAmounts(DEFAULT_RESOURCES, (amount, name) => larger(amount, requests.get(name) ?? 0n));
+  const limits = withDefaults(first.limits, ceilings);
   const note = "cpu and memory that it does not request are KServe's defaults, 1 and 2Gi";
-  return { ...pod, containers: [{ ...first, requests, note }, ...others] };
+  const main = { ...first, requests, limits, note: requests.size === first.requests.size ? first.note : note };
+  return { ...pod, containers: [main, ...others] };
 }
 
 function componentPod(component: Field): Pod {
   const pod = readPod(component);
   const art = component.at('art');
-  if (!art.exists) return withDefaultRequests(pod);
+  if (!art.exists) return withDefaultResources(pod);
   const main = { ...readResources(art.at('resources')), name: MAIN_CONTAINER, sidecar: false };
-  return withDefaultRequests({ ...pod, containers: [main, ...readContainers(component.at('containers'))] });
+  return withDefaultResources({ ...pod, containers: [main, ...readContainers(component.at('containers'))] });
 }
 
 /** One that scales from zero needs a pod as soon as it is called. */
@@ -155,6 +157,7 @@ export const inferenceService: WorkloadKind = {
   group: GROUP,
   kind: 'InferenceService',
   through: 'deployment',
+  addsResources: true,
   isIdle: (root) => textOf(root.at('metadata', 'annotations', `${GROUP}/stop`).node)?.toLowerCase() === 'true',
   podSets(root, { inventory }) {
     const spec = root.at('spec');

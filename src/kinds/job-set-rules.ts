@@ -1,8 +1,9 @@
 import { labelValueFault } from '../k8s/metadata';
+import { repeats } from '../k8s/repeats';
 import type { Field, FieldError } from '../resource/field';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
-import { labelRefusals, MAX_INT32, objectName, refusedIf, repeated } from './operator-rules';
+import { labelRefusals, MAX_INT32, objectName, refusedIf } from './operator-rules';
 
 /** JobSet's `ValidateCreate`, less what its feature gates decide. */
 
@@ -76,7 +77,7 @@ function failurePolicyRefusals(policy: Field, jobs: Jobs): FieldError[] {
         'Use up to 128 letters, digits, "_", "," and ":", and start with a letter.',
       ),
     ),
-    ...repeated(names, (at) => at.name()).map((at) => ({
+    ...repeats(names, (at) => at.name()).map((at) => ({
       at,
       message: `two failure policy rules are named ${at.description}`,
       remedy: 'Rename one.',

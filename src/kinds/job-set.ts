@@ -1,5 +1,6 @@
 import type { Labels } from '../k8s/selector';
 import type { Field } from '../resource/field';
+import { counted } from '../support/wording';
 import { job, jobPodSet, jobSize } from './batch';
 import { jobSetRefusals } from './job-set-rules';
 import { type ExclusivePlacement, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
@@ -11,7 +12,7 @@ const childJob: WorkloadKind = { ...job, inheritsLabels: undefined };
 
 export function replicatedJobSize(replicas: Size, perJob: Size): Size {
   if (replicas.count === 1) return perJob;
-  const because = `${replicas.count} replicas × ${perJob.count} pods`;
+  const because = `${counted(replicas.count, 'replica')} × ${counted(perJob.count, 'pod')}`;
   return { count: replicas.count * perJob.count, because, at: replicas.at };
 }
 

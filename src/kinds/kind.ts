@@ -135,6 +135,8 @@ export interface WorkloadKind extends ResourceType {
   readonly podsRunInTurn?: true;
   /** The templates are shared or immutable, or serve pods that are queued one by one: flavors only on request. */
   readonly flavorsOnRequestOnly?: true;
+  /** Its operator gives containers requests and limits that `pod` lacks, so nothing follows from their absence. */
+  readonly addsResources?: true;
   /** Quantities are stored rounded up to a thousandth. */
   readonly roundsQuantities?: true;
   /** Kueue merges its own labels into the templates as it starts the job, and fails on another value. */

@@ -1,11 +1,12 @@
 import { type Container, type Pod, podOf, readContainers, readReference } from '../k8s/pod';
+import { repeats } from '../k8s/repeats';
 import { readAffinityTerms } from '../k8s/selector';
 import { readTolerations } from '../k8s/toleration';
 import type { Field, FieldError } from '../resource/field';
 import { parseQuantity, UNIT } from '../resource/quantity';
 import { textOf } from '../yaml/node';
 import { ONE_POD, type PodSet, type Size, sizeFrom, type WorkloadKind } from './kind';
-import { nameRefusals, refusedIf, repeated } from './operator-rules';
+import { nameRefusals, refusedIf } from './operator-rules';
 
 const DEFAULT_MEMORY = 1024n ** 3n * UNIT;
 
@@ -84,7 +85,7 @@ function operatorRefusals(root: Field): FieldError[] {
   const ingresses = spec.at('driverIngressOptions').items();
   const ofIngresses = ['servicePort', 'ingressURLFormat'].flatMap((key) => {
     const fields = ingresses.map((each) => each.at(key));
-    return [...fields.filter((at) => !at.exists), ...repeated(fields, (at) => textOf(at.node))];
+    return [...fields.filter((at) => !at.exists), ...repeats(fields, (at) => textOf(at.node))];
   });
   return [
     ...nameRefusals(root),
@@ -141,6 +142,7 @@ export const kubeflowSparkApplication: WorkloadKind = {
   integration: 'sparkoperator.k8s.io/sparkapplication',
   lifts: true,
   mergesLabels: true,
+  addsResources: true,
   suspend: ['spec', 'suspend'],
   finished: { at: ['status', 'applicationState', 'state'], is: ['COMPLETED', 'FAILED', 'SUBMISSION_FAILED'] },
   podSets(root) {

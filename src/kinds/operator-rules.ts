@@ -44,12 +44,3 @@ export function nameRefusals(root: Field, limit?: number): FieldError[] {
   const own = objectName(root);
   return own === undefined ? [] : labelRefusals(own.at, 'its name', own.name, limit);
 }
-
-/** Each entry whose value an earlier one has. */
-export function repeated(fields: readonly Field[], valueOf: (field: Field) => unknown): Field[] {
-  const seen = new Set<unknown>();
-  return fields.filter((field) => {
-    const value = valueOf(field);
-    return value !== undefined && seen.size === seen.add(value).size;
-  });
-}

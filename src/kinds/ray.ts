@@ -2,6 +2,7 @@ import { type Container, type Pod, podOf, readResources } from '../k8s/pod';
 import type { Labels } from '../k8s/selector';
 import type { Field } from '../resource/field';
 import { amountsOf, combine, larger } from '../resource/quantity';
+import { counted } from '../support/wording';
 import { type KindContext, ONE_POD, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 import { MAX_INT32 } from './operator-rules';
 import { headGroupRefusals, isFaultTolerant, kubeRayRefusals, rayJobRefusals, submissionRefusals } from './ray-rules';
@@ -47,7 +48,7 @@ function workerSize(group: Field, cluster: Field): Size {
   return {
     count: count * hosts,
     maxCount: most === undefined || most === MAX_INT32 ? undefined : most * hosts,
-    because: hosts === 1 ? because : `${count} replicas × ${hosts} hosts`,
+    because: hosts === 1 ? because : `${counted(count, 'replica')} × ${hosts} hosts`,
     at,
   };
 }

@@ -2,9 +2,9 @@ import { type Field, type FieldError, isUnquoted } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 
 /** The form in which the rules of Kueue's webhooks are written. A rule about no field is kept. */
-type Rule = readonly [isBroken: boolean, at: Field | undefined, message: string, remedy: string];
+type Refusal = readonly [isBroken: boolean, at: Field | undefined, message: string, remedy: string];
 
-export function broken(...rules: Rule[]): FieldError[] {
+export function broken(...rules: Refusal[]): FieldError[] {
   return rules.flatMap(([isBroken, at, message, remedy]) => (isBroken && at ? [{ at, message, remedy }] : []));
 }
 
@@ -12,15 +12,6 @@ export function broken(...rules: Rule[]): FieldError[] {
 export function literal(at: Field | undefined): string | undefined {
   const text = at?.node && (at.string() ?? '');
   return text === undefined || isPlaceholder(text) ? undefined : text;
-}
-
-/** Those whose key an earlier one has. */
-export function repeats<T>(values: readonly T[], keyOf: (value: T) => string | undefined): T[] {
-  const seen = new Set<string>();
-  return values.filter((value) => {
-    const key = keyOf(value);
-    return key !== undefined && seen.size === seen.add(key).size;
-  });
 }
 
 /** What a rule finds, or nothing if it met a placeholder or a field that it could not read. */

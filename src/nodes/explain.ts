@@ -46,7 +46,7 @@ export function tooSmallFor(groups: readonly LikeNodes[], requests: Amounts): To
 }
 
 /** One for each reason. */
-export function ranked(rejections: readonly Rejection[]): Rejection[] {
+function ranked(rejections: readonly Rejection[]): Rejection[] {
   const rank = ({ reason }: Rejection): number => NEAREST_FIRST.indexOf(reason.filter);
   return [...groupBy(rejections, ({ reason }) => reason.text).values()]
     .flatMap((same) => same.slice(0, 1).map(({ reason }) => ({ reason, count: countOf(same) })))

@@ -16,7 +16,7 @@ export interface Reason {
   readonly at?: (pod: NodeChoice) => Field | undefined;
 }
 
-export const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
+const CORDON = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
 export const CORDONED: Reason = { filter: 'state', text: 'are cordoned' };
 const MAX_ROOM = 2n ** 31n - 1n;
 

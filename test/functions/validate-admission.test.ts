@@ -338,7 +338,7 @@ describe('with everything supplied', () => {
   });
 });
 
-test('flavors that only a limit leads to raise no error while LimitRanges may be out of sight', () => {
+test('flavors that only a limit leads to raise no error while LimitRanges may not have been supplied', () => {
   const flavors = [flavor('small'), flavor('big', { pool: 'big' }), flavor('gpu', { pool: 'gpu' })];
   const queue = clusterQueue([{ small: { cpu: 1 }, big: { cpu: 8 } }, { gpu: { 'x.io/gpu': 1 } }]);
   const items = [namespace(), ...flavors, queue, team, job({ requests: {}, limits: { cpu: 4, 'x.io/gpu': 1 } })];

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { clusterQueue, flavor, job, localQueue } from '../support/build';
+import { clusterQueue, flavor, job, localQueue, resource } from '../support/build';
 import { asV1beta1, complete, configuration, outcome, validate } from './platform';
 
 /** What the recordings of `dra.jsonl` leave out: other releases, gates, and objects that were not supplied. */
@@ -120,4 +120,24 @@ test('the error points at the claim, and names its template', () => {
       message: expect.stringContaining(`5 ${GPU} is charged for ResourceClaimTemplate "gpus"`),
     },
   ]);
+});
+
+test('a ComputeDomain stands for the template that its controller makes', () => {
+  const domain = (metadata) =>
+    resource(
+      'resource.nvidia.com/v1beta1',
+      'ComputeDomain',
+      { channel: { resourceClaimTemplate: { name: 'gpus' } } },
+      metadata,
+    );
+  const channels = mapped(undefined, { deviceClassNames: ['compute-domain-default-channel.nvidia.com'] });
+  expect(validate([...queue, channels, domain(), claiming], complete)).toMatchObject({
+    verdict: 'admissible',
+    codes: [],
+    podSets: [{ usage: { [GPU]: '1' } }],
+  });
+  expect(outcome([...queue, mapped(), domain(), claiming], complete)).toBe(BLOCKED);
+  expect(outcome([...queue, channels, domain({ namespace: 'other' }), claiming], complete)).toBe(
+    'inadmissible reference-not-found',
+  );
 });

@@ -343,3 +343,18 @@ describe('transformations', () => {
     expect(usageIn(version)).toEqual(usage);
   });
 });
+
+test('a release that passes over a wrong quotaCheckStrategy does not excuse it', () => {
+  const resources = { quotaCheckStrategy: 'IgnoreUndeclared', excludeResourcePrefixes: ['example.com'] };
+  expect(validate([configuration({ resources })]).findings).toMatchObject([
+    { code: 'invalid-configuration', severity: 'error' },
+  ]);
+  expect(validate([configuration({ resources })], { kueueVersion: '0.18' }).findings).toEqual([]);
+});
+
+test('a flavor needs no Topology while topology-aware scheduling is off', () => {
+  const [cheap, ...queues] = platform();
+  const items = asV1beta1([{ ...cheap, spec: { ...cheap.spec, topologyName: 'racks' } }, ...queues, job()]);
+  expect(outcome(items, { complete: true, kueueVersion: '0.13' })).toBe('admissible');
+  expect(outcome(items, { complete: true, kueueVersion: '0.14' })).toBe('inadmissible reference-not-found');
+});

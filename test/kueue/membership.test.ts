@@ -127,6 +127,16 @@ describe('the queue name', () => {
     expect(outcome([hook('Skip', queued)])).toBe('admissible');
     expect(outcome([hook('PreSync')])).toBe('unqueued');
   });
+
+  test('on a Helm hook that Argo CD would run is a note', () => {
+    const notes = (annotations) =>
+      judge([job({}, { labels: queued, annotations })]).findings.filter(({ code }) => code === 'queued-hook');
+    expect(notes({ 'helm.sh/hook': 'test,pre-upgrade', 'helm.sh/hook-delete-policy': 'hook-succeeded' })).toMatchObject(
+      [{ severity: 'info', message: expect.stringContaining('hook-succeeded may delete it') }],
+    );
+    expect(notes({ 'helm.sh/hook': 'test' })).toEqual([]);
+    expect(notes({ 'helm.sh/hook': 'pre-install', 'argocd.argoproj.io/hook': 'Skip' })).toEqual([]);
+  });
 });
 
 describe('a namespace that Kueue does not manage', () => {
@@ -336,5 +346,20 @@ describe('requireQueue', () => {
     expect(offenders(resource('trainer.kubeflow.org/v1alpha1', 'TrainJob', spec))).toEqual([
       'spec.trainer.resourcesPerNode.limits',
     ]);
+  });
+});
+
+describe('a Job with an owner', () => {
+  const owned = (apiVersion, kind, controller, labels) =>
+    job({}, { labels, ownerReferences: [{ apiVersion, kind, name: 'owner', uid: 'u1', controller }] });
+  const external = configuration(['batch/job'], {}, { externalFrameworks: ['Run.v1.example.com'] });
+
+  test.for([
+    ['an external framework', [external, owned('example.com/v1', 'Run', true)], 'unqueued'],
+    ['the same, with the label handed down', [external, owned('example.com/v1', 'Run', true, queued)], 'unqueued'],
+    ['a kind that Kueue does not know', [owned('example.com/v1', 'Run', true)], 'admissible'],
+    ['a JobSet that is not its controller', [owned('jobset.x-k8s.io/v1alpha2', 'JobSet', false)], 'admissible'],
+  ])('%s', ([, items, expected]) => {
+    expect(outcome([localQueue('default'), ...items])).toBe(expected);
   });
 });

@@ -89,7 +89,7 @@ describe('admission checks', () => {
     const items = asV1beta1([...fleet, east, topology, racked('cheap'), queue, team, job()]);
     expect(['0.14', '0.15'].map((kueueVersion) => verdictAndError(items, { kueueVersion }))).toEqual([
       INACTIVE,
-      expect.not.stringContaining('inadmissible'),
+      'admissible',
     ]);
   });
 
@@ -289,4 +289,20 @@ test('a topology that is too small is certain without complete, unless limits st
     'inadmissible',
     'unknown',
   ]);
+});
+
+test("a WorkloadPriorityClass gets a job admitted, but does not stand in for its pods' PriorityClass", () => {
+  const high = { ...kueue('WorkloadPriorityClass', 'high'), value: 1 };
+  const items = (priorityClassName) => [
+    ...platform(),
+    high,
+    job({ priorityClassName }, { labels: { ...queued, 'kueue.x-k8s.io/priority-class': 'high' } }),
+  ];
+  expect(validate(items('high'), complete)).toMatchObject({
+    verdict: 'admissible',
+    runs: 'none',
+    codes: ['pods-not-created'],
+  });
+  expect(outcome(items('high'))).toBe('admissible');
+  expect(outcome(items('system-node-critical'), complete)).toBe('admissible');
 });

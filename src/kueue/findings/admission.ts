@@ -25,7 +25,7 @@ export const ADMISSION_FINDINGS = defineFindings({
   'reference-not-found': {
     severity: 'error',
     about:
-      "A priority class, AdmissionCheck, Topology, training runtime, Namespace or a real pod's RuntimeClass that is needed does not exist. Without `complete` this is admission-unknown.",
+      'Something that is needed does not exist: a priority class, AdmissionCheck, Topology, training runtime, ResourceClaimTemplate, Namespace, or the RuntimeClass of a pod that is queued by itself. Without `complete` this is admission-unknown.',
     remedy: 'Correct the name, or add the object.',
   },
   'namespace-not-selected': {

@@ -4,7 +4,8 @@ import { defineFindings } from '../../support/finding-type';
 export const MEMBERSHIP_FINDINGS = defineFindings({
   'queue-name-as-annotation': {
     severity: 'error',
-    about: 'The queue name is an annotation. Kueue reads only the label, so the workload looks queued and is not.',
+    about:
+      'The queue name is an annotation. From 0.15 Kueue reads only the label, so the workload looks queued and is not.',
     remedy: 'Move the key from annotations to labels.',
   },
   'queued-pod-by-pod': {
@@ -15,7 +16,8 @@ export const MEMBERSHIP_FINDINGS = defineFindings({
   'queue-label-ignored': {
     severity: 'warning',
     about: 'A queue label stands where Kueue does not read it, or loses to the LocalQueue named default.',
-    remedy: 'Move the label.',
+    remedy:
+      'Put the label on the object that Kueue queues: the job itself, or its pod templates where only pods are queued.',
   },
   'queue-label-inherited': {
     severity: 'warning',
@@ -48,23 +50,24 @@ export const MEMBERSHIP_FINDINGS = defineFindings({
   'suspended-and-ignored': {
     severity: 'error',
     about: "Kueue's webhook suspends or gates a workload, and its controller then passes over it, so it never starts.",
-    remedy: "Change Kueue's Configuration as the message says, or remove the queue label.",
+    remedy: "Add the job's kind or namespace to those that Kueue's Configuration manages, or remove the queue label.",
   },
   'operator-may-refuse': {
     severity: 'warning',
     about:
       "A queued workload breaks a rule of its operator's. Kueue admits it, but recent releases of the operator do not run it.",
-    remedy: 'Change the field as the message says.',
+    remedy:
+      "Meet the operator's rule in the message. If your release of the operator lacks that rule, ignore this code.",
   },
   'workload-held': {
     severity: 'warning',
-    about: "A workload's Workload is deactivated, or the workload is suspended so that its operator makes none.",
+    about: 'The Workload of a job is deactivated, or the job is suspended so that its operator makes no Workload.',
     remedy: 'Set spec.active: true on the Workload when it should be queued again.',
   },
   'queued-hook': {
     severity: 'warning',
     about:
-      'An Argo CD hook Job is queued. Argo CD takes it for finished once it is admitted, goes on with the sync, and may delete it while it runs.',
+      'An Argo CD hook Job is queued. Argo CD takes it for finished once it is admitted, goes on with the sync, and may delete it while it runs. A Helm hook gets a note, since only Argo CD treats it so.',
     remedy: 'Run the hook outside the queue, or make the Job an ordinary resource.',
   },
   'suspend-set': {

@@ -15,8 +15,9 @@ export const POD_FINDINGS = defineFindings({
   'pods-not-created': {
     severity: 'error',
     about:
-      'The API server refuses the pods: a device without its limit, a RuntimeClass, a LimitRange or a ResourceQuota.',
-    remedy: 'Change the pod template as the message says.',
+      'The API server refuses the pods: a device without its limit, a RuntimeClass, a PriorityClass, a LimitRange or a ResourceQuota.',
+    remedy:
+      'Give the containers the requests and limits that the message asks for, or change the RuntimeClass, LimitRange or ResourceQuota that it names.',
   },
   'resource-quota-exceeded': {
     severity: 'warning',
@@ -36,7 +37,7 @@ export const POD_FINDINGS = defineFindings({
   'no-node-fits': {
     severity: 'error',
     about: 'A pod fits none of the nodes supplied. Without `fixedNodes` it is a warning.',
-    remedy: 'Change the pod or its flavor as the message says, or supply the nodes that it is meant for.',
+    remedy: 'Ask for less in each pod, widen its selector or tolerations, or supply the nodes that it is meant for.',
   },
   'too-few-nodes': {
     severity: 'warning',

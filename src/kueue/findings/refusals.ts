@@ -5,7 +5,7 @@ export const REFUSAL_FINDINGS = defineFindings({
   'invalid-queue': {
     severity: 'error',
     about: "A ClusterQueue, a ResourceFlavor or another of Kueue's objects breaks a rule of its schema or webhook.",
-    remedy: 'Change the field so that it keeps the rule in the message.',
+    remedy: 'Give the field a value that the rule in the message allows, or remove it if it is optional.',
   },
   'unknown-field': {
     severity: 'error',
@@ -30,8 +30,9 @@ export const REFUSAL_FINDINGS = defineFindings({
   },
   'workload-refused': {
     severity: 'error',
-    about: "Kueue's webhook, the API server or the workload's operator will not have it queued as it is.",
-    remedy: 'Change the field that the finding names.',
+    about:
+      "Kueue's webhook, the API server or the workload's operator refuses the workload, or the Workload that Kueue makes for it.",
+    remedy: 'Remove the field or key that the finding names, or give it a value that the message allows.',
   },
   'quota-respelled': {
     severity: 'warning',

@@ -119,6 +119,13 @@ function load({ chosen, flags, setting: rest }: Written, stock: KueueRelease, is
   return { release, gates, configuration, errors: [...errors, ...ofGates] };
 }
 
+/** Whether it may have been written for a release. One that starts only because it passes over a setting is none. */
+function suits(written: Written, stock: KueueRelease): boolean {
+  const { release, errors } = load(written, stock, true);
+  const hasStrategy = written.chosen?.root?.at('resources', 'quotaCheckStrategy').exists === true;
+  return errors.length === 0 && (!hasStrategy || release.isOn('QuotaCheckStrategy'));
+}
+
 /** `option` is `kueueVersion`. */
 export function findInstallation({ inventory, kinds }: Supplied, option: string | undefined): Installation {
   const managers = findManagers(inventory);
@@ -143,7 +150,7 @@ export function findInstallation({ inventory, kinds }: Supplied, option: string 
   };
   const { release, gates, configuration, errors } = load(written, version.release, version.isModelled);
   const older = errors.length > 0 && version.source === undefined ? LAST_PATCHES : [];
-  const startsOn = older.findLast((each) => load(written, releaseFor(each), true).errors.length === 0);
+  const startsOn = older.findLast((each) => suits(written, releaseFor(each)));
   const issues = [...errors.map((error) => startUpIssue(error, source, version, startsOn)), ...gateDoubts(gates)];
   return { version, release, configuration, issues };
 }

@@ -1,10 +1,10 @@
 import { keyFault } from '../../k8s/metadata';
+import { repeats } from '../../k8s/repeats';
 import { readLabelSelector, requirementFault, satisfies } from '../../k8s/selector';
 import type { Field, FieldError } from '../../resource/field';
 import { didYouMean } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import type { KueueRelease } from '../release';
-import { repeats } from '../rule';
 import { type Configuration, namesKind, type Setting } from './configuration';
 
 /** Kueue's `config.Validate`, and what its integrations check as they start. */

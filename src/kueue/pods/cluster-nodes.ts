@@ -13,7 +13,7 @@ export function supplyOf(cluster: Cluster): NodeSupply {
  * The nodes to judge by, if there are any and they can be read. Only `complete` and `fixedNodes` together make a
  * cluster without a single node.
  */
-export function nodesOf(cluster: Cluster): NodeSupply | undefined {
+export function knownNodes(cluster: Cluster): NodeSupply | undefined {
   if (cluster.options.ignoresNodes === true) return undefined;
   const supply = supplyOf(cluster);
   const isKnown = supply.isSupplied || (cluster.complete && cluster.options.fixedNodes);

@@ -1,11 +1,14 @@
 import { hasNegativeRequest, resourceErrors } from '../../k8s/pod-validation';
+import type { WorkloadKind } from '../../kinds/kind';
 import type { Workload } from '../../kinds/workload';
 import { countOf } from '../../nodes/totals';
 import type { FieldError } from '../../resource/field';
+import { TYPES } from '../../resource/known-types';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, refuses, remark } from '../issue';
 import { boundsIssues } from '../workload/limits';
+import { BUILT_IN_PRIORITY_CLASSES } from '../workload/references';
 import type { Check } from './outlook';
 import { notCreated, type Pods } from './pods';
 import { resourceQuotaChecks } from './resource-quotas';
@@ -16,13 +19,24 @@ import { resourceQuotaChecks } from './resource-quotas';
 const BUILT_IN_GROUPS = ['', 'apps', 'batch'];
 const KUEUE_GATE = /^kueue\.x-k8s\.io\//;
 
-function limitErrors(pods: Pods, cluster: Cluster): FieldError[] {
+function limitErrors(pods: Pods, kind: WorkloadKind, cluster: Cluster): FieldError[] {
   // Kueue has refused the workload for these already, unless the pod that is created is not the one that it counts.
-  if (pods.pod === pods.demand?.pod) return [];
+  if (pods.pod === pods.demand?.pod || kind.addsResources === true) return [];
   const ranges = cluster.limitRangesOf(pods.pod.at.resource.namespace);
   if ((ranges?.issues.length ?? 0) > 0) return [];
   const remedy = "Write out the request and the limit, within the bounds of the namespace's LimitRange if it has one.";
   return boundsIssues(pods, ranges?.object, true).map(({ at, message }) => ({ at, message, remedy }));
+}
+
+/** The API server's Priority admission. Kueue looks the class up only where the workload has no priority of its own. */
+function priorityErrors({ pod: { priorityClass }, demand }: Pods, cluster: Cluster): FieldError[] {
+  if (priorityClass === undefined || demand === undefined || BUILT_IN_PRIORITY_CLASSES.includes(priorityClass.name)) {
+    return [];
+  }
+  const { issue } = cluster.resolve(TYPES.priorityClass, priorityClass);
+  if (issue?.code !== 'reference-not-found') return [];
+  const remedy = 'Add the PriorityClass, or remove this field: a WorkloadPriorityClass does not stand in for it.';
+  return [{ at: issue.at, message: issue.message, remedy }];
 }
 
 function creationIssues(pods: Pods, { kind }: Workload, cluster: Cluster): Issue[] {
@@ -30,7 +44,10 @@ function creationIssues(pods: Pods, { kind }: Workload, cluster: Cluster): Issue
     const issue = notCreated(pods, error);
     return pods.demand !== undefined && BUILT_IN_GROUPS.includes(kind.group) ? { ...issue, effect: 'refuses' } : issue;
   });
-  const errors = pods.refusal === undefined ? limitErrors(pods, cluster) : [pods.refusal];
+  const errors = [
+    ...(pods.refusal === undefined ? limitErrors(pods, kind, cluster) : [pods.refusal]),
+    ...priorityErrors(pods, cluster),
+  ];
   return errors.length === 0 ? invalid : [...invalid, ...errors.map((error) => notCreated(pods, error))];
 }
 
@@ -59,7 +76,7 @@ export function creation(
   const checks = [
     { atMost: refuses(issues) ? 0 : countOf(created), issues },
     ...created.flatMap((pods) => gateCheck(pods) ?? []),
-    ...resourceQuotaChecks(created, workload.resource.namespace, cluster),
+    ...resourceQuotaChecks(created, workload, cluster),
   ];
   return { created, checks };
 }

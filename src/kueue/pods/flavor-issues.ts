@@ -14,7 +14,7 @@ import { quotaKey } from '../cluster/cohorts';
 import type { Flavor, Quota } from '../cluster/objects';
 import { type Issue, remark } from '../issue';
 import { treeOf } from '../topology/gangs';
-import { nodesOf } from './cluster-nodes';
+import { knownNodes } from './cluster-nodes';
 import { flavorNodes, uncordonedNodes } from './flavor-nodes';
 
 /** Each flavor beside the nodes that it stands for. */
@@ -90,7 +90,7 @@ function quotaIssues(
  * give no warning.
  */
 export function flavorIssues(cluster: Cluster, hasWorkloads: boolean): Issue[] {
-  const supply = nodesOf(cluster);
+  const supply = knownNodes(cluster);
   if (supply === undefined) return [];
   const holders = [...cluster.forest.queues.values(), ...cluster.forest.cohorts.values()];
   const byKey = groupBy(

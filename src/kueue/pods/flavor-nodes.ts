@@ -8,7 +8,7 @@ import type { Amounts } from '../../resource/quantity';
 import { groupBy } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import type { Flavor } from '../cluster/objects';
-import { nodesOf } from './cluster-nodes';
+import { knownNodes } from './cluster-nodes';
 
 /** A pod that has nothing but the flavor's placement. */
 export function placementOf({ root, nodeLabels, tolerations }: Flavor): NodeChoice {
@@ -33,7 +33,7 @@ export interface NodeSize {
 
 /** The largest pods that the flavor's nodes hold after their DaemonSets. Undefined if no nodes are supplied. */
 export function largestPods(cluster: Cluster, flavor: Flavor): NodeSize[] | undefined {
-  const supply = nodesOf(cluster);
+  const supply = knownNodes(cluster);
   if (supply === undefined) return undefined;
   const holds = (large: Amounts, small: Amounts): boolean =>
     [...small].every(([name, amount]) => (large.get(name) ?? 0n) >= amount);

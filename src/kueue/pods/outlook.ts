@@ -26,14 +26,15 @@ export interface Check {
   readonly issues: readonly Issue[];
 }
 
-export interface Prediction {
+/** An outlook, with the issues that explain it. */
+export interface PodRun {
   readonly outlook: Outlook;
   readonly issues: readonly Issue[];
 }
 
 export const OPEN: Check = { isOpen: true, issues: [] };
 
-export function predictionOf(wanted: number, checks: readonly Check[], replicas?: Replicas): Prediction {
+export function podRunOf(wanted: number, checks: readonly Check[], replicas?: Replicas): PodRun {
   const atMost = checks.reduce((least, check) => Math.min(least, check.atMost ?? least), wanted);
   const open = checks.some(({ isOpen }) => isOpen === true) ? 'unknown' : 'all';
   const short = atMost === 0 ? 'none' : 'some';
@@ -44,10 +45,10 @@ export function predictionOf(wanted: number, checks: readonly Check[], replicas?
 }
 
 /** For pods that were judged apart. */
-export function sumOf(parts: readonly Prediction[]): Prediction {
+export function sumOf(parts: readonly PodRun[]): PodRun {
   const outlooks = parts.map(({ outlook }) => outlook);
   const atMost = total(outlooks, ({ pods }) => pods.atMost);
   const isOpen = outlooks.length === 0 || outlooks.some(({ runs }) => runs !== 'all');
   const wanted = total(outlooks, ({ pods }) => pods.wanted);
-  return predictionOf(wanted, [{ atMost, isOpen, issues: parts.flatMap(({ issues }) => issues) }]);
+  return podRunOf(wanted, [{ atMost, isOpen, issues: parts.flatMap(({ issues }) => issues) }]);
 }

@@ -7,8 +7,8 @@ import type { Cluster } from '../cluster/cluster';
 import { remark } from '../issue';
 import { candidatesOf } from '../scheduler/assignment';
 import type { Progress } from '../stage';
-import { nodesOf } from './cluster-nodes';
-import { type Check, type Outlook, type Prediction, predictionOf, sumOf } from './outlook';
+import { knownNodes } from './cluster-nodes';
+import { type Check, type Outlook, type PodRun, podRunOf, sumOf } from './outlook';
 import { admittedPods, unqueuedPods } from './pods';
 import { quotaOfOne } from './replicas';
 import { resourceQuotaChecks } from './resource-quotas';
@@ -56,8 +56,8 @@ function jointChecks(whole: Workload, parts: readonly Part[], rest: Workload, cl
   if (short !== undefined) return [{ ...short, atMost: short.atMost && short.atMost + others }];
   const queued = parts.flatMap((part) => admittedPods([{ podSets: part.podSets, times: timesOf(part) }], cluster));
   const all = [...queued, ...unqueued];
-  const checks = resourceQuotaChecks(all, whole.resource.namespace, cluster);
-  const supply = nodesOf(cluster);
+  const checks = resourceQuotaChecks(all, whole, cluster);
+  const supply = knownNodes(cluster);
   if (supply === undefined || parts.some(({ outlook }) => outlook.runs !== 'all')) return checks;
   if (queued.every(({ topologies }) => topologies.length === 0)) {
     return [...checks, ...schedulingChecks(all, supply, true, cluster)];
@@ -66,10 +66,10 @@ function jointChecks(whole: Workload, parts: readonly Part[], rest: Workload, cl
   return [...checks, { isOpen: true, issues: [remark('pods-not-predicted', whole.parent, message)] }];
 }
 
-export function combineOutlooks(whole: Workload, parts: readonly Part[], cluster: Cluster): Prediction {
+export function combineOutlooks(whole: Workload, parts: readonly Part[], cluster: Cluster): PodRun {
   const covered = new Set(parts.flatMap(({ workload }) => workload.podSets.map(({ at }) => at.pathText)));
   const rest = { ...whole, podSets: whole.podSets.filter(({ at }) => !covered.has(at.pathText)) };
-  const apart: Prediction[] = parts.map(({ outlook }) => ({ outlook, issues: [] }));
+  const apart: PodRun[] = parts.map(({ outlook }) => ({ outlook, issues: [] }));
   if (rest.podSets.length > 0 && cluster.options.ignoresNodes !== true) {
     apart.push(runUnqueued({ workload: rest, issues: [], errors: [] }, cluster));
   }
@@ -79,5 +79,5 @@ export function combineOutlooks(whole: Workload, parts: readonly Part[], cluster
   const { wanted, atMost } = outlook.pods;
   const isSettled = atMost < wanted || whole.kind.podsRunInTurn === true || cluster.options.ignoresNodes === true;
   const joint = isSettled ? [] : jointChecks(whole, parts, rest, cluster);
-  return predictionOf(wanted, [{ atMost, isOpen: outlook.runs !== 'all', issues }, ...joint]);
+  return podRunOf(wanted, [{ atMost, isOpen: outlook.runs !== 'all', issues }, ...joint]);
 }

@@ -1,4 +1,6 @@
 import { covers, quotaUsage, readResourceQuota, type ResourceQuota, unsetForQuota } from '../../k8s/resource-quota';
+import type { WorkloadKind } from '../../kinds/kind';
+import type { Workload } from '../../kinds/workload';
 import { mostWithin } from '../../nodes/bounds';
 import { countOf } from '../../nodes/totals';
 import { Field, isUnquoted } from '../../resource/field';
@@ -28,9 +30,15 @@ function defaultPriorityClass({ inventory }: Cluster): string | undefined {
 }
 
 /** Why not even one of the pods is created. */
-function refusalCheck(pods: Pods, quota: ResourceQuota, others: number, cluster: Cluster): Check | undefined {
+function refusalCheck(
+  pods: Pods,
+  kind: WorkloadKind,
+  quota: ResourceQuota,
+  others: number,
+  cluster: Cluster,
+): Check | undefined {
   const name = `ResourceQuota ${quote(quota.name)}`;
-  const unset = unsetForQuota(quota, pods.pod);
+  const unset = kind.addsResources === true ? undefined : unsetForQuota(quota, pods.pod);
   if (unset !== undefined) {
     const { container, entry, side, resource } = unset;
     const message = `${name} limits ${entry}, and container "${container.name}" has no ${resource} under ${side}`;
@@ -71,25 +79,27 @@ function totalChecks(covered: readonly Pods[], quota: ResourceQuota, others: num
   ];
 }
 
-export function resourceQuotaChecks(all: readonly Pods[], namespace: string | undefined, cluster: Cluster): Check[] {
-  return cluster.inventory.inNamespace(TYPES.resourceQuota, namespace).flatMap((resource): Check[] => {
-    const quota = quotaOf(resource);
-    if (quota === undefined) {
-      const message = `ResourceQuota ${quote(resource.name)} has a placeholder or an invalid field, and was passed over`;
-      return [
-        { isOpen: true, issues: [{ ...remark('pods-not-predicted', Field.of(resource), message), cause: message }] },
-      ];
-    }
-    const priorityClass = quota.scopes.length === 0 ? undefined : defaultPriorityClass(cluster);
-    const covered = all.filter(({ pod }) => covers(quota, pod, priorityClass));
-    const checks: Check[] = [];
-    let left = countOf(all);
-    const created = covered.filter((pods) => {
-      const check = refusalCheck(pods, quota, left - pods.count, cluster);
-      if (check !== undefined) checks.push(check);
-      left = check?.atMost ?? left;
-      return check?.atMost === undefined;
+export function resourceQuotaChecks(all: readonly Pods[], workload: Workload, cluster: Cluster): Check[] {
+  return cluster.inventory
+    .inNamespace(TYPES.resourceQuota, workload.resource.namespace)
+    .flatMap((resource): Check[] => {
+      const quota = quotaOf(resource);
+      if (quota === undefined) {
+        const message = `ResourceQuota ${quote(resource.name)} has a placeholder or an invalid field, and was passed over`;
+        return [
+          { isOpen: true, issues: [{ ...remark('pods-not-predicted', Field.of(resource), message), cause: message }] },
+        ];
+      }
+      const priorityClass = quota.scopes.length === 0 ? undefined : defaultPriorityClass(cluster);
+      const covered = all.filter(({ pod }) => covers(quota, pod, priorityClass));
+      const checks: Check[] = [];
+      let left = countOf(all);
+      const created = covered.filter((pods) => {
+        const check = refusalCheck(pods, workload.kind, quota, left - pods.count, cluster);
+        if (check !== undefined) checks.push(check);
+        left = check?.atMost ?? left;
+        return check?.atMost === undefined;
+      });
+      return [...checks, ...totalChecks(created, quota, countOf(all) - countOf(covered))];
     });
-    return [...checks, ...totalChecks(created, quota, countOf(all) - countOf(covered))];
-  });
 }

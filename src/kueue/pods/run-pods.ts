@@ -6,9 +6,9 @@ import type { Managed, Progress, Stage } from '../stage';
 import { sliceIssues, whyUnplaced } from '../topology/request-issues';
 import { boundsIssues } from '../workload/limits';
 import { blindSpotChecks } from './blind-spots';
-import { nodesOf } from './cluster-nodes';
+import { knownNodes } from './cluster-nodes';
 import { creation } from './creation';
-import { type Check, OPEN, type Prediction, predictionOf } from './outlook';
+import { type Check, OPEN, type PodRun, podRunOf } from './outlook';
 import { admittedPods, type Pods, wantedPods } from './pods';
 import { admitReplicas, type Filled } from './replicas';
 import { schedulingChecks } from './scheduling';
@@ -50,7 +50,7 @@ function unplacedIssues(podSets: readonly PodSetAssignment[], cluster: Cluster):
 
 /** `isCertain` if nothing that was not supplied could change the pods or their flavors. */
 function nodeChecks(pods: readonly Pods[], isPlaced: boolean, isCertain: boolean, cluster: Cluster): Check[] {
-  const supply = isPlaced && !pods.some((each) => runsElsewhere(each, cluster)) ? nodesOf(cluster) : undefined;
+  const supply = isPlaced && !pods.some((each) => runsElsewhere(each, cluster)) ? knownNodes(cluster) : undefined;
   if (supply === undefined) return [OPEN, ...blindSpotChecks(pods, cluster)];
   const checks = schedulingChecks(pods, supply, isCertain, cluster);
   return isCertain ? checks : [OPEN, ...checks.map(({ issues }) => ({ issues }))];
@@ -75,36 +75,32 @@ function runAdmitted(managed: Managed, filled: Filled | undefined, wanted: numbe
   return [OPEN, remarks, ...bounds.map((check) => ({ ...check, atMost: (check.atMost ?? wanted) + more }))];
 }
 
-function runManaged(managed: Managed, cluster: Cluster): Prediction {
+function runManaged(managed: Managed, cluster: Cluster): PodRun {
   const { workload, membership, podSets, assignment, queue, issues, readable } = managed;
   const times = membership.replicas.count;
   const wanted = readable ? times * total(podSets, ({ demand }) => demand.size.count) : wantedPods(workload);
-  if (refuses(issues)) return predictionOf(wanted, [OPEN, NONE]);
+  if (refuses(issues)) return podRunOf(wanted, [OPEN, NONE]);
   const held = issues.some(({ effect }) => effect === 'holds') ? [NONE] : [];
-  if (!readable) return predictionOf(wanted, [OPEN, ...held]);
+  if (!readable) return podRunOf(wanted, [OPEN, ...held]);
   if (queue === undefined || assignment === undefined || assignment.noFit !== undefined) {
     const [doubt, ...others] = issues.filter(({ effect }) => effect === 'doubts');
     const fitsNoDomain = doubt?.code === 'topology-does-not-fit' && others.length === 0;
-    return predictionOf(wanted, [...(fitsNoDomain ? [NONE] : held), ...runUnassigned(managed, cluster)]);
+    return podRunOf(wanted, [...(fitsNoDomain ? [NONE] : held), ...runUnassigned(managed, cluster)]);
   }
   const filled = times > 1 ? admitReplicas(managed, assignment, queue, cluster) : undefined;
-  const prediction = predictionOf(
-    wanted,
-    [...held, ...runAdmitted(managed, filled, wanted, cluster)],
-    filled?.replicas,
-  );
-  if (podSets.every(({ demand }) => demand.podSet === demand.own)) return prediction;
+  const run = podRunOf(wanted, [...held, ...runAdmitted(managed, filled, wanted, cluster)], filled?.replicas);
+  if (podSets.every(({ demand }) => demand.podSet === demand.own)) return run;
   // Every pod of a group finds the same.
-  const shared = prediction.issues.map((issue) => ({
+  const shared = run.issues.map((issue) => ({
     ...issue,
     cause: issue.cause ?? `${causeAt(issue.at)} ${issue.message}`,
   }));
-  return { ...prediction, issues: shared };
+  return { ...run, issues: shared };
 }
 
 /** Whether the pods are created and find nodes, once Kueue has had its say. */
-export function runPods(progress: Progress, cluster: Cluster): Prediction {
+export function runPods(progress: Progress, cluster: Cluster): PodRun {
   const { membership } = progress;
-  if (cluster.options.ignoresNodes === true) return predictionOf(0, [OPEN]);
+  if (cluster.options.ignoresNodes === true) return podRunOf(0, [OPEN]);
   return membership === undefined ? runUnqueued(progress, cluster) : runManaged({ ...progress, membership }, cluster);
 }

@@ -32,7 +32,7 @@ export function toPending(pods: Pods): Pending {
 }
 
 /** A rule that turns on a label whose value only the cluster knows. */
-export function unknownLabel({ pending }: Pending): FieldError | undefined {
+function unknownLabel({ pending }: Pending): FieldError | undefined {
   for (const { at, selector = [] } of termsOf(pending)) {
     const keys = [
       ...selector.map(({ key }) => key),

@@ -2,9 +2,9 @@ import { countOf } from '../../nodes/totals';
 import { isUnquoted } from '../../resource/field';
 import type { Cluster } from '../cluster/cluster';
 import type { Progress } from '../stage';
-import { nodesOf } from './cluster-nodes';
+import { knownNodes } from './cluster-nodes';
 import { creation } from './creation';
-import { OPEN, type Prediction, predictionOf, sumOf } from './outlook';
+import { OPEN, type PodRun, podRunOf, sumOf } from './outlook';
 import { type Pods, unqueuedPods, wantedPods } from './pods';
 import { schedulingChecks } from './scheduling';
 
@@ -12,7 +12,7 @@ import { schedulingChecks } from './scheduling';
 export function runUnqueued(
   { workload, issues, errors }: Pick<Progress, 'workload' | 'issues' | 'errors'>,
   cluster: Cluster,
-): Prediction {
+): PodRun {
   const { kind, root, resource } = workload;
   const read = root.read(() => {
     const dependency = kind.dependency?.(root);
@@ -23,14 +23,11 @@ export function runUnqueued(
       : unqueuedPods(workload, cluster);
   });
   const isKnown = issues.every(({ effect }) => effect === 'remarks') && [...errors, ...read.errors].every(isUnquoted);
-  if (read.value === undefined || !isKnown) return predictionOf(wantedPods(workload), [OPEN]);
-  const supply = nodesOf(cluster);
-  const run = (all: readonly Pods[]): Prediction => {
+  if (read.value === undefined || !isKnown) return podRunOf(wantedPods(workload), [OPEN]);
+  const supply = knownNodes(cluster);
+  const run = (all: readonly Pods[]): PodRun => {
     const { created, checks } = creation(all, workload, cluster);
-    return predictionOf(countOf(all), [
-      ...checks,
-      ...(supply ? schedulingChecks(created, supply, true, cluster) : [OPEN]),
-    ]);
+    return podRunOf(countOf(all), [...checks, ...(supply ? schedulingChecks(created, supply, true, cluster) : [OPEN])]);
   };
   return kind.podsRunInTurn === true ? sumOf(read.value.map((pods) => run([pods]))) : run(read.value);
 }

@@ -8,7 +8,7 @@ import { flavorsOf, type PodSetAssignment } from './assignment';
 /** What topology-aware scheduling asks of a pod set's flavors, whatever the nodes. Kueue's `podSetTopologyRequest`. */
 
 /** `isTASRequested`. */
-export function isScheduledByTopology({ demand }: PodSetAssignment, queue: Queue): boolean {
+function isScheduledByTopology({ demand }: PodSetAssignment, queue: Queue): boolean {
   return demand.topology !== undefined || queue.topologyOnly;
 }
 

@@ -1,13 +1,14 @@
 import { entryFaults, keyFault, labelValueFault } from '../../k8s/metadata';
+import { repeats } from '../../k8s/repeats';
 import { readTaints, readTolerations } from '../../k8s/toleration';
+import { HOSTNAME } from '../../nodes/node';
 import type { Field, FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
-import { broken, literal, repeats } from '../rule';
+import { broken, literal } from '../rule';
 
 /** The rules of a ResourceFlavor and a Topology that a schema cannot state. */
 
-const HOSTNAME = 'kubernetes.io/hostname';
 const AS_ON_NODES = 'Write it as it is on the nodes.';
 
 function keyErrors(at: Field, key: string): FieldError[] {

@@ -1,10 +1,11 @@
 import { entryFaults, keyFault } from '../../k8s/metadata';
+import { repeats } from '../../k8s/repeats';
 import { readLabelSelector, requirementFault } from '../../k8s/selector';
 import type { Field, FieldError } from '../../resource/field';
 import { didYouMean } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import type { KueueRelease } from '../release';
-import { broken, ifCertain, literal, repeats } from '../rule';
+import { broken, ifCertain, literal } from '../rule';
 
 /** What Kueue's webhooks refuse in a ClusterQueue or a Cohort: `clusterqueue_webhook.go`, `cohort_webhook.go`. */
 

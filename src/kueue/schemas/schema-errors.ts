@@ -1,4 +1,5 @@
 import type { ErrorObject, ValidateFunction } from 'ajv';
+import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
@@ -7,7 +8,6 @@ import { quote } from '../../support/wording';
 import { toData } from '../../yaml/data';
 import { childrenOf, type Data, entriesOf, isAbsent, type Node, oncePerAnchor, textOf } from '../../yaml/node';
 import type { KueueRelease } from '../release';
-import { repeats } from '../rule';
 import { changesFor, versionOf } from './conversion';
 import { loadValidators } from './generated/validators.cjs';
 import { conversionHint, schemaAt, unknownFieldHint } from './hints';

@@ -1,10 +1,10 @@
 import { metadataFaults } from '../../k8s/metadata';
+import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
 import { get, type Node, textOf } from '../../yaml/node';
 import type { KueueRelease } from '../release';
-import { repeats } from '../rule';
 
 /** What a Workload's schema and webhook refuse in a pod template, though the job's own API may take it. */
 
@@ -79,6 +79,7 @@ export function podSpecErrors(spec: Field, release: KueueRelease, fromJob: boole
 
 export function labelErrors(metadata: Field): FieldError[] {
   if (metadata.node === undefined) return [];
-  const remedy = 'Change it as the message says. Free text belongs in the value of an annotation.';
+  const remedy =
+    'Shorten it, or remove the characters that the message names. Free text belongs in the value of an annotation.';
   return metadata.read(metadataFaults).value.map((fault) => ({ ...fault, remedy }));
 }

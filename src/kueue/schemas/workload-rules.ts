@@ -1,10 +1,11 @@
 import { ADMISSION_GATED_BY, ELASTIC_JOB, PRIORITY_BOOST } from '../../k8s/kueue-keys';
 import { isDnsSubdomain } from '../../k8s/metadata';
+import { repeats } from '../../k8s/repeats';
 import { parseInteger } from '../../k8s/selector';
 import type { Field, FieldError } from '../../resource/field';
 import { quote } from '../../support/wording';
 import type { KueueRelease } from '../release';
-import { broken, ifCertain, literal, repeats } from '../rule';
+import { broken, ifCertain, literal } from '../rule';
 import { labelErrors, podSpecErrors } from './template-rules';
 
 /** What is refused in a Workload that is written by hand, beyond its schema: `workload_webhook.go`. */

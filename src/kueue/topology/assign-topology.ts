@@ -4,7 +4,7 @@ import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
 import { doubt, type Issue } from '../issue';
-import { nodesOf } from '../pods/cluster-nodes';
+import { knownNodes } from '../pods/cluster-nodes';
 import type { Assignment, PodSetAssignment } from '../scheduler/assignment';
 import { assignFlavors } from '../scheduler/flavor-assigner';
 import type { QuotaUsage } from '../scheduler/quota-fit';
@@ -62,7 +62,7 @@ export class TopologySearch {
   constructor(queue: Queue, cluster: Cluster) {
     this.queue = queue;
     this.cluster = cluster;
-    this.supply = nodesOf(cluster);
+    this.supply = knownNodes(cluster);
     this.placer = new Placer(cluster.release);
   }
 

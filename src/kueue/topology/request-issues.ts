@@ -2,7 +2,7 @@ import { placeholderIn } from '../../nodes/pending-pod';
 import { counted, quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import { doubt, type Issue, placeholderDoubt, remark } from '../issue';
-import { nodesOf, supplyOf } from '../pods/cluster-nodes';
+import { knownNodes, supplyOf } from '../pods/cluster-nodes';
 import type { PodSetAssignment } from '../scheduler/assignment';
 import { topologyFlavorOf } from '../scheduler/topology-flavor';
 
@@ -72,14 +72,14 @@ export function whyUnplaced(podSet: PodSetAssignment, cluster: Cluster): Issue |
   };
   const onlyTheCluster = 'Nothing needs to change: only the cluster can tell.';
   const isElsewhere = listed.delayedBy?.by === 'multikueue';
-  if (isElsewhere || (listed.delayedBy !== undefined && !(cluster.options.fixedNodes && nodesOf(cluster)))) {
+  if (isElsewhere || (listed.delayedBy !== undefined && !(cluster.options.fixedNodes && knownNodes(cluster)))) {
     const why = isElsewhere
       ? 'MultiKueue places the pods in a worker cluster'
       : 'Kueue places the pods only after a ProvisioningRequest has added nodes';
     // Kueue reserves the quota without looking at nodes.
     return { ...note(why, onlyTheCluster), effect: 'remarks' };
   }
-  if (nodesOf(cluster) === undefined) {
+  if (knownNodes(cluster) === undefined) {
     const [error] = supplyOf(cluster).errors;
     if (error !== undefined) {
       return doubt(

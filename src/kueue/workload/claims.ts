@@ -3,7 +3,7 @@ import { Field } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
 import { type Amounts, larger, UNIT } from '../../resource/quantity';
 import type { Resource } from '../../resource/resource';
-import { remembered } from '../../support/collections';
+import { groupBy, remembered } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import { causeAt, doubt, type Issue, issuesOf } from '../issue';
@@ -33,11 +33,14 @@ export const NO_CLAIMS: Claims = { charges: [], issues: [] };
 
 const ONLY_THE_CLUSTER = "Nothing needs to change: only the cluster's ResourceSlices can tell.";
 
+/** NVIDIA's driver makes a ResourceClaimTemplate for each ComputeDomain, which asks for one device of this class. */
+const CHANNEL_CLASS = 'compute-domain-default-channel.nvidia.com';
+
 function blocked(at: Field, message: string, remedy?: string): Issue {
   return { code: 'claim-not-supported', effect: 'refuses', at, message, remedy, cause: `${causeAt(at)} ${message}` };
 }
 
-export function countsClaims(release: KueueRelease): boolean {
+function countsClaims(release: KueueRelease): boolean {
   return release.isOn('KueueDRAIntegration') || release.isOn('DynamicResourceAllocation');
 }
 
@@ -62,8 +65,22 @@ function unmappedIssue({ name, at }: Reference, { configuration, complete }: Clu
     : doubt(at, assumed, supply);
 }
 
+function deviceClaims(deviceClass: Reference, count: number, source: string, cluster: Cluster): Claims {
+  const { name, at } = deviceClass;
+  const mapping = cluster.configuration.deviceMappings.get(name);
+  if (mapping === undefined) {
+    const issue = unmappedIssue(deviceClass, cluster);
+    return issue.effect === 'refuses' ? { charges: [], issues: [issue] } : { ...NO_CLAIMS, incomplete: issue };
+  }
+  if (mapping.byShare) {
+    const message = `DeviceClass ${quote(name)} is charged by what each device holds`;
+    return { ...NO_CLAIMS, incomplete: doubt(at, message, ONLY_THE_CLUSTER) };
+  }
+  return { charges: [{ resource: mapping.resource, amount: BigInt(count) * UNIT, at, source }], issues: [] };
+}
+
 function requestClaims(request: Field, cluster: Cluster): Claims {
-  const { release, configuration } = cluster;
+  const { release } = cluster;
   // Up to v1beta1 a request holds these fields itself.
   const exactly = request.at('exactly').exists ? request.at('exactly') : request;
   const field = uncountable(request, exactly, release);
@@ -74,20 +91,11 @@ function requestClaims(request: Field, cluster: Cluster): Claims {
   }
   const deviceClass = readReference(exactly.at('deviceClassName'));
   if (deviceClass === undefined) return NO_CLAIMS;
-  const mapping = configuration.deviceMappings.get(deviceClass.name);
-  if (mapping === undefined) {
-    const issue = unmappedIssue(deviceClass, cluster);
-    return issue.effect === 'refuses' ? { charges: [], issues: [issue] } : { ...NO_CLAIMS, incomplete: issue };
-  }
-  if (mapping.byShare) {
-    const message = `DeviceClass ${quote(deviceClass.name)} is charged by what each device holds`;
-    return { ...NO_CLAIMS, incomplete: doubt(deviceClass.at, message, ONLY_THE_CLUSTER) };
-  }
   const source = `ResourceClaimTemplate ${quote(request.resource.name)}`;
-  const amount = BigInt(exactly.at('count').count() ?? 1) * UNIT;
-  const charges = [{ resource: mapping.resource, amount, at: request, source }];
+  const claims = deviceClaims(deviceClass, exactly.at('count').count() ?? 1, source, cluster);
+  const { charges } = claims;
   const selectors = exactly.at('selectors');
-  if (selectors.items().length === 0 || !release.has('claim-selectors')) return { charges, issues: [] };
+  if (charges.length === 0 || selectors.items().length === 0 || !release.has('claim-selectors')) return claims;
   const { issue } = cluster.resolve(TYPES.deviceClass, deviceClass);
   const message = `Kueue admits the claims of ${source} only if enough devices pass its CEL selectors`;
   return { charges, issues: [issue?.effect === 'refuses' ? issue : doubt(selectors, message, ONLY_THE_CLUSTER)] };
@@ -119,6 +127,8 @@ function readTemplate(template: Resource, cluster: Cluster): Claims {
 /** Per cluster: what each ResourceClaimTemplate costs, and the DeviceClass behind each extended resource. */
 interface Known {
   readonly templates: Map<Resource, Claims>;
+  /** The fields with which ComputeDomains name their templates, by that name. */
+  readonly channels: ReadonlyMap<string | undefined, readonly Field[]>;
   readonly classes: ReadonlyMap<string, Resource>;
 }
 
@@ -137,8 +147,19 @@ function backingClasses({ inventory, release }: Cluster): Map<string, Resource> 
   return new Map(classes.flatMap(({ name, resource }) => (name === undefined ? [] : [[name, resource]])));
 }
 
+function channelsOf({ inventory }: Cluster): Known['channels'] {
+  const names = inventory
+    .all(TYPES.computeDomain)
+    .map((resource) => Field.of(resource).at('spec', 'channel', 'resourceClaimTemplate', 'name'));
+  return groupBy(names, (at) => at.name());
+}
+
 function knownOf(cluster: Cluster): Known {
-  return remembered(known, cluster, () => ({ templates: new Map(), classes: backingClasses(cluster) }));
+  return remembered(known, cluster, () => ({
+    templates: new Map(),
+    channels: channelsOf(cluster),
+    classes: backingClasses(cluster),
+  }));
 }
 
 function entryClaims(entry: Field, namespace: string | undefined, cluster: Cluster): Claims {
@@ -153,11 +174,20 @@ function entryClaims(entry: Field, namespace: string | undefined, cluster: Clust
   const reference = readReference(entry.at('resourceClaimTemplateName'));
   if (reference === undefined) return NO_CLAIMS;
   const { resource, issue } = cluster.resolve(TYPES.resourceClaimTemplate, reference, namespace);
+  const atEntry = (claims: Claims): Claims => ({
+    ...claims,
+    charges: claims.charges.map((charge) => ({ ...charge, at: entry })),
+  });
   if (resource === undefined) {
+    const at = knownOf(cluster)
+      .channels.get(reference.name)
+      ?.find((each) => each.resource.namespace === namespace);
+    if (at !== undefined) {
+      return atEntry(deviceClaims({ name: CHANNEL_CLASS, at }, 1, `ComputeDomain ${quote(at.resource.name)}`, cluster));
+    }
     return issue.effect === 'refuses' ? { charges: [], issues: [issue] } : { ...NO_CLAIMS, incomplete: issue };
   }
-  const claims = remembered(knownOf(cluster).templates, resource, () => readTemplate(resource, cluster));
-  return { ...claims, charges: claims.charges.map((charge) => ({ ...charge, at: entry })) };
+  return atEntry(remembered(knownOf(cluster).templates, resource, () => readTemplate(resource, cluster)));
 }
 
 /** `ResolveExtendedResourceQuota`. A sidecar counts here as a plain init container. */

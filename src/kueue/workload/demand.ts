@@ -65,7 +65,7 @@ function defaulted(written: Pod, ranges: LimitRanges | undefined, asPods: boolea
     : { ...pod, resources: given.resources };
 }
 
-function counted(pod: Pod, claims: Claims, { configuration, release }: Cluster): Amounts {
+function chargedRequests(pod: Pod, claims: Claims, { configuration, release }: Cluster): Amounts {
   return mapAmounts(withCharges(transformed(podRequests(pod), configuration, release), claims), asCounted);
 }
 
@@ -80,7 +80,7 @@ export function atLeastRequests(demand: Demand, cluster: Cluster): Demand {
       return { ...container, requests };
     });
   const pod = { ...demand.pod, containers: lowered('containers'), initContainers: lowered('initContainers') };
-  return { ...demand, pod, perPod: counted(pod, demand.claims, cluster) };
+  return { ...demand, pod, perPod: chargedRequests(pod, demand.claims, cluster) };
 }
 
 /** Kueue's `AdjustResources` and `totalRequestsFromPodSets`. */
@@ -106,7 +106,7 @@ export function findDemands(
       size: release.isOn('PartialAdmission') ? size : { ...size, minCount: undefined },
       written,
       pod,
-      perPod: counted(pod, NO_CLAIMS, cluster),
+      perPod: chargedRequests(pod, NO_CLAIMS, cluster),
       own: podSet,
       claims: NO_CLAIMS,
       mayGainTolerations: !cluster.complete,
@@ -123,6 +123,6 @@ export function findDemands(
   return demands.map((demand) => {
     const claims = findClaims(demand.pod, resource.namespace, cluster);
     const incomplete = demand.incomplete ?? claims.incomplete;
-    return { ...demand, claims, incomplete, perPod: counted(demand.pod, claims, cluster) };
+    return { ...demand, claims, incomplete, perPod: chargedRequests(demand.pod, claims, cluster) };
   });
 }

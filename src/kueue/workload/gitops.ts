@@ -13,6 +13,9 @@ import { isExported } from './live';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const ARGO_CD_HOOK = 'argocd.argoproj.io/hook';
+const HELM_HOOK = 'helm.sh/hook';
+/** The hooks of Helm that Argo CD runs as part of a sync. */
+const HELM_SYNC_PHASE = /\b(?:pre|post)-(?:install|upgrade)\b/;
 
 /** In an export the field is Kueue's, unless the record of the last apply shows that the manifest has it too. */
 function appliedValue(resource: Resource, path: Path): string | undefined {
@@ -34,12 +37,20 @@ function suspendIssues({ kind: { suspend }, root, resource }: Workload): Issue[]
   return [isExported(resource) ? issue : { ...issue, fix: { op: 'remove', at } }];
 }
 
+/** Helm itself waits for a queued hook, so one of Helm's gets only a note. */
 function hookIssues({ kind, root, resource }: Workload): Issue[] {
-  const phase = kind === job ? resource.annotation(ARGO_CD_HOOK) : undefined;
-  if (phase === undefined || phase === 'Skip') return [];
-  const deletes = resource.annotation(`${ARGO_CD_HOOK}-delete-policy`)?.includes('HookSucceeded') === true;
-  const message = `Argo CD takes a queued hook Job for finished as soon as Kueue admits it: the sync goes on while it runs${deletes ? ', and HookSucceeded may delete it in mid-run' : ', and a failure no longer stops it'}`;
-  return [remark('queued-hook', root.at('metadata', 'annotations', ARGO_CD_HOOK), message)];
+  if (kind !== job) return [];
+  const phase = resource.annotation(ARGO_CD_HOOK);
+  const key = phase === undefined ? HELM_HOOK : ARGO_CD_HOOK;
+  const isHook = phase === undefined ? HELM_SYNC_PHASE.test(resource.annotation(HELM_HOOK) ?? '') : phase !== 'Skip';
+  if (!isHook) return [];
+  const [policy] = /HookSucceeded|hook-succeeded/.exec(resource.annotation(`${key}-delete-policy`) ?? '') ?? [];
+  const fate = policy === undefined ? 'a failure no longer stops it' : `${policy} may delete it in mid-run`;
+  const message = `Argo CD takes a queued hook Job for finished as soon as Kueue admits it: the sync goes on while it runs, and ${fate}`;
+  const issue = remark('queued-hook', root.at('metadata', 'annotations', key), message);
+  return [
+    key === HELM_HOOK ? { ...issue, message: `if Argo CD deploys this chart: ${message}`, severity: 'info' } : issue,
+  ];
 }
 
 /** For a workload that is queued as a whole. */

@@ -2,8 +2,10 @@ import { KUEUE_PREFIX, QUEUE_NAME } from '../../k8s/kueue-keys';
 import type { WorkloadKind } from '../../kinds/kind';
 import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
+import type { ResourceType } from '../../resource/resource';
 import { textOf } from '../../yaml/node';
 import type { Cluster } from '../cluster/cluster';
+import { namesKind } from '../installation/configuration';
 import { type Issue, remark } from '../issue';
 import type { Membership } from './membership';
 
@@ -30,8 +32,8 @@ export function isQueuedThrough(workload: Workload, cluster: Cluster): boolean {
 }
 
 /** Whether the Configuration names a kind as one whose own controller makes the Workloads. */
-export function isExternalFramework({ kind, group }: WorkloadKind, { configuration }: Cluster): boolean {
-  return configuration.externalFrameworks.some((name) => name.startsWith(`${kind}.`) && name.endsWith(`.${group}`));
+export function isExternalFramework(type: ResourceType, { configuration }: Cluster): boolean {
+  return configuration.externalFrameworks.some((name) => namesKind(name, type));
 }
 
 /** Why a queue label at `at` does nothing, for a workload that `isIntegrated` denies. */

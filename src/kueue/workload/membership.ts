@@ -28,7 +28,7 @@ export interface Membership {
   readonly entry: Entry;
 }
 
-type Queue = Pick<Membership, 'at' | 'queueName' | 'by'>;
+type NamedQueue = Pick<Membership, 'at' | 'queueName' | 'by'>;
 
 /** Kueue's `QueueNameForObject`. */
 function queueEntry(entry: Entry, { release }: Cluster): Field | undefined {
@@ -44,13 +44,13 @@ export function hasDefaultQueue({ resource }: Workload, { inventory, release }: 
 }
 
 /** Kueue's `ApplyDefaultLocalQueue` and `WorkloadShouldBeSuspended`, for one object that its webhook sees. */
-function queueOf(workload: Workload, cluster: Cluster, entry: Entry): Queue | undefined {
+function queueOf(workload: Workload, cluster: Cluster, entry: Entry): NamedQueue | undefined {
   const { parent, kind } = workload;
   const label = queueEntry(entry, cluster);
   const at = label ?? parent;
   const name = label && (label.string() ?? '');
   const own = label === undefined || label.parent?.parent === parent || kind.integration === 'pod';
-  const labelled: Queue = { at, queueName: name, by: own ? 'label' : 'pod template label' };
+  const labelled: NamedQueue = { at, queueName: name, by: own ? 'label' : 'pod template label' };
   if (name !== undefined && name !== '') return labelled;
   const ofOperator = name === undefined ? kind.defaultQueue?.(cluster.inventory) : undefined;
   if (ofOperator !== undefined) return { at, queueName: ofOperator, by: "its operator's default" };
@@ -58,12 +58,22 @@ function queueOf(workload: Workload, cluster: Cluster, entry: Entry): Queue | un
   return name !== undefined || cluster.configuration.managesUnlabelled ? labelled : undefined;
 }
 
-function asWhole({ kind, root }: Workload, { at, queueName, by }: Queue, entry: Entry, asPods: boolean): Membership {
+function asWhole(
+  { kind, root }: Workload,
+  { at, queueName, by }: NamedQueue,
+  entry: Entry,
+  asPods: boolean,
+): Membership {
   const replicas = kind.replicas === undefined ? ONE_WORKLOAD : sizeFrom(root.in(kind.replicas), 1);
   return { at, queueName, by, asPods, podByPod: false, isOfParent: true, replicas, entry };
 }
 
-function podByPod({ podSets }: Workload, { at, queueName, by }: Queue, entry: Entry, isOfParent: boolean): Membership {
+function podByPod(
+  { podSets }: Workload,
+  { at, queueName, by }: NamedQueue,
+  entry: Entry,
+  isOfParent: boolean,
+): Membership {
   const replicas = podSets[0]?.size() ?? ONE_WORKLOAD;
   return { at, queueName, by, asPods: true, podByPod: true, isOfParent, replicas, entry };
 }

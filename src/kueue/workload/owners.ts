@@ -3,7 +3,7 @@ import type { WorkloadKind } from '../../kinds/kind';
 import { deployment } from '../../kinds/serving';
 import type { Workload } from '../../kinds/workload';
 import { nodeAt } from '../../resource/path';
-import { groupOf, type Resource, typeKey } from '../../resource/resource';
+import { groupOf, type Resource, type ResourceType, typeKey } from '../../resource/resource';
 import { childrenOf, get, type Node, textOf } from '../../yaml/node';
 import type { Cluster } from '../cluster/cluster';
 import { isExternalFramework } from './integrations';
@@ -13,31 +13,36 @@ import { isExternalFramework } from './integrations';
 /** Kueue's `managedOwnersChainLimit`. */
 const MAX_OWNERS = 10;
 
-export interface OwnerReference {
+export interface OwnerReference extends ResourceType {
   readonly type: string;
   readonly name: string;
   readonly uid: string | undefined;
+  readonly controller: string | undefined;
 }
 
 export function uidOf({ root }: Resource): string | undefined {
   return textOf(get(get(root, 'metadata'), 'uid'));
 }
 
-function readReference(node: Node): OwnerReference {
-  const [apiVersion = '', kind = '', name = '', uid] = ['apiVersion', 'kind', 'name', 'uid'].map((key) =>
-    textOf(get(node, key)),
-  );
-  return { type: typeKey({ group: groupOf(apiVersion), kind }), name, uid };
+function readOwner(node: Node): OwnerReference {
+  const [apiVersion = '', kind = '', name = '', uid, controller] = [
+    'apiVersion',
+    'kind',
+    'name',
+    'uid',
+    'controller',
+  ].map((key) => textOf(get(node, key)));
+  const group = groupOf(apiVersion);
+  return { group, kind, type: typeKey({ group, kind }), name, uid, controller };
 }
 
 /** Its controller first. */
 export function ownersOf({ root }: Resource): OwnerReference[] {
   const list = get(get(root, 'metadata'), 'ownerReferences');
   if (list?.kind !== 'sequence') return [];
-  const isController = (node: Node): number => Number(textOf(get(node, 'controller')) === 'true');
   return childrenOf(list)
-    .toSorted((a, b) => isController(b) - isController(a))
-    .map(readReference);
+    .map(readOwner)
+    .toSorted((a, b) => Number(b.controller === 'true') - Number(a.controller === 'true'));
 }
 
 /** Only an export has uids, and a manifest may stand beside one. */
@@ -48,8 +53,11 @@ export function mayBeSame(left: string | undefined, right: string | undefined): 
 /** A ReplicaSet is named after its Deployment, and stands for it here. */
 function controllerOf(resource: Resource): OwnerReference | undefined {
   const [owner] = ownersOf(resource);
-  if (owner?.type !== 'apps/ReplicaSet') return owner;
-  return { type: typeKey(deployment), name: owner.name.replace(/-[^-]*$/, ''), uid: undefined };
+  // A reference that was written by hand may leave the flag out.
+  if (owner === undefined || owner.controller === 'false') return undefined;
+  if (owner.type !== 'apps/ReplicaSet') return owner;
+  const name = owner.name.replace(/-[^-]*$/, '');
+  return { ...owner, kind: deployment.kind, type: typeKey(deployment), name, uid: undefined };
 }
 
 /** Whether a Workload of the kind covers what its controller creates. A CronJob's Jobs have their own. */
@@ -78,7 +86,11 @@ export function ancestryOf({ resource }: Workload, cluster: Cluster): Ancestry {
   for (let depth = 0; depth < MAX_OWNERS; depth++) {
     const reference = controllerOf(ancestry.owner ?? resource);
     const kind = reference && cluster.kinds.get(reference.type);
-    if (reference === undefined || kind === undefined) break;
+    if (reference === undefined) break;
+    if (kind === undefined) {
+      // Its controller makes the Workloads, and the object itself is not read.
+      return isExternalFramework(reference, cluster) ? { ...ancestry, isCovered: true } : ancestry;
+    }
     const found = cluster.inventory.find(kind, reference.name, resource.namespace).resource;
     const owner = found !== resource && found && mayBeSame(uidOf(found), reference.uid) ? found : undefined;
     const isManaged = owner === undefined ? false : hasQueueLabel(owner) || cluster.configuration.managesUnlabelled;

@@ -9,7 +9,7 @@ import type { Membership } from './membership';
 
 /** What a queued workload names, besides its queue. */
 
-const BUILT_IN_PRIORITY_CLASSES = ['system-cluster-critical', 'system-node-critical'];
+export const BUILT_IN_PRIORITY_CLASSES = ['system-cluster-critical', 'system-node-critical'];
 
 /** Kueue's `ExtractPriority`. A real pod's own class must exist in any case. */
 export function priorityIssues(

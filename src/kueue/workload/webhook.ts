@@ -1,5 +1,6 @@
 import { ELASTIC_JOB, PREBUILT_WORKLOAD, QUEUE_NAME } from '../../k8s/kueue-keys';
 import { isDnsLabel } from '../../k8s/metadata';
+import { repeats } from '../../k8s/repeats';
 import { hasTemplate, type PodSet } from '../../kinds/kind';
 import { podEntry, type Workload } from '../../kinds/workload';
 import type { FieldError } from '../../resource/field';
@@ -10,7 +11,7 @@ import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
 import { isIssueCode, type Issue } from '../issue';
 import type { KueueRelease, Rule } from '../release';
-import { broken, literal, repeats } from '../rule';
+import { broken, literal } from '../rule';
 import { labelErrors, podSpecErrors } from '../schemas/template-rules';
 import { type Entry, parentEntry } from './entries';
 import {
