@@ -358,3 +358,9 @@ test('a flavor needs no Topology while topology-aware scheduling is off', () => 
   expect(outcome(items, { complete: true, kueueVersion: '0.13' })).toBe('admissible');
   expect(outcome(items, { complete: true, kueueVersion: '0.14' })).toBe('inadmissible reference-not-found');
 });
+
+test("another controller whose name ends as Kueue's does is not Kueue", () => {
+  const other = manager('example.com/tekton-kueue:v0.1.0', ['--feature-gates=Other=true']);
+  const metadata = { name: 'tekton-kueue-controller-manager', namespace: 'ml' };
+  expect(outcome([...platform(), { ...other, metadata }, job()])).toBe('admissible');
+});

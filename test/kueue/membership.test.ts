@@ -360,6 +360,6 @@ describe('a Job with an owner', () => {
     ['a kind that Kueue does not know', [owned('example.com/v1', 'Run', true)], 'admissible'],
     ['a JobSet that is not its controller', [owned('jobset.x-k8s.io/v1alpha2', 'JobSet', false)], 'admissible'],
   ])('%s', ([, items, expected]) => {
-    expect(outcome([localQueue('default'), ...items])).toBe(expected);
+    expect(outcome([localQueue('default'), items].flat())).toBe(expected);
   });
 });

@@ -53,7 +53,7 @@ function managerIndex({ root, name }: Resource): number {
   const isLabelled =
     textOf(get(labels, 'app.kubernetes.io/name')) === 'kueue' &&
     textOf(get(labels, 'control-plane')) === 'controller-manager';
-  if (index >= 0 || containers.length === 0 || !(isLabelled || name.endsWith('kueue-controller-manager'))) return index;
+  if (index >= 0 || containers.length === 0 || !(isLabelled || name === 'kueue-controller-manager')) return index;
   return Math.max(
     0,
     containers.findIndex((container) => textOf(get(container, 'name')) === 'manager'),
