@@ -81,6 +81,13 @@ export async function writeRevision({ top, commit }: Revision, folder: string): 
     return { mode, id, size: Number(size), path: record.slice(record.indexOf('\t') + 1) };
   });
   const blobs = entries.filter(({ mode, path }) => mode !== SUBMODULE_MODE && isInside(folder, join(folder, path)));
+  // Git lists such a file without a size, and answers for it without content.
+  const absent = blobs.find(({ size }) => Number.isNaN(size));
+  if (absent !== undefined) {
+    throw new InputError(
+      `--base: this clone lacks the content of ${absent.path} in ${commit}: fetch it with "git fetch --refetch origin"`,
+    );
+  }
   // All folders come first, so that nothing is written through a link.
   for (const parent of new Set(blobs.map(({ path }) => dirname(join(folder, path))))) {
     mkdirSync(parent, { recursive: true });

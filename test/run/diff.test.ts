@@ -117,6 +117,26 @@ describe('what changed, and why', () => {
     });
   });
 
+  test('a Pod of a group is broken by what another asks for', async () => {
+    const member = (name, cpu) => ({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: {
+        name,
+        namespace: 'ml',
+        labels: { ...queued, 'kueue.x-k8s.io/pod-group-name': 'pair' },
+        annotations: { 'kueue.x-k8s.io/pod-group-total-count': '2' },
+      },
+      spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'work', resources: { requests: { cpu } } }] },
+    });
+    const root = plain([member('a', 1), member('b', 2)]);
+    edit(root, 'jobs.yaml', 'cpu: 2', 'cpu: 8');
+    expect((await changed(root)).causes).toEqual([
+      ['spec.containers[0].resources.requests.cpu of Pod ml/b went from 2 to 8'],
+      ['its spec.containers[0].resources.requests.cpu went from 2 to 8'],
+    ]);
+  });
+
   test('a second flavor takes the written placement away', async () => {
     const root = plain([named('a', 1)]);
     const [cheap] = platform();
@@ -359,6 +379,13 @@ describe('the command', () => {
     for (const report of [run(join(root, 'b'), '.', '../a'), run(folder(), join(root, 'b'), join(root, 'a'))]) {
       expect(report).toMatchObject({ changes: [{ name: 'a' }], findings: [{ resource: { name: 'a' } }], resolved: [] });
     }
+  });
+
+  test('refuses a clone that lacks the content of a file, rather than misread the others', async () => {
+    const root = plain([named('a', 1)]);
+    const id = git(root, 'rev-parse', 'HEAD:jobs.yaml').trim();
+    rmSync(join(root, '.git/objects', id.slice(0, 2), id.slice(2)));
+    await expect(changed(root)).rejects.toThrow('lacks the content of jobs.yaml');
   });
 
   test('says what to fetch', () => {

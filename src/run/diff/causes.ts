@@ -1,8 +1,10 @@
-import type { Report, WorkloadEntry } from '../../engine/report-data';
+import type { Report } from '../../engine/report-data';
+import { POD_GROUP_NAME } from '../../k8s/kueue-keys';
+import { pod } from '../../kinds/serving';
 import { TYPES } from '../../resource/known-types';
 import type { Resource } from '../../resource/resource';
 import { remembered } from '../../support/collections';
-import { get, sameData } from '../../yaml/node';
+import { get, sameData, textOf } from '../../yaml/node';
 import { runUnit, type Unit } from '../unit';
 import { type Judged, outcomeOf } from './judged';
 import { type Suspect, suspectsIn } from './suspects';
@@ -49,13 +51,23 @@ export function cohortRoots({ queues, cohorts }: Report): CohortRoots {
   };
 }
 
+/** The Pods of a group are the only workloads that bear on each other. */
+export function podGroupOf(resource: Resource): string | undefined {
+  if (!resource.is(pod)) return undefined;
+  return (
+    resource.annotation(POD_GROUP_NAME) ?? textOf(get(get(get(resource.root, 'metadata'), 'labels'), POD_GROUP_NAME))
+  );
+}
+
 function mayBearOn(
   resource: Resource | undefined,
-  { cluster, namespace, localQueue, clusterQueue }: WorkloadEntry,
+  { resource: workload, entry: { cluster, namespace, localQueue, clusterQueue } }: Judged,
   rootOf: CohortRoots,
 ): boolean {
   if (resource === undefined) return true;
   const isBeside = resource.namespace === undefined || namespace === undefined || resource.namespace === namespace;
+  const group = podGroupOf(resource);
+  if (group !== undefined) return isBeside && group === podGroupOf(workload) && resource.name !== workload.name;
   if (resource.is(TYPES.namespace)) return resource.name === namespace;
   if (resource.is(TYPES.localQueue)) return isBeside && resource.name === localQueue;
   if (resource.is(TYPES.clusterQueue) || resource.is(TYPES.cohort)) {
@@ -111,7 +123,7 @@ export function findCauses(
   for (const workload of workloads) {
     const { before, after } = workload;
     const near = platform.filter(
-      ({ resource }) => mayBearOn(resource, before.entry, roots[0]) || mayBearOn(resource, after.entry, roots[1]),
+      ({ resource }) => mayBearOn(resource, before, roots[0]) || mayBearOn(resource, after, roots[1]),
     );
     likely.set(workload, [...(own.get(workload) ?? []), ...near]);
     for (const suspect of near) remembered(concerned, suspect, () => []).push(workload);
@@ -119,7 +131,7 @@ export function findCauses(
   // With one suspect there is nothing to find out.
   const isOpen = (workload: ChangedWorkload): boolean => (likely.get(workload)?.length ?? 0) > 1;
 
-  // Workloads do not bear on each other, so one trial takes back a difference in each of them.
+  // Workloads seldom bear on each other, so one trial takes back a difference in each of them.
   for (let index = 0; index < MAX_TRIALS; index++) {
     const ownAt = (workload: ChangedWorkload): Suspect[] => own.get(workload)?.slice(index, index + 1) ?? [];
     const tried = workloads.filter((each) => isOpen(each) && ownAt(each).length > 0);

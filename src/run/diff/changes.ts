@@ -12,7 +12,7 @@ import { groupBy } from '../../support/collections';
 import { sameData } from '../../yaml/node';
 import type { Checked } from '../check';
 import type { Unit } from '../unit';
-import { type ChangedWorkload, cohortRoots, findCauses } from './causes';
+import { type ChangedWorkload, cohortRoots, findCauses, podGroupOf } from './causes';
 import { missingOnlyIn, type Regrouping } from './clusters';
 import { differences } from './differences';
 import { type Judged, judgedWorkloads, outcomeOf } from './judged';
@@ -97,7 +97,8 @@ export function compareWorkloads(
   });
 
   const workloads = new Set([...judged.values()].map(({ resource }) => resource));
-  const platformOf = ({ set }: Unit): Resource[] => set.read.filter((resource) => !workloads.has(resource));
+  const platformOf = ({ set }: Unit): Resource[] =>
+    set.read.filter((resource) => !workloads.has(resource) || podGroupOf(resource) !== undefined);
   const roots = [cohortRoots(base.report), cohortRoots(now.report)] as const;
   const changes = new Map(onlyAfter.map((entry) => [entry, changeOf(entry, null, entry)]));
   const findings: FindingEntry[] = [];
