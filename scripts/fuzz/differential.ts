@@ -61,7 +61,10 @@ export const readsAsKubectl: Target = (random, show) => {
   }
 };
 
-function editedObject(random: Random): { before: string; after: string; wanted: Node } | undefined {
+function editedObject(
+  random: Random,
+  show: (input: string) => void,
+): { before: string; after: string; wanted: Node } | undefined {
   const before = someObject(random);
   let documents: Document[];
   try {
@@ -74,12 +77,13 @@ function editedObject(random: Random): { before: string; after: string; wanted: 
   const [root, spec] = [document?.root, get(document?.root, 'spec')];
   if (document?.text !== before || root?.kind !== 'mapping' || spec === undefined) return undefined;
   const wanted = withKey(root, 'spec', randomEdit(randomEdit(spec, random), random));
+  show(before);
   return { before, after: document.rewrite({ root: wanted }), wanted };
 }
 
 /** After any edit, kubectl reads the data that we meant to write. */
 export const writesForKubectl: Target = (random, show) => {
-  const cases = Array.from({ length: BATCH }, () => editedObject(random) ?? []).flat();
+  const cases = Array.from({ length: BATCH }, () => editedObject(random, show) ?? []).flat();
   const read = readWithKubectl(cases.flatMap(({ before, after }) => [before, after]));
   for (const [index, { before, after, wanted }] of cases.entries()) {
     if (read[2 * index] === undefined) continue;

@@ -35,7 +35,8 @@ export function mutateText(text: string, random: Random): string {
     ]);
     result = result.slice(0, start) + insert + result.slice(Math.max(start, end));
   }
-  return result;
+  // Half of a surrogate pair cannot come from a file.
+  return Buffer.from(result).toString();
 }
 
 export function randomData(random: Random, depth: number): Data {

@@ -27,6 +27,8 @@ const READINGS: [string, unknown][] = [
   [' "b"# note', 'b'],
   [' [a,# note\n  b]# more', ['a', 'b']],
   [' |# note\n  text', 'text\n'],
+  ['\t[cat]', ['cat']],
+  ['\t {a: b}', { a: 'b' }],
   [' [cat, -, a:]', ['cat', '-', 'a:']],
   [' {a: -, b:}', { a: '-', 'b:': null }],
   [' [?a]', [{ a: null }]],

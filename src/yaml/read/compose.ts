@@ -20,7 +20,7 @@ import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
 import { mergeSources, resolveMapping } from '../merge';
 import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence } from '../node';
 import { keyText, plainType } from '../scalars';
-import { isFirstOnLine, nextToken, withPlainBreaks } from '../text';
+import { isFirstOnLine, nextToken, withPlainBreaks, lineStart } from '../text';
 import { inTextOrder, type RepeatedKey, type SpecialKey, type Tree } from '../tree';
 import { readEvents } from './events';
 import { scalarText, withTag } from './scalar-value';
@@ -220,7 +220,14 @@ class Composer {
       this.cursor = this.text[mark] === '?' ? mark + 1 : mark;
       const key = this.key(mark);
       this.pass(':');
+      const colon = this.cursor;
       const value = this.node();
+      // js-yaml lets a block map begin after an anchor on its key's line, as in `a: &x b: 1`.
+      const inner =
+        value.kind === 'mapping' && value.aliasOf === undefined && value.bracket < 0 ? value.marks[0] : undefined;
+      if (inner !== undefined && this.text[mark] !== '?' && lineStart(this.text, inner) < colon) {
+        throw new SyntaxFault(inner, "a map cannot begin on its key's line");
+      }
       if (key === MERGE_KEY && !mergeSources(value).every((source) => source.kind === 'mapping')) {
         throw new SyntaxFault(value.start, '"<<" takes a map, or a list of maps');
       }

@@ -65,6 +65,12 @@ class Respeller {
     for (let at = start; at < end; at++) if (this.text[at] === '\\' && this.text[++at] === "'") this.mask(at, '"');
   }
 
+  /** js-yaml takes a tab between a key and its bracket for indentation. */
+  private maskTabsBefore({ start }: Token): void {
+    if (isFirstOnLine(this.text, start)) return;
+    for (let at = start - 1; isBlank(this.text.charCodeAt(at)); at--) if (this.text[at] === '\t') this.mask(at, ' ');
+  }
+
   visit(token: Token): void {
     const { text } = this;
     const { start, end, inBrackets } = token;
@@ -77,6 +83,7 @@ class Respeller {
         if (!inBrackets) this.indentLines(token);
         break;
       case 'brackets':
+        this.maskTabsBefore(token);
         this.indentLines(token);
         break;
       case 'plain':

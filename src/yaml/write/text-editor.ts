@@ -199,7 +199,10 @@ export class TextEditor {
     if (lastKept >= 0) {
       const gap = flow.lines === undefined ? ', ' : `,${flow.lines.eol}${flow.lines.indent}`;
       const entries = added.map(({ key, value }) => gap + flowEntry(key, value, flow));
-      this.changes.overwrite(values[lastKept]?.end ?? end, end, entries.join(''), column);
+      const { start: keptStart = 0, end: keptEnd = end } = values[lastKept] ?? {};
+      // To kubectl, a colon that touches a comma or a bracket is a part of the key.
+      const space = keptStart === keptEnd && (keptEnd < end || added.length > 0) ? ' ' : '';
+      this.changes.overwrite(keptEnd, end, space + entries.join(''), column);
       return;
     }
     const entries = added.map(({ key, value }) => flowEntry(key, value, { json: flow.json }));
