@@ -37,7 +37,7 @@ function contenders(name: string, items: readonly string[], placed: number): Pee
   return {
     ours: { command: OURS, input, expects: [everyItem, ...done] },
     yq: { command: [YQ, '.'], input, expects: [everyItem] },
-    sdk: { command: SDK, input, expects: [['\n    spec:', items.filter((item) => item.includes('\nspec:')).length]] },
+    sdk: { command: SDK, input, expects: [['\n  spec:', items.filter((item) => item.includes('\nspec:')).length]] },
   };
 }
 

@@ -1,4 +1,3 @@
-import { projectSchema } from '../src/project/schema';
 import { FUNCTIONS } from '../functions';
 import { PLUGIN_PARAMETERS } from '../src/apps/plugin-parameters';
 import { COMMAND_SPECS, flagUses, synopsis } from '../src/cli/commands';
@@ -10,6 +9,7 @@ import { NEVER_PROPAGATED } from '../src/engine/never-propagated';
 import { flagOf, OPTION_SPECS, type OptionSpec } from '../src/engine/options';
 import type { WorkloadKind } from '../src/kinds/kind';
 import { WORKLOAD_KINDS } from '../src/kinds/table';
+import { projectSchema } from '../src/project/schema';
 import type { FindingType } from '../src/support/finding-type';
 import { VERSION } from '../src/support/version';
 import { fromData } from '../src/yaml/data';

@@ -1,7 +1,7 @@
 import { finding } from '../../src/engine/finding';
 import { COMMON, fieldFindings } from '../../src/engine/findings/common';
 import type { FunctionInput, KrmFunction, Outcome } from '../../src/engine/function';
-import { keyFilter, type KeyFilter } from '../../src/engine/key-filter';
+import { type KeyFilter, keyFilter } from '../../src/engine/key-filter';
 import { isBookkeeping } from '../../src/engine/never-propagated';
 import {
   annotationSizeFaults,

@@ -1,6 +1,6 @@
 import type { Data } from '../../src/yaml/node';
 import { nodeList, topologyJob, topologyQueues } from './fleet';
-import { flavor, job, kueue, pod, QUEUE, queue, range, saved, toStream } from './objects';
+import { flavor, job, kueue, pod, queue, QUEUE, range, saved, toStream } from './objects';
 import { writeProject } from './project';
 import { repository, resourceList } from './repository';
 

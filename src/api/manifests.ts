@@ -9,7 +9,7 @@ import { ByteBudget } from '../io/read-bytes';
 import type { LoadedInput } from '../manifests/load';
 import { renderStream } from '../manifests/render';
 import { publicFinding, publicWorkload } from '../reports/json';
-import { loadManifests, type RunResult, processResources } from '../run/run';
+import { loadManifests, processResources, type RunResult } from '../run/run';
 import { notingUnusedIgnores } from '../run/unused-ignores';
 import { InputError } from '../support/input-error';
 

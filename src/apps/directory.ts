@@ -7,9 +7,9 @@ import { quote } from '../support/wording';
 import type { DirectorySettings } from './app';
 import { objectsIn, unlessUnreadable } from './documents';
 import { BuildError } from './failure';
-import { entriesIn, type Spot, within } from './walk';
 import { fileInput } from './found';
 import type { Repository } from './repository';
+import { entriesIn, type Spot, within } from './walk';
 
 /** A plain folder as Argo CD reads it, in its `findManifests`. */
 

@@ -3,9 +3,9 @@ import { decode } from '../io/encoding';
 import type { Input } from '../io/input';
 import { BuildError } from './failure';
 import { CHART_FILE } from './folder-kinds';
-import type { Found } from './walk';
 import { usedByOthers } from './kustomize/bases';
 import type { Repository } from './repository';
+import type { Found } from './walk';
 
 export function fileInput(name: string, bytes: Buffer): Input {
   return { name, ...decode(name, bytes), form: 'file', external: false };

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { isAbsolute, resolve, sep } from 'node:path';
 import pLimit from 'p-limit';
-import { finding, type Finding } from '../engine/finding';
+import { type Finding, finding } from '../engine/finding';
 import { APP_FINDINGS } from '../engine/findings/apps';
 import type { Options } from '../engine/options';
 import type { Input } from '../io/input';
@@ -11,7 +11,6 @@ import { InputError } from '../support/input-error';
 import { type Alternative, alternativesAmong } from './alternatives';
 import { objectsIn } from './documents';
 import { BuildError } from './failure';
-import { type Found, Walker } from './walk';
 import { asContext, chartError, fileInput, withoutBases } from './found';
 import { isComponent } from './kustomize/bases';
 import type { BuiltKustomization } from './kustomize/build';
@@ -19,6 +18,7 @@ import { combinedOptions } from './own-functions';
 import { BUILDS_AT_ONCE } from './programs';
 import { readNamed, Repository } from './repository';
 import { UnusablePlaces } from './unusable';
+import { type Found, Walker } from './walk';
 
 /** The paths of a command line, where there is no project file. */
 export interface PathSelection {

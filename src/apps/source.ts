@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { finding, type Finding } from '../engine/finding';
+import { type Finding, finding } from '../engine/finding';
 import { APP_FINDINGS } from '../engine/findings/apps';
 import type { Input } from '../io/input';
 import { isFolder, pathFrom } from '../io/paths';
@@ -10,7 +10,6 @@ import { get } from '../yaml/node';
 import type { App, AppSource, BuildSettings, KustomizeSettings } from './app';
 import { fileFilter, isJsonnet, isRenderedByArgo, readDirectory } from './directory';
 import { annotationOf, objectsIn, unlessUnreadable } from './documents';
-import { type Found, type Spot, Walker } from './walk';
 import { CHART_FILE, isManifestFile, KUSTOMIZATION_FILES } from './folder-kinds';
 import { asContext, chartError, fileInput, withoutBases } from './found';
 import { buildChart } from './helm/build';
@@ -20,6 +19,7 @@ import { withSettings } from './kustomize/settings';
 import { type OwnFunction, ownSteps } from './own-functions';
 import type { Repository } from './repository';
 import { substituteFor } from './variables';
+import { type Found, type Spot, Walker } from './walk';
 
 const TOOLS = ['helm', 'kustomize', 'directory'] as const;
 const KPTFILE = 'Kptfile';

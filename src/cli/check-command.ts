@@ -1,6 +1,6 @@
+import { hasFailed } from '../engine/make-report';
 import { STDIN } from '../io/stdin';
 import { unifiedDiff } from '../reports/diff';
-import { hasFailed } from '../engine/make-report';
 import { checkWithFixes, fixInPlace } from '../run/fix/fix';
 import { InputError } from '../support/input-error';
 import { counted } from '../support/wording';

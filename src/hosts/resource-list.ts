@@ -6,7 +6,7 @@ import type { Input } from '../io/input';
 import { Loader } from '../manifests/load';
 import { resourceSet } from '../manifests/resource-set';
 import { rewriteDocument } from '../manifests/rewrite';
-import { type RunResult, processResources } from '../run/run';
+import { processResources, type RunResult } from '../run/run';
 import { InputError } from '../support/input-error';
 import { quote } from '../support/wording';
 import { fromData } from '../yaml/data';

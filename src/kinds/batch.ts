@@ -1,9 +1,8 @@
-import type { OfOperator } from './kind';
 import { MIN_PARALLELISM } from '../k8s/kueue-keys';
 import { type Labels, parseInteger } from '../k8s/selector';
 import type { Field } from '../resource/field';
 import { kindFromPaths } from './from-paths';
-import { type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
+import { type OfOperator, type PodSet, type Size, sizeFrom, templatePodSet, type WorkloadKind } from './kind';
 
 /** How many pods of a JobSpec run at once. */
 export function jobSize(spec: Field): Size {

@@ -2,9 +2,9 @@ import { type Field, type FieldError, isUnquoted } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 
 /** The form in which the rules of Kueue's webhooks are written. A rule about no field is kept. */
-type Refusal = readonly [isBroken: boolean, at: Field | undefined, message: string, remedy: string];
+type RuleCheck = readonly [isBroken: boolean, at: Field | undefined, message: string, remedy: string];
 
-export function broken(...rules: Refusal[]): FieldError[] {
+export function broken(...rules: RuleCheck[]): FieldError[] {
   return rules.flatMap(([isBroken, at, message, remedy]) => (isBroken && at ? [{ at, message, remedy }] : []));
 }
 

@@ -1,7 +1,7 @@
 import { describeRequirement } from '../k8s/selector';
 import { groupBy, remembered } from '../support/collections';
 import { type Filter, labelFilter, type Reason } from './filters';
-import { type LikeNodes, type Node, type NodeState } from './node';
+import type { LikeNodes, Node, NodeState } from './node';
 import type { NodeChoice } from './pending-pod';
 import { countOf } from './totals';
 

@@ -4,7 +4,7 @@ import { counted } from '../support/wording';
 import type { Rejection } from './candidates';
 import { type Reason, scarcest } from './filters';
 import type { Fit } from './fit';
-import { type LikeNodes } from './node';
+import type { LikeNodes } from './node';
 import { domainOf, type Rule, type RuledFit } from './rules';
 import { countOf } from './totals';
 

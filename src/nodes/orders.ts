@@ -1,6 +1,6 @@
 import { type Amounts, smaller } from '../resource/quantity';
 import { groupBy, remembered } from '../support/collections';
-import { type Bounds } from './bounds';
+import type { Bounds } from './bounds';
 import { less, roomIn } from './filters';
 import { amountsKey, type Node } from './node';
 import { domainOf, type Rule, type RuledFit } from './rules';

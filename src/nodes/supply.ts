@@ -8,7 +8,7 @@ import { remembered } from '../support/collections';
 import { withDaemons, withDaemonTolerations } from './daemons';
 import { type Node, type NodeState, readNode } from './node';
 import { nodesOf, readNodeGroup } from './node-group';
-import { type PendingPod, pendingPod } from './pending-pod';
+import { pendingPod, type PendingPod } from './pending-pod';
 
 /** How many nodes of all NodeGroups together get a name and domains of their own. */
 export const MAX_LISTED_NODES = 100_000;

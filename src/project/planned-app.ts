@@ -1,5 +1,5 @@
 import type { App, UnbuiltApp } from '../apps/app';
-import { finding, type FilePlace, type Finding } from '../engine/finding';
+import { type FilePlace, type Finding, finding } from '../engine/finding';
 import { APP_FINDINGS } from '../engine/findings/apps';
 import { PROJECT_FINDINGS } from '../engine/findings/project';
 import type { Options } from '../engine/options';

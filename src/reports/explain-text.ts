@@ -3,7 +3,7 @@ import { describeResource } from '../resource/resource';
 import type { ExplainedWorkload, WorkloadState } from '../run/explain';
 import { groupBy } from '../support/collections';
 import { counted } from '../support/wording';
-import { type DomainTree, domainTree } from './domain-tree';
+import { domainTree, type DomainTree } from './domain-tree';
 import { describeExemption, describeReplicas, describeRuns, projectPlace } from './summary';
 import { type Paint, safe } from './terminal';
 import { formatGroup, VERDICT_STYLES } from './text';

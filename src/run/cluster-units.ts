@@ -3,7 +3,7 @@ import type { Finding } from '../engine/finding';
 import type { Options } from '../engine/options';
 import { duplicateFindings, withoutReplaced } from '../manifests/input-checks';
 import type { LoadedInput } from '../manifests/load';
-import { type ResourceSet, resourceSet } from '../manifests/resource-set';
+import { resourceSet, type ResourceSet } from '../manifests/resource-set';
 import type { LoadedApp, LoadedCluster } from '../project/cluster';
 import type { Origin, Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';

@@ -9,7 +9,7 @@ import { STDIN, STDIN_NAME } from '../io/stdin';
 import { BUILT_IN_KINDS } from '../kinds/table';
 import { duplicateFindings } from '../manifests/input-checks';
 import type { LoadedInput } from '../manifests/load';
-import { type ResourceSet, resourceSet } from '../manifests/resource-set';
+import { resourceSet, type ResourceSet } from '../manifests/resource-set';
 import { identityOf } from '../project/identity';
 import { withVerdicts } from '../project/own-options';
 import type { Resource } from '../resource/resource';

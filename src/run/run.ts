@@ -5,7 +5,7 @@ import { fails, type Reported, reportFindings } from '../engine/report';
 import type { Input } from '../io/input';
 import { duplicateFindings, withoutReplaced } from '../manifests/input-checks';
 import { type LoadedInput, Loader } from '../manifests/load';
-import { type ResourceSet, resourceSet } from '../manifests/resource-set';
+import { resourceSet, type ResourceSet } from '../manifests/resource-set';
 import { InputError } from '../support/input-error';
 
 export interface RunResult extends PipelineResult {

@@ -1,4 +1,4 @@
-import { finding, type Finding } from '../engine/finding';
+import { type Finding, finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
 import { identityOf } from '../project/identity';
 import { Field } from '../resource/field';

@@ -1,9 +1,9 @@
-import { GENERAL_FINDINGS } from '../engine/findings';
 import { IGNORE, ignores, skips, splitList } from '../engine/annotations';
 import { type Finding, finding } from '../engine/finding';
+import { GENERAL_FINDINGS } from '../engine/findings';
 import { REPORT_FINDINGS } from '../engine/findings/reports';
 import { describePlace, placeOf } from '../engine/places';
-import { reportFindings, fails } from '../engine/report';
+import { fails, reportFindings } from '../engine/report';
 import { Field } from '../resource/field';
 import { describeResource, type Resource } from '../resource/resource';
 import type { RunResult } from './run';

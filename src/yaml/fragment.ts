@@ -4,11 +4,11 @@ import type { ValueBudget } from './limits';
 import { countValues, type Node, sameData } from './node';
 import { compose } from './read/compose';
 import { readJson } from './read/json';
-import { countBefore } from './search';
-import { plainTree, type RepeatedKey, type SpecialKey, type Tree } from './tree';
 import { quickRead } from './read/quick-read';
+import { countBefore } from './search';
 import type { Source } from './source';
 import { lineEnding } from './text';
+import { plainTree, type RepeatedKey, type SpecialKey, type Tree } from './tree';
 import { splice } from './write/splice';
 
 /** Says what a text that does not parse most likely is. */

@@ -1,5 +1,5 @@
-import { check } from '../../src/run/check';
 import { NO_COLOUR } from '../../src/reports/terminal';
+import { check } from '../../src/run/check';
 import { clusterQueue, flavor, job, kueue, localQueue, platform, queued } from '../support/build';
 import { folder } from '../support/programs';
 import { toStream, toYaml } from '../support/run';

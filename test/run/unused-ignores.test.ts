@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { render } from '../../src/api';
+import { namedJob, projectFile, reportOn } from '../reports/support';
 import { clusterQueue, flavor, localQueue, platform } from '../support/build';
 import { checkItems, toStream } from '../support/run';
-import { namedJob, projectFile, reportOn } from '../reports/support';
 
 const IGNORE = 'krm-propagate.dev/ignore';
 const ignoring = (codes, cpu = 1, spec = {}, more = {}) =>

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { render } from '../../src/api';
+import { placeOf } from '../../src/engine/places';
 import { PLAIN_UTF8 } from '../../src/io/encoding';
 import { Loader } from '../../src/manifests/load';
 import { Field } from '../../src/resource/field';
-import { placeOf } from '../../src/engine/places';
 import { toData } from '../../src/yaml/data';
-import { render } from '../../src/api';
 import { job, localConfig } from '../support/build';
 import { onlyInserts, toYaml } from '../support/run';
 

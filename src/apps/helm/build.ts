@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { finding, type Finding } from '../../engine/finding';
+import { type Finding, finding } from '../../engine/finding';
 import { APP_FINDINGS } from '../../engine/findings/apps';
 import { decode } from '../../io/encoding';
 import type { Input } from '../../io/input';

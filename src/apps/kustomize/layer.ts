@@ -1,5 +1,5 @@
-import type { Chart } from '../helm/chart';
 import type { Written } from '../documents';
+import type { Chart } from '../helm/chart';
 import type { Kustomization } from './kustomization';
 
 export interface SourceFile {

@@ -1,7 +1,7 @@
 import { decode } from '../../io/encoding';
 import type { BuildSettings } from '../app';
-import { capabilitiesOf } from '../helm/capabilities';
 import { BuildError } from '../failure';
+import { capabilitiesOf } from '../helm/capabilities';
 import { helmEnvironment, missingHelm } from '../helm/program';
 import { type Command, HOW_TO_GET, outputOf } from '../programs';
 

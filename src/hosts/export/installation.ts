@@ -1,6 +1,8 @@
+import { managerIndex } from '../../kueue/installation/manager';
 import { EACH } from '../../nodes/read-paths';
 import { isMap } from '../../project/data';
 import { TYPES } from '../../resource/known-types';
+import { fromData } from '../../yaml/data';
 import type { Data } from '../../yaml/node';
 import type { ClusterObject, Kubectl } from './kubectl';
 import { IDENTITY, pick, valuesAt } from './pick';
@@ -23,11 +25,7 @@ function gateFlags(container: Data): string[] {
 }
 
 function isManager(deployment: ClusterObject): boolean {
-  const images = textsAt(deployment, [...POD, 'containers', EACH, 'image']);
-  return (
-    deployment.metadata.name.endsWith('kueue-controller-manager') ||
-    images.some((image) => /(?:^|\/)kueue[:@]/.test(image))
-  );
+  return managerIndex({ root: fromData(deployment), name: deployment.metadata.name }) >= 0;
 }
 
 function managerFields(deployment: ClusterObject): ClusterObject {

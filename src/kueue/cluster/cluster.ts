@@ -12,7 +12,7 @@ import type { Configuration } from '../installation/configuration';
 import { findInstallation, type Installation } from '../installation/installation';
 import { doubt, type Issue, type IssueCode, issuesOf, refuses } from '../issue';
 import type { KueueRelease } from '../release';
-import { type Checked, type CheckedObjects, checkedObjects } from './checked';
+import { type Checked, checkedObjects, type CheckedObjects } from './checked';
 import { buildForest, type CohortForest } from './cohorts';
 
 export type { Checked } from './checked';

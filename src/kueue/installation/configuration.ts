@@ -1,4 +1,4 @@
-import { type Requirement, readLabelSelector } from '../../k8s/selector';
+import { readLabelSelector, type Requirement } from '../../k8s/selector';
 import type { KindTable } from '../../kinds/table';
 import type { Field } from '../../resource/field';
 import type { Amounts } from '../../resource/quantity';

@@ -45,7 +45,7 @@ function runsKueue(container: Node): boolean {
 }
 
 /** -1 for any other Deployment. A cluster may hold thousands, so this makes no Field. */
-function managerIndex({ root, name }: Resource): number {
+export function managerIndex({ root, name }: Pick<Resource, 'root' | 'name'>): number {
   const list = get(get(get(get(root, 'spec'), 'template'), 'spec'), 'containers');
   const containers = list?.kind === 'sequence' ? childrenOf(list) : [];
   const index = containers.findIndex(runsKueue);

@@ -7,7 +7,7 @@ import type { Cluster } from '../cluster/cluster';
 import { remark } from '../issue';
 import { supplyOf } from './cluster-nodes';
 import type { Check } from './outlook';
-import { type Pods } from './pods';
+import type { Pods } from './pods';
 import { toPending } from './scheduling';
 
 /** Rules that Kueue does not read when it places by topology, where no nodes show whether that matters. */

@@ -1,6 +1,6 @@
 import { describeTaint, tolerates } from '../../k8s/toleration';
 import { describeRejections } from '../../nodes/explain';
-import { type LikeNodes } from '../../nodes/node';
+import type { LikeNodes } from '../../nodes/node';
 import type { NodeSupply } from '../../nodes/supply';
 import { countOf } from '../../nodes/totals';
 import { Field } from '../../resource/field';

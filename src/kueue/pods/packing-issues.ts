@@ -9,7 +9,7 @@ import type { Field } from '../../resource/field';
 import { groupBy } from '../../support/collections';
 import { counted, quote } from '../../support/wording';
 import { type Issue, remark } from '../issue';
-import { levelNoun } from '../topology/misfit-messages';
+import { levelNoun } from '../topology/no-room-messages';
 import type { TopologyTree } from '../topology/tree';
 import { type Context, noNodeIssue, ownerOf, subject } from './no-node';
 import type { Check } from './outlook';

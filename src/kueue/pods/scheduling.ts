@@ -1,7 +1,7 @@
 import { type Batch, fitOf } from '../../nodes/fit';
 import { amountsKey } from '../../nodes/node';
 import { pack } from '../../nodes/packing';
-import { type PendingPod, pendingPod, placeholderIn, requestsOf } from '../../nodes/pending-pod';
+import { pendingPod, type PendingPod, placeholderIn, requestsOf } from '../../nodes/pending-pod';
 import { termsOf } from '../../nodes/pod-terms';
 import type { NodeSupply } from '../../nodes/supply';
 import { total } from '../../nodes/totals';

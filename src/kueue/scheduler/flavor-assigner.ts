@@ -4,7 +4,7 @@ import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
 import type { Issue } from '../issue';
 import type { Demand } from '../workload/demand';
 import { type Assignment, candidatesOf, type NoFit, type PodSetAssignment, unassigned } from './assignment';
-import { type GroupRequest, podSetGroups, type PodSetGroup, withGroupReasons } from './pod-set-groups';
+import { type GroupRequest, type PodSetGroup, podSetGroups, withGroupReasons } from './pod-set-groups';
 import { type QuotaUsage, type Reason, strongestReason } from './quota-fit';
 import { topologyFlavorIssue } from './topology-flavor';
 

@@ -12,8 +12,8 @@ import { topologyFlavorOf } from '../scheduler/topology-flavor';
 import type { Demand } from '../workload/demand';
 import { withTopology } from './assignment';
 import { gangsOf, type PodSetGang } from './gangs';
-import { explainMisfit } from './misfit-messages';
-import { type Misfit, Placer } from './placer';
+import { explainNoRoom } from './no-room-messages';
+import { type NoRoom, Placer } from './placer';
 import { levelOrderIssue, whyUnplaced } from './request-issues';
 
 export type { TopologyAssignment } from './assignment';
@@ -27,11 +27,11 @@ export interface Admitted {
 /** Replicas of several pods are placed one by one, up to this many. */
 export const MAX_PLACED_REPLICAS = 10_000;
 
-function misfitIssue(misfits: readonly [Misfit, ...Misfit[]], supply: NodeSupply, cluster: Cluster): Issue {
-  const tell = (misfit: Misfit): string =>
-    `pod set ${quote(misfit.gang.workers.demand.podSet.name)} does not fit the topology of flavor ${quote(misfit.gang.flavor.name)}: ${explainMisfit(misfit, supply).message}`;
-  const [first, ...others] = misfits;
-  const { at, remedy, details } = explainMisfit(first, supply);
+function noRoomIssue(noRooms: readonly [NoRoom, ...NoRoom[]], supply: NodeSupply, cluster: Cluster): Issue {
+  const tell = (noRoom: NoRoom): string =>
+    `pod set ${quote(noRoom.gang.workers.demand.podSet.name)} does not fit the topology of flavor ${quote(noRoom.gang.flavor.name)}: ${explainNoRoom(noRoom, supply).message}`;
+  const [first, ...others] = noRooms;
+  const { at, remedy, details } = explainNoRoom(first, supply);
   const issue = { at, remedy, message: tell(first), details: [...details, ...others.map(tell)] };
   if (supply.isAbridged) {
     const message = `only ${MAX_LISTED_NODES} nodes of the NodeGroups are placed on, and of those, ${issue.message}`;
@@ -73,7 +73,7 @@ export class TopologySearch {
   /** The next Workload, after those that `admit` has booked. */
   assign(demands: readonly Demand[], used?: QuotaUsage): Assignment {
     // For each flavor the last, which after partial admission is that of the fewest pods.
-    const misfits = new Map<string, Misfit>();
+    const noRooms = new Map<string, NoRoom>();
     let turnsOnOrder: PodSetAssignment | undefined;
     const place = (podSets: readonly PodSetAssignment[]): readonly PodSetAssignment[] | { issue: Issue } => {
       const issue = podSets.map(levelOrderIssue).find(Boolean);
@@ -81,7 +81,7 @@ export class TopologySearch {
       const found = this.placer.find(this.gangsOf(podSets));
       if (Array.isArray(found) !== this.fitsInReverse(podSets, Array.isArray(found))) turnsOnOrder = podSets[0];
       if (Array.isArray(found)) return withTopology(podSets, found);
-      misfits.set(found.gang.flavor.name, found);
+      noRooms.set(found.gang.flavor.name, found);
       return {
         issue: {
           code: 'topology-does-not-fit',
@@ -99,13 +99,13 @@ export class TopologySearch {
     if (turnsOnOrder !== undefined) return { ...assignment, noFit: { issue: orderIssue(turnsOnOrder) } };
     // A provisioning check lets quota be reserved unplaced. The second pass keeps the flavors, and the count.
     if (assignment.noFit === undefined && assignment.podSets.some(isDelayed)) {
-      misfits.clear();
+      noRooms.clear();
       const placed = place(assignment.podSets);
       assignment = 'issue' in placed ? { ...assignment, noFit: placed } : { ...assignment, podSets: placed };
     }
-    const [first, ...others] = misfits.values();
+    const [first, ...others] = noRooms.values();
     if (assignment.noFit === undefined || first === undefined || supply === undefined) return assignment;
-    return { ...assignment, noFit: { issue: misfitIssue([first, ...others], supply, cluster) } };
+    return { ...assignment, noFit: { issue: noRoomIssue([first, ...others], supply, cluster) } };
   }
 
   /** Books up to `most` Workloads with these flavors, as far as the topology holds them. */

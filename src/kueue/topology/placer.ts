@@ -14,7 +14,7 @@ export interface Placed {
 }
 
 /** A gang that does not fit, and what each domain would have held of it. */
-export interface Misfit {
+export interface NoRoom {
   readonly gang: PodSetGang;
   readonly counts: Counts;
   /** Whether other pods of the same workload had taken room. */
@@ -40,21 +40,21 @@ export class Placer {
   }
 
   /** One Workload, whole or not at all. Nothing stays booked. */
-  find(gangs: readonly PodSetGang[]): Placed[] | Misfit {
+  find(gangs: readonly PodSetGang[]): Placed[] | NoRoom {
     const placed: Placed[] = [];
-    let misfit: Misfit | undefined;
+    let noRoom: NoRoom | undefined;
     for (const gang of gangs) {
       this.book(placed.slice(-1));
       const counts = this.countsOf(gang);
       const shares = new Placement(gang.tree, gang, counts, this.mixedProfile).find();
       if (shares === undefined) {
-        misfit = { gang, counts, isAfterOthers: this.booked > 0 };
+        noRoom = { gang, counts, isAfterOthers: this.booked > 0 };
         break;
       }
       placed.push({ gang, shares });
     }
-    this.book(misfit === undefined ? placed.slice(0, -1) : placed, -1);
-    return misfit ?? placed;
+    this.book(noRoom === undefined ? placed.slice(0, -1) : placed, -1);
+    return noRoom ?? placed;
   }
 
   /** As many as fit of `count` Workloads of a single pod. */

@@ -19,7 +19,7 @@ import { toData } from '../../yaml/data';
 import type { Cluster } from '../cluster/cluster';
 import { doubt, type Issue } from '../issue';
 import type { KueueRelease } from '../release';
-import type { Composition, ComposedPodSet } from './composition';
+import type { ComposedPodSet, Composition } from './composition';
 import { type Entry, present } from './entries';
 import { identifier } from './key-refusals';
 

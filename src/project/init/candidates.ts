@@ -1,11 +1,11 @@
 import { join, posix } from 'node:path';
-import { isComponent, usedByOthers } from '../../apps/kustomize/bases';
 import { KUSTOMIZATION_FILES } from '../../apps/folder-kinds';
+import { isComponent, usedByOthers } from '../../apps/kustomize/bases';
 import { KUEUE_GROUP } from '../../resource/known-types';
+import { type Folder, survey } from '../survey';
 import type { Workspace } from '../workspace';
 import { type Candidate, coveredBy, tryEntry } from './candidate';
 import { plainCandidates } from './plain-folders';
-import { type Folder, survey } from '../survey';
 
 const VALUES_FILE = /^values[-.](.+)\.ya?ml$/;
 

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { isFile } from '../../io/paths';
 import { TYPES } from '../../resource/known-types';
+import type { Folder } from '../survey';
 import type { Workspace } from '../workspace';
 import { type Candidate, type Entry, environmentOf, isQueued, tryEntry } from './candidate';
-import type { Folder } from '../survey';
 
 /** A file that does not parse is worth a word only if it was meant as a manifest. */
 function looksLikeManifest(path: string): boolean {

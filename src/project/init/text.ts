@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { isFolder } from '../../io/paths';
 import { CONFIG_API_VERSION } from '../../../functions';
+import { isFolder } from '../../io/paths';
 import { groupBy } from '../../support/collections';
 import { fromData } from '../../yaml/data';
 import type { Data } from '../../yaml/node';

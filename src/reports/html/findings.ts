@@ -4,7 +4,7 @@ import { SEVERITIES, type Severity } from '../../support/finding-type';
 import { type ChangeKind, describeDifference, kindOf, sortedChanges } from '../changes';
 import { type Group, groupRepeats, isOnOneLine, isSerious } from '../groups';
 import { fileAndLine, projectPlace, SEVERITY_WORDS } from '../summary';
-import { badge, type Content, filterable, type Markup, markup, section, sentence, type Tone } from './markup';
+import { badge, type Content, filterable, markup, type Markup, section, sentence, type Tone } from './markup';
 
 export const SEVERITY_TONES: Readonly<Record<Severity, Tone>> = { error: 'bad', warning: 'warn', info: 'info' };
 export const CHANGE_TONES: Readonly<Record<ChangeKind, Tone>> = {

@@ -7,7 +7,7 @@ import { CHANGE_KINDS, diffSummary, kindOf } from '../changes';
 import type { QueuesReport } from '../queue-view';
 import { countOf, coverageLines, fixableNote, SEVERITY_WORDS, VERDICTS } from '../summary';
 import { CHANGE_TONES, changesSection, findingsSection, SEVERITY_TONES } from './findings';
-import { badge, type Content, type Markup, markup, sentence, type Tone } from './markup';
+import { badge, type Content, markup, type Markup, sentence, type Tone } from './markup';
 import { queuesSection, submissions } from './queues';
 import { SCRIPT } from './script';
 import { STYLE } from './style';

@@ -13,7 +13,7 @@ import {
   treeOf,
 } from '../queue-view';
 import { fileAndLine, listed, VERDICTS } from '../summary';
-import { badge, type Content, filterable, type Markup, markup, section } from './markup';
+import { badge, type Content, filterable, markup, type Markup, section } from './markup';
 import { VERDICT_TONES } from './workloads';
 
 /** The cohort tree, with a bar of demand against quota for each queue, flavor and resource. */

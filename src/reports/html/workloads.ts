@@ -1,9 +1,9 @@
 import type { FlavorAttempt, PodSetEntry, WorkloadEntry } from '../../engine/report-data';
 import { describeResource } from '../../resource/resource';
 import { counted } from '../../support/wording';
-import { type DomainTree, domainTree } from '../domain-tree';
+import { domainTree, type DomainTree } from '../domain-tree';
 import { describePods, describeReplicas, describeRuns, fileAndLine, projectPlace, VERDICTS } from '../summary';
-import { badge, type Content, filterable, type Markup, markup, section, type Tone } from './markup';
+import { badge, type Content, filterable, markup, type Markup, section, type Tone } from './markup';
 
 export const VERDICT_TONES: Readonly<Record<WorkloadEntry['verdict'], Tone>> = {
   admissible: 'good',

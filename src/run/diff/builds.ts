@@ -1,6 +1,6 @@
+import { join } from 'node:path';
 import type { App, Build, BuildSettings, BuiltApp } from '../../apps/app';
 import { buildApp } from '../../apps/build';
-import { join } from 'node:path';
 import { pathFrom } from '../../io/paths';
 import type { Resource } from '../../resource/resource';
 import type { BaseTree } from './base-tree';

@@ -1,6 +1,6 @@
 import { WRITTEN } from '../../engine/annotations';
 import { child, type Path, withNodeAt } from '../../resource/path';
-import { get, type Mapping, type Node, sameData, sequence, type Sequence, textOf } from '../../yaml/node';
+import { get, type Mapping, type Node, sameData, type Sequence, sequence, textOf } from '../../yaml/node';
 
 /** One place where two versions of an object differ. */
 export interface Difference {

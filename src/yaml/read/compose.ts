@@ -20,7 +20,7 @@ import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
 import { mergeSources, resolveMapping } from '../merge';
 import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence } from '../node';
 import { keyText, plainType } from '../scalars';
-import { isFirstOnLine, nextToken, withPlainBreaks, lineStart } from '../text';
+import { isFirstOnLine, lineStart, nextToken, withPlainBreaks } from '../text';
 import { inTextOrder, type RepeatedKey, type SpecialKey, type Tree } from '../tree';
 import { readEvents } from './events';
 import { scalarText, withTag } from './scalar-value';

@@ -1,5 +1,5 @@
-import { countBefore } from '../search';
 import { LimitFault } from '../errors';
+import { countBefore } from '../search';
 import { isBlank, isBreak, isFirstOnLine, lineStart } from '../text';
 import { type Token, visitTokens } from './tokens';
 

@@ -2,8 +2,8 @@ import { mergedEntries, mergeSources } from '../merge';
 import {
   entriesOf,
   get,
-  type Mapping,
   mapping,
+  type Mapping,
   MERGE_KEY,
   type Node,
   type Pairs,

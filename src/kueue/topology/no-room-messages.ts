@@ -7,7 +7,7 @@ import { countOf, total } from '../../nodes/totals';
 import type { Field } from '../../resource/field';
 import { counted, quote } from '../../support/wording';
 import type { PodSetGang } from './gangs';
-import type { Misfit } from './placer';
+import type { NoRoom } from './placer';
 
 export interface Explained {
   readonly at: Field;
@@ -22,7 +22,7 @@ export function levelNoun(label: string | undefined = ''): string {
 }
 
 /** The most pods that one domain of a level holds, beside the leader. Level -1 is all the nodes. */
-function heldAt({ gang, counts }: Misfit, level: number): { readonly pods: number; readonly name: string } {
+function heldAt({ gang, counts }: NoRoom, level: number): { readonly pods: number; readonly name: string } {
   const domains = gang.tree.domainsAt[Math.max(0, level)] ?? [];
   const others = level < 0 ? total(domains, (domain) => counts.slices(domain)) : 0;
   let best = { pods: -1, name: '' };
@@ -50,9 +50,9 @@ function withoutNodes({ flavor, workers }: PodSetGang, supply: NodeSupply): Expl
   };
 }
 
-function shortOfRoom(misfit: Misfit): Pick<Explained, 'message' | 'remedy'> {
-  const { count, mode, level, slice, leader, tree } = misfit.gang;
-  const held = heldAt(misfit, mode === 'required' ? level : -1);
+function shortOfRoom(noRoom: NoRoom): Pick<Explained, 'message' | 'remedy'> {
+  const { count, mode, level, slice, leader, tree } = noRoom.gang;
+  const held = heldAt(noRoom, mode === 'required' ? level : -1);
   if (leader !== undefined && held.pods < 0) {
     const name = quote(leader.demand.podSet.name);
     const message = `no node that its pods may use has room for the leader of its group, pod set ${name}`;
@@ -68,20 +68,20 @@ function shortOfRoom(misfit: Misfit): Pick<Explained, 'message' | 'remedy'> {
   if (mode !== 'required') return { message: `all the nodes together hold ${pods}`, remedy: `${fewer}, or add nodes.` };
   const largest = `the largest ${levelNoun(tree.levels[level])} (${held.name}) holds ${pods}`;
   const need = count - (count % slice.size);
-  const wider = tree.levels.slice(0, level).findLast((_, above) => heldAt(misfit, above).pods >= need);
+  const wider = tree.levels.slice(0, level).findLast((_, above) => heldAt(noRoom, above).pods >= need);
   if (wider !== undefined) {
     return {
       message: `${largest}; a ${levelNoun(wider)} would hold them`,
       remedy: `${fewer}, or require ${wider} instead.`,
     };
   }
-  return heldAt(misfit, -1).pods >= need
+  return heldAt(noRoom, -1).pods >= need
     ? { message: `${largest}; all the nodes together would hold them`, remedy: `${fewer}, or only prefer this level.` }
     : { message: largest, remedy: `${fewer}, or add nodes.` };
 }
 
-export function explainMisfit(misfit: Misfit, supply: NodeSupply): Explained {
-  const { gang, isAfterOthers } = misfit;
+export function explainNoRoom(noRoom: NoRoom, supply: NodeSupply): Explained {
+  const { gang, isAfterOthers } = noRoom;
   const { tree, workers, requests, candidates } = gang;
   const nodes = countOf(tree.nodes) + countOf(tree.leftOut);
   if (nodes === 0) return withoutNodes(gang, supply);
@@ -98,6 +98,6 @@ export function explainMisfit(misfit: Misfit, supply: NodeSupply): Explained {
     ...(isAfterOthers ? ['the pods before these are placed first, and Kueue does not move them to make room'] : []),
     ...(rejections.length > 0 ? [`of the flavor's ${counted(nodes, 'node')}, ${describeRejections(rejections)}`] : []),
   ];
-  const { message, remedy } = shortOfRoom(misfit);
+  const { message, remedy } = shortOfRoom(noRoom);
   return { at, message, details, remedy };
 }
