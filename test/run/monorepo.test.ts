@@ -1,10 +1,10 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project } from '../project/repository';
 import { copyOf } from '../support/docs';
 import { edit, git, lineOf, repository } from '../support/git';
-import { cli, need } from '../support/programs';
+import { cli, folder, need } from '../support/programs';
 import { toYaml } from '../support/run';
 
 const MONOREPO = 'test/cases/monorepo';
@@ -79,4 +79,21 @@ test('after --fix the fixable findings are gone, and a second --fix changes noth
   expect(readFileSync(join(root, QUEUES), 'utf8')).toContain('nominalQuota: 256Gi');
   run(root, 'check', '--fix');
   expect(git(root, 'diff')).toBe(fixed);
+});
+
+test('an unchanged app is built once, from inside the repository and from outside', (context) => {
+  const root = monorepo(context);
+  const bin = folder({ kustomize: `#!/bin/sh\necho >> "$0.runs"\nexec "${need(context, 'kustomize')}" "$@"\n` });
+  chmodSync(join(bin, 'kustomize'), 0o755);
+  const builds = (cwd, ...args) => {
+    writeFileSync(join(bin, 'kustomize.runs'), '');
+    cli(args, { cwd, env: { ...process.env, PATH: bin + delimiter + process.env.PATH } });
+    return readFileSync(join(bin, 'kustomize.runs'), 'utf8').length;
+  };
+  edit(root, 'teams/vision/overlays/prod/kustomization.yaml', 'value: 4', 'value: 2');
+  expect([
+    builds(root, 'check', '.'),
+    builds(root, 'diff', '--base=HEAD'),
+    builds(bin, 'diff', '--base=HEAD', root),
+  ]).toEqual([10, 11, 11]);
 });

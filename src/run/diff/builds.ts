@@ -10,6 +10,11 @@ interface Built {
   readonly root: string;
 }
 
+/** Where file names start has no bearing on what is built. */
+function requestKey(app: App, settings: BuildSettings): string {
+  return JSON.stringify([app, { ...settings, namesFrom: undefined }]);
+}
+
 /** Builds the apps of the working tree, and gives the base revision each build whose files have not changed. */
 export class SharedBuilds {
   private readonly byRequest = new Map<string, Built>();
@@ -19,7 +24,7 @@ export class SharedBuilds {
     const build = await buildApp(app, settings);
     if (!build.built) return build;
     const built = { build, root: settings.root };
-    this.byRequest.set(JSON.stringify([app, settings]), built);
+    this.byRequest.set(requestKey(app, settings), built);
     for (const { text } of build.inputs) this.byText.set(text, built);
     return build;
   };
@@ -31,9 +36,7 @@ export class SharedBuilds {
 
   buildAtBase(app: App, settings: BuildSettings, tree: BaseTree): Promise<Build> {
     const inJson = (path: string): string => JSON.stringify(path).slice(1, -1);
-    const built = this.byRequest.get(
-      JSON.stringify([app, settings]).replaceAll(inJson(tree.copy), () => inJson(tree.top)),
-    );
+    const built = this.byRequest.get(requestKey(app, settings).replaceAll(inJson(tree.copy), () => inJson(tree.top)));
     const isUnchanged = built && dependenciesOf(built, tree.top)?.every((path) => tree.changedFiles(path).length === 0);
     return built !== undefined && isUnchanged === true ? Promise.resolve(built.build) : buildApp(app, settings);
   }
