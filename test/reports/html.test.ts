@@ -26,7 +26,7 @@ afterAll(async () => (await browser)?.close());
 
 /** Opens a report from a file. The test fails if the page logs an error, or asks for anything else. */
 async function open(context, html, options = {}) {
-  const executablePath = need(context, 'chromium', { optional: true });
+  const executablePath = need(context, 'chromium');
   browser ??= chromium.launch({ executablePath, args: OFFLINE });
   const page = await (await browser).newPage({ offline: true, viewport: { width: 1200, height: 900 }, ...options });
   const url = pathToFileURL(join(folder({ 'report.html': html }), 'report.html')).href;
