@@ -40,6 +40,11 @@ function issueOf({ at, code, message, remedy, fix }: FieldError, effect: Issue['
 
 function refusal(error: SchemaError, isModelled: boolean): Issue {
   const { kind } = error.at.resource;
+  // Nothing that its author meant is lost where a tool drops it instead.
+  if (error.code === 'unknown-field' && error.at.pathText === 'status') {
+    const message = `a ${kind} has no status: kubectl refuses it, though other tools drop the field`;
+    return { ...issueOf({ ...error, message, remedy: 'Remove the field.' }, 'remarks'), severity: 'warning' };
+  }
   if (isModelled || error.mayPassLater !== true) {
     const who = error.isUnreadable === true ? 'Kueue cannot read' : 'the cluster refuses';
     return issueOf({ ...error, message: `${who} this ${kind}: ${error.message}` }, 'refuses');

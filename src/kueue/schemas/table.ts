@@ -59,7 +59,6 @@ export function schemaOf(kind: string, dialect: Dialect): Schema {
       apiVersion: ANYTHING,
       kind: ANYTHING,
       metadata: METADATA,
-      status: ANYTHING,
       ...OBJECT_KINDS.get(kind)?.(dialect),
     }),
   );

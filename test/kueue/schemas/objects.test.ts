@@ -243,3 +243,11 @@ describe('a placeholder is never an error', () => {
     expect(variants.flatMap((spec) => faults({ ...item, spec }, undefined, context))).toEqual([]);
   });
 });
+
+test('a status on a kind that has none is a warning', () => {
+  const [cheap, ...rest] = platform();
+  expect(checkItems([{ ...cheap, status: {} }, ...rest, job()])).toMatchObject({
+    verdict: 'admissible',
+    findings: [{ code: 'unknown-field', severity: 'warning', path: 'status' }],
+  });
+});
