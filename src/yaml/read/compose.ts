@@ -20,7 +20,7 @@ import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
 import { mergeSources, resolveMapping } from '../merge';
 import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence } from '../node';
 import { keyText, plainType } from '../scalars';
-import { isFirstOnLine, lineStart, nextToken, withPlainBreaks } from '../text';
+import { isFirstOnLine, lineStart, nextToken, withPlainBreaks, skipBlanksBack } from '../text';
 import { inTextOrder, type RepeatedKey, type SpecialKey, type Tree } from '../tree';
 import { readEvents } from './events';
 import { scalarText, withTag } from './scalar-value';
@@ -237,7 +237,10 @@ class Composer {
       if (bracketed) this.pass(',');
     }
     if (bracketed) this.pass('}');
-    const start = this.startOf(event, event.start);
+    let start = this.startOf(event, event.start);
+    // A pair in a flow sequence, `[? a]`, begins at its question mark.
+    const before = bracket >= 0 && !bracketed ? skipBlanksBack(this.text, start) - 1 : -1;
+    if (this.text[before] === '?') start = before;
     const end = this.cursor;
     const node: Mapping = {
       kind: 'mapping',

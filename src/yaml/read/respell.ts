@@ -96,6 +96,8 @@ class Respeller {
         if (inBrackets) this.pad(end, 1);
         break;
       case 'block':
+        // Indented, a header with text after it could pass for more of the value above.
+        if (/[^#\r\n]/.test(text.charAt(end))) break;
         if (start - lineStart(text, start) === token.indent && isFirstOnLine(text, start)) this.pad(start, 1);
         break;
     }
