@@ -2,7 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type { Options } from '../engine/options';
 import type { Input } from '../io/input';
 import { groupOf, isClusterScoped } from '../resource/resource';
-import { groupBy } from '../support/collections';
+import { groupBy, sharingAKey } from '../support/collections';
 import { get, textOf } from '../yaml/node';
 import { metadataText, objectsIn, unlessUnreadable } from './documents';
 import type { BuiltKustomization } from './kustomize/build';
@@ -31,14 +31,9 @@ function identitiesIn({ name, text }: Input): string[] {
  */
 export function alternativesAmong(built: readonly BuiltKustomization[], areOthers: boolean): Alternative[] {
   if (built.length + Number(areOthers) < 2) return [];
-  const identities = new Map(
-    built.map((each) => [each, built.length < 2 ? [] : [...new Set(identitiesIn(each.input))]]),
-  );
-  const clashing = (among: readonly BuiltKustomization[]): Set<BuiltKustomization> => {
-    const emitted = among.flatMap((each) => (identities.get(each) ?? []).map((identity) => ({ each, identity })));
-    const repeated = [...groupBy(emitted, ({ identity }) => identity).values()].filter(({ length }) => length > 1);
-    return new Set(repeated.flat().map(({ each }) => each));
-  };
+  const identities = new Map(built.map((each) => [each, built.length < 2 ? [] : identitiesIn(each.input)]));
+  const clashing = (among: readonly BuiltKustomization[]): Set<BuiltKustomization> =>
+    sharingAKey(among, (each) => identities.get(each) ?? []);
   const folderOf = ({ input }: BuiltKustomization): string => dirname(input.name);
   const labelOf = (each: BuiltKustomization): string => basename(resolve(folderOf(each)));
   const labels = new Set([...clashing(built)].map(labelOf));

@@ -8,6 +8,7 @@ import { hostFile } from '../engine/places';
 import { queueLabelsIn } from '../kinds/other-kinds';
 import { Field } from '../resource/field';
 import { FIELD_FINDINGS } from '../resource/findings';
+import { identityOf } from '../resource/identity';
 import { TYPES } from '../resource/known-types';
 import { describeResource, type Resource, type ResourceType } from '../resource/resource';
 import { groupBy } from '../support/collections';
@@ -37,7 +38,7 @@ function hookOf(resource: Resource): string | undefined {
 
 function twinsAmong(resources: readonly Resource[]): Resource[][] {
   const named = resources.filter((resource) => resource.hasName && !resource.isContext);
-  const byName = groupBy(named, ({ type, namespace, name }) => `${type}/${namespace}/${name}`);
+  const byName = groupBy(named, identityOf);
   // Annotations are asked for last, since most resources would have to be parsed again for them.
   return [...byName.values()].flatMap((twins) => (twins.length > 1 ? [...groupBy(twins, hookOf).values()] : []));
 }

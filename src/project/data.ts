@@ -1,12 +1,11 @@
+import { isList } from '../yaml/data';
 import type { Data } from '../yaml/node';
 
 /** Plain data, as project files and Argo CD's objects are handled. */
 
 export type DataMap = { readonly [key: string]: Data | undefined };
 
-export function isList(data: Data | undefined): data is readonly Data[] {
-  return Array.isArray(data);
-}
+export { isList };
 
 export function isMap(data: Data | undefined): data is DataMap {
   return typeof data === 'object' && data !== null && !isList(data);

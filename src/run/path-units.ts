@@ -10,7 +10,7 @@ import { BUILT_IN_KINDS } from '../kinds/table';
 import { duplicateFindings } from '../manifests/input-checks';
 import type { LoadedInput } from '../manifests/load';
 import { resourceSet, type ResourceSet } from '../manifests/resource-set';
-import { identityOf } from '../project/identity';
+import { identityOf } from '../resource/identity';
 import { withVerdicts } from '../project/own-options';
 import type { Resource } from '../resource/resource';
 import type { CheckRequest } from './request';

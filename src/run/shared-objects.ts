@@ -1,6 +1,6 @@
 import { type Finding, finding } from '../engine/finding';
 import { INPUT_FINDINGS } from '../engine/findings/input';
-import { identityOf } from '../project/identity';
+import { identityOf } from '../resource/identity';
 import { Field } from '../resource/field';
 import { describeResource, type Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';

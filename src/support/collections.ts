@@ -11,6 +11,13 @@ export function remembered<K, V>(
   return value;
 }
 
+/** The values that have a key in common with another. */
+export function sharingAKey<K, V>(values: readonly V[], keysOf: (value: V) => readonly K[]): Set<V> {
+  const pairs = values.flatMap((value) => [...new Set(keysOf(value))].map((key) => ({ key, value })));
+  const shared = [...groupBy(pairs, ({ key }) => key).values()].filter(({ length }) => length > 1);
+  return new Set(shared.flat().map(({ value }) => value));
+}
+
 export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
   const groups = new Map<K, V[]>();
   for (const value of values) {

@@ -1,7 +1,7 @@
 import { type Data, entriesOf, mapping, type Node, scalar, sequence } from './node';
 import { booleanValue, decimalText } from './scalars';
 
-function isList(data: Data): data is readonly Data[] {
+export function isList(data: Data | undefined): data is readonly Data[] {
   return Array.isArray(data);
 }
 

@@ -7,7 +7,7 @@ import { KUEUE_GROUP } from '../../resource/known-types';
 import type { Resource } from '../../resource/resource';
 import { get } from '../../yaml/node';
 import { isDefinition } from '../argocd/definitions';
-import { identityOf } from '../identity';
+import { identityOf } from '../../resource/identity';
 import { loadBuild, type Workspace } from '../workspace';
 
 /** An entry of a cluster's `apps`. Its path starts at the project's folder. */

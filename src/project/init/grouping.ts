@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { KUEUE_GROUP } from '../../resource/known-types';
-import { groupBy } from '../../support/collections';
-import { identityOf } from '../identity';
+import { groupBy, sharingAKey } from '../../support/collections';
+import { identityOf } from '../../resource/identity';
 import type { Candidate } from './candidate';
 
 export const DEFAULT_CLUSTER = 'default';
@@ -18,11 +18,7 @@ export interface Group {
 
 /** Those that emit an object which another of them emits too. */
 function alternativesAmong(candidates: readonly Candidate[]): Set<Candidate> {
-  const emitted = candidates.flatMap((candidate) =>
-    [...new Set(candidate.objects)].map((object) => ({ object, candidate })),
-  );
-  const shared = [...groupBy(emitted, ({ object }) => object).values()].filter((twins) => twins.length > 1);
-  return new Set(shared.flat().map(({ candidate }) => candidate));
+  return sharingAKey(candidates, ({ objects }) => objects);
 }
 
 /** Each goes to the first set in which no other emits one of its objects. */

@@ -1,4 +1,4 @@
-import type { Resource } from '../resource/resource';
+import type { Resource } from './resource';
 
 /** Two resources of one identity are one object in a cluster. */
 export function identityOf({ type, namespace, name }: Resource): string {
