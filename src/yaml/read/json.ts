@@ -1,10 +1,11 @@
 import { SyntaxFault } from '../errors';
 import { VALUES_PER_DOCUMENT } from '../limits';
 import { resolveMapping } from '../merge';
-import type { Node, ScalarType } from '../node';
+import type { Mapping, Node, ScalarType } from '../node';
 import type { Shape } from '../shape';
 import { inTextOrder, plainTree, type RepeatedKey, type Tree } from '../tree';
 import { CLOSE_LIST, CLOSE_MAP, JsonScanner, LITERAL, OPEN_LIST, OPEN_MAP, QUOTE } from './json-scanner';
+import { KeyList } from './key-list';
 import type { Span } from './split';
 
 /**
@@ -13,6 +14,7 @@ import type { Span } from './split';
  */
 
 const LITERAL_TYPES: Readonly<Record<string, ScalarType>> = { t: 'boolean', f: 'boolean', n: 'null' };
+const JSON_KEYS = KeyList.start();
 /** kubectl prints these two first. */
 const TYPE_FIRST = /\{\s*"apiVersion":\s*"([\w./-]+)",\s*"kind":\s*"(\w+)"/y;
 
@@ -37,44 +39,35 @@ export interface JsonDocument extends Span {
 class JsonReader extends JsonScanner {
   readonly repeatedKeys: RepeatedKey[] = [];
   private readonly options: OutlineOptions | undefined;
-  private readonly strings: Map<string, string> | undefined;
   /** What the offsets of nodes count from. */
   private base = 0;
 
   constructor(text: string, options?: OutlineOptions) {
     super(text);
     this.options = options;
-    this.strings = options && new Map();
   }
 
-  /** The items of an export repeat each other's keys and most values, which then take room only once. */
-  private shared(text: string): string {
-    const known = this.strings?.get(text);
-    if (known === undefined) this.strings?.set(text, text);
-    return known ?? text;
-  }
-
-  value(depth: number, shape: Shape): Node {
+  value(depth: number, shape: Shape, noKeys = JSON_KEYS): Node {
     const first = this.peek();
     // What is only ever read takes half the room.
     this.options?.count(0.5);
-    if (first === OPEN_MAP) return this.mapping(depth, shape);
-    if (first === OPEN_LIST) return this.sequence(depth, shape);
+    if (first === OPEN_MAP) return this.mapping(depth, shape, noKeys);
+    if (first === OPEN_LIST) return this.sequence(depth, shape, noKeys);
     const { at, base } = this;
     if (first !== QUOTE && !this.take(LITERAL)) throw this.fault('a value');
-    const text = first === QUOTE ? this.shared(this.string()) : this.text.slice(at, this.at);
+    const text = first === QUOTE ? this.string() : this.text.slice(at, this.at);
     const type = first === QUOTE ? 'string' : (LITERAL_TYPES[text.charAt(0)] ?? 'number');
     return { kind: 'scalar', start: at - base, end: this.at - base, aliasOf: undefined, type, text, tag: undefined };
   }
 
   /** An array that has grown has room to spare, so a collection gets copies of just its size. */
-  private sequence(depth: number, shape: Shape): Node {
+  private sequence(depth: number, shape: Shape, noKeys: KeyList): Node {
     const start = this.at - this.base;
     const marks: number[] = [];
     const items: Node[] = [];
     for (let more = this.open(CLOSE_LIST, depth); more; more = this.more(CLOSE_LIST)) {
       marks.push(this.at - this.base);
-      items.push(this.value(depth + 1, shape));
+      items.push(this.value(depth + 1, shape, noKeys));
     }
     return {
       kind: 'sequence',
@@ -87,38 +80,43 @@ class JsonReader extends JsonScanner {
     };
   }
 
-  private mapping(depth: number, shape: Shape): Node {
+  private key(before: KeyList): KeyList {
+    const { text, at } = this;
+    const keys = before.followedAt(text, at) ?? before.followedBy(this.string(), text.slice(at, this.at));
+    this.at = at + keys.spelling.length;
+    this.skipColon();
+    return keys;
+  }
+
+  private mapping(depth: number, shape: Shape, noKeys: KeyList): Node {
     const start = this.at - this.base;
     const marks: number[] = [];
-    const keys: string[] = [];
     const values: Node[] = [];
+    let kept = noKeys;
     for (let more = this.open(CLOSE_MAP, depth); more; more = this.more(CLOSE_MAP)) {
       const mark = this.at - this.base;
-      const key = this.string();
-      const below = shape === 'all' ? shape : shape.get(key);
-      this.skipColon();
+      const next = this.key(kept);
+      const below = shape === 'all' ? shape : shape.get(next.key);
       if (below === undefined) this.skip(depth + 1);
       else {
+        kept = next;
         marks.push(mark);
-        keys.push(this.shared(key));
-        values.push(this.value(depth + 1, below));
+        values.push(this.value(depth + 1, below, next.inner));
       }
     }
-    const end = this.at - this.base;
-    return resolveMapping(
-      {
-        kind: 'mapping',
-        start,
-        end,
-        aliasOf: undefined,
-        bracket: start,
-        marks: marks.slice(),
-        keys: keys.slice(),
-        values: values.slice(),
-        written: undefined,
-      },
-      this.repeatedKeys,
-    );
+    const { keys, hasRepeats } = kept.all;
+    const node: Mapping = {
+      kind: 'mapping',
+      start,
+      end: this.at - this.base,
+      aliasOf: undefined,
+      bracket: start,
+      marks: marks.slice(),
+      keys,
+      values: values.slice(),
+      written: undefined,
+    };
+    return hasRepeats ? resolveMapping(node, this.repeatedKeys) : node;
   }
 
   private item(): JsonItem {

@@ -1,6 +1,6 @@
-import { hasRepeats } from '../merge';
 import type { Mapping, Node, Scalar, ScalarType, Sequence } from '../node';
 import { plainType } from '../scalars';
+import { KeyList } from './key-list';
 
 /**
  * A short cut for the YAML that tools and most people write: block maps and lists, one-line scalars and brackets,
@@ -17,6 +17,7 @@ const EMPTY_LINE = /(?:#[^\r\n\0\x85\u2028\u2029]*)?\r?\n/y;
 const LITERAL_HEADER = /\|-?\n/y;
 const LITERAL_LINE = /[!-~][\t -~]*\n+/y;
 
+const [BLOCK_KEYS, FLOW_KEYS] = [KeyList.start(), KeyList.start()];
 const DEEPEST = 64;
 const [LINE_FEED, SPACE, DASH] = [0x0a, 0x20, 0x2d];
 
@@ -29,27 +30,25 @@ function scalarAt(start: number, end: number, type: ScalarType, text: string): S
 
 /** Holds the entries of the open collections, so that each finished one gets arrays of just its size. */
 class Entries {
-  private readonly keys: string[] = [];
   private readonly values: Node[] = [];
   private readonly marks: number[] = [];
   size = 0;
 
-  add(mark: number, key: string, value: Node): void {
-    this.keys[this.size] = key;
+  add(mark: number, value: Node): void {
     this.values[this.size] = value;
     this.marks[this.size++] = mark;
   }
 
   /** Closes the collection whose entries begin at `from`. One in block style ends with its last value. */
-  close(kind: 'mapping' | 'sequence', from: number, start: number, bracketEnd?: number): Mapping | Sequence {
+  close(list: KeyList | undefined, from: number, start: number, bracketEnd?: number): Mapping | Sequence {
     const values = this.values.slice(from, this.size);
     const marks = this.marks.slice(from, this.size);
-    const keys = kind === 'mapping' ? this.keys.slice(from, this.size) : undefined;
     const end = bracketEnd ?? values[values.length - 1]?.end ?? start;
     const bracket = bracketEnd === undefined ? -1 : start;
     this.size = from;
-    if (keys === undefined) return { kind: 'sequence', start, end, aliasOf: undefined, bracket, marks, items: values };
-    if (hasRepeats(keys)) throw GIVE_UP;
+    if (list === undefined) return { kind: 'sequence', start, end, aliasOf: undefined, bracket, marks, items: values };
+    const { keys, hasRepeats } = list.all;
+    if (hasRepeats) throw GIVE_UP;
     return { kind: 'mapping', start, end, aliasOf: undefined, bracket, marks, keys, values, written: undefined };
   }
 }
@@ -70,7 +69,7 @@ class QuickReader {
     if (this.text.startsWith('---')) this.at = 3;
     if (this.at > 0) this.endLine();
     else this.findContent();
-    const root = this.block(0);
+    const root = this.block(0, BLOCK_KEYS);
     if (this.column >= 0) throw GIVE_UP;
     return root;
   }
@@ -88,9 +87,11 @@ class QuickReader {
 
   /** Returns how many there were. */
   private skipSpaces(): number {
-    const from = this.at;
-    while (this.code() === SPACE) this.at++;
-    return this.at - from;
+    const { text, at: from } = this;
+    let at = from;
+    while (at < text.length && text.charCodeAt(at) === SPACE) at++;
+    this.at = at;
+    return at - from;
   }
 
   /** From the start of a line, past empty and comment lines. Only a character below the dash can begin one. */
@@ -116,36 +117,45 @@ class QuickReader {
   }
 
   /** The map or list that begins here. */
-  private block(depth: number): Node {
+  private block(depth: number, noKeys: KeyList): Node {
     const { at: start, column, entries } = this;
     const from = entries.size;
-    const isList = this.atDash();
+    let keys = this.atDash() ? undefined : noKeys;
     if (depth > DEEPEST) throw GIVE_UP;
     do {
       const mark = this.at;
-      if (isList) entries.add(mark, '', this.item(column, depth));
-      else if (this.take(KEY)) entries.add(mark, this.text.slice(mark, this.at++), this.value(column, depth));
-      else throw GIVE_UP;
-    } while (this.column === column && this.atDash() === isList);
+      keys &&= this.key(keys);
+      entries.add(mark, keys === undefined ? this.item(column, depth, noKeys) : this.value(column, depth, keys));
+    } while (this.column === column && this.atDash() === (keys === undefined));
     if (this.column > column) throw GIVE_UP;
-    return entries.close(isList ? 'sequence' : 'mapping', from, start);
+    return entries.close(keys, from, start);
   }
 
-  private item(column: number, depth: number): Node {
+  /** Moves past a key and its colon. Its spelling takes in the blank after that. */
+  private key(before: KeyList): KeyList {
+    const { text, at } = this;
+    let keys = before.followedAt(text, at);
+    if (keys === undefined && !this.take(KEY)) throw GIVE_UP;
+    keys ??= before.followedBy(text.slice(at, this.at), text.slice(at, this.at + 2));
+    this.at = at + keys.spelling.length - 1;
+    return keys;
+  }
+
+  private item(column: number, depth: number, noKeys: KeyList): Node {
     this.at++;
     this.column = column + 1 + this.skipSpaces();
     KEY.lastIndex = this.at;
-    return KEY.test(this.text) ? this.block(depth + 1) : this.inline(column, depth);
+    return KEY.test(this.text) ? this.block(depth + 1, noKeys) : this.inline(column, depth);
   }
 
-  private value(column: number, depth: number): Node {
+  private value(column: number, depth: number, keys: KeyList): Node {
     const afterColon = this.at;
     if (!this.atLineEnd()) {
       this.skipSpaces();
       return this.inline(column, depth);
     }
     const isNested = this.column > column || (this.column === column && this.atDash());
-    return isNested ? this.block(depth + 1) : scalarAt(afterColon, afterColon, 'null', '');
+    return isNested ? this.block(depth + 1, keys.inner) : scalarAt(afterColon, afterColon, 'null', '');
   }
 
   /** A value that begins on its key's or dash's line. */
@@ -164,23 +174,27 @@ class QuickReader {
     }
     if (this.take(QUOTED)) return scalarAt(start, this.at, 'string', text.slice(start + 1, this.at - 1));
     if (depth > DEEPEST || (text[start] !== '{' && text[start] !== '[')) throw GIVE_UP;
-    return text[start] === '{' ? this.brackets('mapping', '}', depth) : this.brackets('sequence', ']', depth);
+    return text[start] === '{' ? this.brackets(FLOW_KEYS, '}', depth) : this.brackets(undefined, ']', depth);
   }
 
-  private brackets(kind: 'mapping' | 'sequence', close: string, depth: number): Node {
+  private brackets(noKeys: KeyList | undefined, close: string, depth: number): Node {
     const { text, entries } = this;
     const [start, from] = [this.at++, entries.size];
+    let keys = noKeys;
     for (this.skipSpaces(); text[this.at] !== close; this.skipSpaces()) {
       const mark = this.at;
-      const key = kind === 'mapping' ? this.oneLine(FLOW_PLAIN, DEEPEST + 1) : undefined;
-      if (key?.kind === 'scalar' && (key.type !== 'string' || text[this.at++] !== ':')) throw GIVE_UP;
+      if (keys !== undefined) {
+        const key = this.oneLine(FLOW_PLAIN, DEEPEST + 1);
+        if (key.kind !== 'scalar' || key.type !== 'string' || text[this.at++] !== ':') throw GIVE_UP;
+        keys = keys.followedAt(text, mark) ?? keys.followedBy(key.text, text.slice(mark, this.at));
+      }
       this.skipSpaces();
-      entries.add(mark, key?.kind === 'scalar' ? key.text : '', this.oneLine(FLOW_PLAIN, depth + 1));
+      entries.add(mark, this.oneLine(FLOW_PLAIN, depth + 1));
       this.skipSpaces();
       if (text[this.at] === ',') this.at++;
       else if (text[this.at] !== close) throw GIVE_UP;
     }
-    return entries.close(kind, from, start, ++this.at);
+    return entries.close(keys, from, start, ++this.at);
   }
 
   private literal(column: number): Node {
