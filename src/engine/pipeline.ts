@@ -1,3 +1,4 @@
+import { Inventory } from '../resource/inventory';
 import type { Origin, Resource } from '../resource/resource';
 import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
@@ -36,10 +37,12 @@ export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: 
   const runStep = mode === 'check' ? checkStep : editStep;
   const steps: Step[] = [];
   let current = resources;
+  let inventory: Inventory | undefined;
   for (const fn of functions) {
-    const step = tracker.around(fn, current, (start, keepsEarlierWrites) =>
-      runStep(fn, start, { options, isSubject, keepsEarlierWrites, wantsVerdicts }, frozen),
-    );
+    const step = tracker.around(fn, current, (start, keepsEarlierWrites) => {
+      inventory = new Inventory(start, inventory);
+      return runStep(fn, start, { inventory, options, isSubject, keepsEarlierWrites, wantsVerdicts }, frozen);
+    });
     steps.push(step);
     if (mode !== 'check') current = step.resources;
   }

@@ -1,4 +1,3 @@
-import { Inventory } from '../resource/inventory';
 import type { Origin, Resource } from '../resource/resource';
 import { groupBy } from '../support/collections';
 import { skips } from './annotations';
@@ -17,7 +16,7 @@ export interface Step extends Omit<Outcome, 'edits'> {
   readonly frozen: ReadonlySet<Origin>;
 }
 
-interface Settings extends Pick<FunctionInput, 'options' | 'keepsEarlierWrites' | 'wantsVerdicts'> {
+interface Settings extends Pick<FunctionInput, 'inventory' | 'options' | 'keepsEarlierWrites' | 'wantsVerdicts'> {
   readonly isSubject: ((resource: Resource) => boolean) | undefined;
 }
 
@@ -30,7 +29,7 @@ export function checkStep(fn: KrmFunction, resources: readonly Resource[], setti
   const subjects = resources.filter(
     (resource) => isReportable(resource, fn) && (settings.isSubject?.(resource) ?? true),
   );
-  const outcome = fn.run({ ...settings, subjects, inventory: new Inventory(resources) });
+  const outcome = fn.run({ ...settings, subjects });
   const findings = outcome.findings.filter(({ at }) => at === undefined || isReportable(at.resource, fn));
   return { ...outcome, findings, resources, applied: new Map(), frozen: new Set() };
 }
@@ -56,8 +55,10 @@ export function editStep(
   for (const { at, severity } of findings) if (severity === 'error' && at !== undefined) frozen.add(at.resource.origin);
   const allowed = edits.filter(({ at }) => !frozen.has(at.resource.origin));
   const applied = groupBy(allowed.filter(canApply), ({ at }) => at.resource);
-  const edited = (resource: Resource): Resource =>
-    resource.with(applyEdits(resource.root, applied.get(resource) ?? []));
+  const edited = (resource: Resource): Resource => {
+    const own = applied.get(resource);
+    return own === undefined ? resource : resource.with(applyEdits(resource.root, own));
+  };
   return {
     resources: applied.size === 0 ? resources : resources.map(edited),
     findings: findings.concat(allowed.filter((edit) => !canApply(edit)).map((edit) => skippedFinding(edit, fn))),

@@ -1,4 +1,4 @@
-import { groupBy, remembered } from '../support/collections';
+import { groupBy, remembered, sameItems } from '../support/collections';
 import { didYouMean, NameIndex } from '../support/nearest';
 import { get, sameData } from '../yaml/node';
 import { isClusterScoped, type Resource, type ResourceType, typeKey } from './resource';
@@ -76,22 +76,34 @@ class Shelf {
   }
 }
 
+const NO_RESOURCES: readonly Resource[] = [];
+const shelvesByList = new WeakMap<readonly Resource[], Shelf>();
+
 /** Everything supplied, input and context alike, indexed by kind when a kind is first asked for. */
 export class Inventory {
-  private readonly byType: ReadonlyMap<string, readonly Resource[]>;
+  private readonly byType: Map<string, readonly Resource[]>;
   private readonly shelves = new Map<ResourceType, Shelf>();
 
-  constructor(resources: readonly Resource[]) {
+  /** A kind that has not been edited since `earlier` keeps its very list, and with it all that was worked out from that. */
+  constructor(resources: readonly Resource[], earlier?: Inventory) {
     this.byType = groupBy(resources, (resource) => resource.type);
+    for (const [type, list] of earlier?.byType ?? []) {
+      if (sameItems(list, this.byType.get(type) ?? [])) this.byType.set(type, list);
+    }
   }
 
   private shelf(type: ResourceType): Shelf {
-    return remembered(this.shelves, type, () => new Shelf(this.every(type)));
+    const known = this.shelves.get(type);
+    if (known !== undefined) return known;
+    const list = this.every(type);
+    const shelf = remembered(shelvesByList, list, () => new Shelf(list));
+    this.shelves.set(type, shelf);
+    return shelf;
   }
 
   /** With those that share an identity. */
   every(type: ResourceType): readonly Resource[] {
-    return this.byType.get(typeKey(type)) ?? [];
+    return this.byType.get(typeKey(type)) ?? NO_RESOURCES;
   }
 
   /** One for each identity. */

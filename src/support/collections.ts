@@ -28,3 +28,28 @@ export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<
   }
   return groups;
 }
+
+/** `values.flatMap`, for code that runs for each resource: V8's own takes ten times as long on short lists. */
+export function flatMap<T, V>(values: readonly T[], itemsOf: (value: T, index: number) => readonly V[]): V[] {
+  const all: V[] = [];
+  for (let index = 0; index < values.length; index++) {
+    const items = itemsOf(values[index] as T, index);
+    for (let inner = 0; inner < items.length; inner++) all.push(items[inner] as V);
+  }
+  return all;
+}
+
+/** `list.concat(more)`, with no copy where one is empty, as lists of faults nearly always are. */
+export function appended<T>(list: readonly T[], more: readonly T[] | undefined): readonly T[] {
+  if (more === undefined || more.length === 0) return list;
+  return list.length === 0 ? more : list.concat(more);
+}
+
+export function sameItems<T>(left: readonly T[], right: readonly T[]): boolean {
+  return left.length === right.length && left.every((item, index) => item === right[index]);
+}
+
+/** `appended`, for any number of lists. */
+export function joined<T>(...lists: readonly (readonly T[] | undefined)[]): readonly T[] {
+  return lists.reduce<readonly T[]>(appended, []);
+}

@@ -3,6 +3,7 @@ import type { Resource } from '../../resource/resource';
 import { remembered } from '../../support/collections';
 import type { Installation } from '../installation/installation';
 import { type Issue, issuesOf } from '../issue';
+import type { KueueRelease } from '../release';
 import { checkObject, type ObjectFaults } from '../schemas/check-object';
 import {
   type ClusterQueue,
@@ -33,12 +34,12 @@ export interface CheckedObjects {
 }
 
 function once<T>(create: (resource: Resource) => T): (resource: Resource) => T {
-  const cache = new Map<Resource, T>();
+  const cache = new WeakMap<Resource, T>();
   return (resource) => remembered(cache, resource, () => create(resource));
 }
 
-export function checkedObjects({ release, version }: Installation): CheckedObjects {
-  const faults = once((resource) => checkObject(resource, release, version.isModelled));
+function checkerFor(release: KueueRelease, isModelled: boolean): CheckedObjects {
+  const faults = once((resource) => checkObject(resource, release, isModelled));
   const checker = <T>(read: (root: Field) => T): ((resource: Resource) => Checked<T>) =>
     once((resource) => {
       const { value: object, errors } = Field.of(resource).read(read);
@@ -54,4 +55,13 @@ export function checkedObjects({ release, version }: Installation): CheckedObjec
     clusterQueue: checker(readClusterQueue),
     localQueue: checker(readLocalQueue),
   };
+}
+
+const checkers = new WeakMap<KueueRelease, CheckedObjects>();
+
+/** The functions of one run share the answers, since they depend on the object and the release alone. */
+export function checkedObjects({ release, version }: Installation): CheckedObjects {
+  return version.isModelled
+    ? remembered(checkers, release, () => checkerFor(release, true))
+    : checkerFor(release, false);
 }

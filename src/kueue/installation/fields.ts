@@ -80,7 +80,7 @@ const LATER_FIELDS = new Map<string, Rule>([
   ['resources.transformations.multiplyBy', 'multiply-by'],
 ]);
 
-const DURATION = /^\+?(?:0|(?:(?:\d+\.?\d*|\.\d+)(?:[nuµμm]?s|m|h))+)$/;
+const DURATION = /^\+?(?:0|(?:(?:\d+\.?\d*|\.\d+)(?:[nu\u00B5\u03BCm]?s|m|h))+)$/;
 
 interface Dialect {
   readonly release: KueueRelease;

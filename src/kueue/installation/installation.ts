@@ -109,7 +109,8 @@ function load({ chosen, flags, setting: rest }: Written, stock: KueueRelease, is
   const file = isOpenShift ? undefined : chosen?.root;
   const gates = flags.length > 0 ? flags : fileGates(file);
   const byOperator = isOpenShift && chosen.root !== undefined ? openShiftGates(chosen.root, stock) : [];
-  const release = stock.withGates(new Map([...byOperator, ...gateValues(gates)]));
+  const settings = new Map([...byOperator, ...gateValues(gates)]);
+  const release = settings.size === 0 ? stock : stock.withGates(settings);
   const setting = { ...rest, release };
   const { configuration, errors } =
     chosen === undefined

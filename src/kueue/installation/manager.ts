@@ -3,6 +3,7 @@ import { Field } from '../../resource/field';
 import type { Inventory } from '../../resource/inventory';
 import { TYPES } from '../../resource/known-types';
 import type { Resource } from '../../resource/resource';
+import { flatMap, remembered } from '../../support/collections';
 import { childrenOf, get, type Node, textOf } from '../../yaml/node';
 
 /** Kueue's own Deployment, and the Argo CD or Flux objects that install its chart. */
@@ -76,13 +77,18 @@ function flagGates(container: Field): GateSetting[] {
     });
 }
 
-export function findManagers(inventory: Inventory): Manager[] {
-  return inventory.every(TYPES.deployment).flatMap((resource) => {
-    const index = managerIndex(resource);
-    if (index < 0) return [];
-    const at = Field.of(resource).at('spec', 'template', 'spec', 'containers', index);
-    return [{ at, imageTag: IMAGE_TAG.exec(at.at('image').string() ?? '')?.[1], gates: flagGates(at) }];
-  });
+function managersIn(resource: Resource): Manager[] {
+  const index = managerIndex(resource);
+  if (index < 0) return [];
+  const at = Field.of(resource).in(['spec', 'template', 'spec', 'containers', index]);
+  return [{ at, imageTag: IMAGE_TAG.exec(at.at('image').string() ?? '')?.[1], gates: flagGates(at) }];
+}
+
+const managers = new WeakMap<readonly Resource[], readonly Manager[]>();
+
+export function findManagers(inventory: Inventory): readonly Manager[] {
+  const deployments = inventory.every(TYPES.deployment);
+  return remembered(managers, deployments, () => flatMap(deployments, managersIn));
 }
 
 function applicationCharts(spec: Field): Chart[] {
