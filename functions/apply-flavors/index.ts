@@ -9,6 +9,7 @@ import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { type Assignment, candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import type { Inventory } from '../../src/resource/inventory';
+import { appended, flatMap } from '../../src/support/collections';
 import { FINDINGS } from './findings';
 import { certainAdditions, firstAdditions } from './from-queue';
 import { type Addition, additionFor, editsFor, type Sourced, withAdditions } from './placement';
@@ -40,7 +41,7 @@ function unboundPins({ podSets }: Assignment, requested: ReadonlyMap<PodSet, Req
 
 /** The findings of admission that explain why there is no placement to write. */
 function admissionFindings({ issues, verdict, workload, assignment }: Admission, { functions }: Options): Finding[] {
-  const findings = issues.flatMap((issue) =>
+  const findings = flatMap(issues, (issue) =>
     issue.code === 'no-requests' || issue.code === 'flavors-disagree' || issue.code === 'pod-template-file'
       ? [finding(KUEUE_FINDINGS[issue.code], issue)]
       : [],
@@ -76,7 +77,7 @@ function fromQueue(
   findings.push(...fieldFindings(admission.errors));
   // The parts of a job that could be queued as a whole get no flavors: that waits until it is.
   const apart = admission.parts.length > 0 && workload.kind.integration === 'pod';
-  return (apart ? admission.parts : [admission]).flatMap((each) => {
+  return flatMap(apart ? admission.parts : [admission], (each) => {
     if (resolves) findings.push(...admissionFindings(each, options));
     if (hasPins && each.assignment !== undefined) findings.push(...unboundPins(each.assignment, requested));
     return resolves ? resolved(each, kueue, resolve, isOpen, findings) : [];
@@ -125,7 +126,7 @@ function place(workload: Workload, input: FunctionInput, kueue: Kueue, outcome: 
     additions.push(...fromQueue(workload, kueue, input.options, requested, additions, findings));
   }
   outcome.edits.push(...editsFor(workload, additions, findings));
-  findings.push(...additions.flatMap((addition) => addition.findings));
+  findings.push(...flatMap(additions, (addition) => addition.findings));
 }
 
 function run(input: FunctionInput): Outcome {
@@ -135,7 +136,7 @@ function run(input: FunctionInput): Outcome {
     const workload = readWorkload(resource, kueue.cluster);
     if (workload === undefined) continue;
     const { errors } = workload.root.read(() => place(workload, input, kueue, outcome));
-    outcome.findings.push(...fieldFindings(workload.errors.concat(errors)));
+    outcome.findings.push(...fieldFindings(appended(workload.errors, errors)));
   }
   return outcome;
 }

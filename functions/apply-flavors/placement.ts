@@ -19,6 +19,7 @@ import {
 import type { Demand } from '../../src/kueue/workload/demand';
 import type { Field } from '../../src/resource/field';
 import { isPlaceholder } from '../../src/resource/placeholder';
+import { flatMap } from '../../src/support/collections';
 import { FINDINGS } from './findings';
 
 /** What flavors add to one pod set. */
@@ -151,7 +152,7 @@ function labelEdits(
   findings: Finding[],
 ): Edit[] {
   const { sharedSelector, spec } = placement;
-  return addition.labels.flatMap(({ key, value, flavor }): Edit[] => {
+  return flatMap(addition.labels, ({ key, value, flavor }): Edit[] => {
     const at = (sharedSelector ?? spec.at('nodeSelector')).at(key);
     if (at.node !== undefined) return [];
     const edit: Edit = { op: 'set', at, value, because: `flavor ${flavor.name}`, from: addition.from };
@@ -182,7 +183,7 @@ function tolerationEdits({ tolerations, from }: Sourced, { spec, base }: Placeme
 }
 
 export function editsFor({ podSets }: Workload, additions: readonly Sourced[], findings: Finding[]): Edit[] {
-  return additions.flatMap((addition) => {
+  return flatMap(additions, (addition) => {
     const { placement } = addition.podSet;
     if (!hasTemplate(placement)) return [];
     return [

@@ -36,7 +36,7 @@ export function admittedWorkloads({ resource }: Workload, inventory: Inventory):
 /** In the order of their resources' names, in which the Apache Spark operator merges them. */
 function assignedFlavors(admitted: Field, podSet: PodSet): string[] {
   const flavors = admitted
-    .at('status', 'admission', 'podSetAssignments', { key: 'name', value: podSet.name }, 'flavors')
+    .in(['status', 'admission', 'podSetAssignments', { key: 'name', value: podSet.name }, 'flavors'])
     .strings();
   return [...new Set([...flavors.keys()].sort().map((resource) => flavors.get(resource) ?? ''))];
 }

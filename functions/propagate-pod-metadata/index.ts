@@ -17,6 +17,7 @@ import { Cluster } from '../../src/kueue/cluster/cluster';
 import { Field, type FieldError } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
+import { appended, flatMap } from '../../src/support/collections';
 import { quote } from '../../src/support/wording';
 import { type BaseTemplate, findBaseTemplate, sourceOf } from './base-template';
 import { FINDINGS } from './findings';
@@ -93,8 +94,10 @@ function mergedEntries(
 
 function propagate(workload: Workload, input: FunctionInput, filter: KeyFilter, outcome: Outcome): void {
   const { podSets, parent, kind } = workload;
-  const holders = [parent, ...podSets.flatMap((podSet) => podSet.metadata)];
-  const faults = [...new Set(holders)].filter(({ resource }) => resource === workload.resource).flatMap(metadataFaults);
+  const holders = [parent, ...flatMap(podSets, (podSet) => podSet.metadata)];
+  const faults = flatMap([...new Set(holders)], (holder) =>
+    holder.resource === workload.resource ? metadataFaults(holder) : [],
+  );
   const base = findBaseTemplate(workload, input);
   const under = base === undefined ? NO_BASE : baseEntries(base, filter);
   if (base !== undefined) faults.push(...baseFaults(workload, base, under));
@@ -132,7 +135,7 @@ export const propagatePodMetadata: KrmFunction = {
       const workload = readWorkload(resource, cluster);
       if (workload === undefined) continue;
       const { errors } = workload.root.read(() => propagate(workload, input, filter, outcome));
-      for (const each of fieldFindings(workload.errors.concat(errors))) outcome.findings.push(each);
+      for (const each of fieldFindings(appended(workload.errors, errors))) outcome.findings.push(each);
     }
     return outcome;
   },

@@ -1,5 +1,6 @@
 import type { Field } from '../resource/field';
 import { formatPath, nodeAt, type Path, withNodeAt } from '../resource/path';
+import { appended } from '../support/collections';
 import { fromData } from '../yaml/data';
 import { hasRepeats } from '../yaml/merge';
 import { type Data, isAbsent, mapping, type Node, sequence } from '../yaml/node';
@@ -21,7 +22,7 @@ export function canApply({ op, at }: Edit): boolean {
   return at.obstacle === undefined && (op === 'set' || !at.exists || at.node?.kind === 'sequence');
 }
 
-function appended(root: Node, { at, value }: Edit): Node {
+function withNewItem(root: Node, { at, value }: Edit): Node {
   const existing = nodeAt(root, at.path);
   const list = existing?.kind === 'sequence' ? existing : undefined;
   return withNodeAt(root, at.path, sequence([...(list?.items ?? []), fromData(value)], list)) ?? root;
@@ -30,12 +31,26 @@ function appended(root: Node, { at, value }: Edit): Node {
 function withNewKeys(root: Node, path: Path, edits: readonly Edit[]): Node {
   const existing = nodeAt(root, path);
   const map = existing?.kind === 'mapping' ? existing : mapping();
-  const keys = map.keys.concat(edits.map(({ at }) => at.key));
+  const keys = appended(
+    map.keys,
+    edits.map(({ at }) => at.key),
+  );
   if (hasRepeats(keys) || !(map === existing || isAbsent(existing))) {
     throw new Error(`an edit would overwrite a value in ${formatPath(path)}`);
   }
   return (
-    withNodeAt(root, path, mapping(keys, map.values.concat(edits.map(({ value }) => fromData(value))), map)) ?? root
+    withNodeAt(
+      root,
+      path,
+      mapping(
+        keys,
+        appended(
+          map.values,
+          edits.map(({ value }) => fromData(value)),
+        ),
+        map,
+      ),
+    ) ?? root
   );
 }
 
@@ -53,7 +68,7 @@ export function applyEdits(root: Node, edits: readonly Edit[]): Node {
     result =
       edit.op === 'set'
         ? withNewKeys(result, edit.at.parent?.path ?? [], edits.slice(first, index + 1))
-        : appended(result, edit);
+        : withNewItem(result, edit);
     first = index + 1;
   }
   return result;

@@ -1,5 +1,6 @@
 import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
+import { appended, flatMap } from '../support/collections';
 import { quote } from '../support/wording';
 
 export const METADATA_MAPS = ['labels', 'annotations'] as const;
@@ -20,8 +21,12 @@ export function isDnsSubdomain(text: string): boolean {
   return text.length <= 253 && DNS_SUBDOMAIN.test(text);
 }
 
+/** Most keys, which this tells without taking them apart. */
+const PLAIN_KEY = /^(?:[a-z\d]{1,30}(?:[-.][a-z\d]{1,30}){0,7}\/)?[A-Za-z\d](?:[-\w.]{0,61}[A-Za-z\d])?$/;
+
 /** Why a label key is invalid, if it is. */
 export function keyFault(key: string): string | undefined {
+  if (PLAIN_KEY.test(key)) return undefined;
   const slash = key.indexOf('/');
   const name = key.slice(slash + 1);
   if (isPlaceholder(key)) return undefined;
@@ -56,11 +61,10 @@ export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [
 }
 
 /** What the API server refuses in the `labels` and `annotations` of `metadata`. */
-export function metadataFaults(metadata: Field): FieldError[] {
-  const faults: FieldError[] = [];
-  for (const map of METADATA_MAPS) {
-    for (const entry of metadata.at(map).entries()) faults.push(...entryFaults(entry, map));
-  }
-  const annotations = metadata.at('annotations');
-  return annotations.exists ? [...faults, ...annotationSizeFaults(annotations, annotations.strings())] : faults;
+export function metadataFaults(metadata: Field): readonly FieldError[] {
+  const faults = flatMap(METADATA_MAPS, (map) =>
+    flatMap(metadata.at(map).entries(), (entry) => entryFaults(entry, map)),
+  );
+  const annotations = metadata.find('annotations');
+  return appended(faults, annotations && annotationSizeFaults(annotations, annotations.strings()));
 }

@@ -69,6 +69,10 @@ export function roundedToMilli(amounts: Amounts): Amounts {
 /** The API server keeps the quantities of built-in kinds to a thousandth. */
 export function withRoundedQuantities(pod: Pod): Pod {
   return mapContainers(pod, (container): Container => {
-    return { ...container, requests: roundedToMilli(container.requests), limits: roundedToMilli(container.limits) };
+    const requests = roundedToMilli(container.requests);
+    const limits = roundedToMilli(container.limits);
+    return requests === container.requests && limits === container.limits
+      ? container
+      : { ...container, requests, limits };
   });
 }

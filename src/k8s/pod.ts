@@ -1,5 +1,6 @@
 import type { Field } from '../resource/field';
 import { type Amounts, NO_AMOUNTS } from '../resource/quantity';
+import { sameItems } from '../support/collections';
 import { type Labels, readAffinityTerms, type Requirement } from './selector';
 import { readTolerations, type Toleration } from './toleration';
 
@@ -101,5 +102,8 @@ export function podOf(at: Field, containers: readonly Container[]): Pod {
 }
 
 export function mapContainers(pod: Pod, change: (container: Container) => Container): Pod {
-  return { ...pod, containers: pod.containers.map(change), initContainers: pod.initContainers.map(change) };
+  const containers = pod.containers.map(change);
+  const initContainers = pod.initContainers.map(change);
+  const isSame = sameItems(containers, pod.containers) && sameItems(initContainers, pod.initContainers);
+  return isSame ? pod : { ...pod, containers, initContainers };
 }

@@ -183,7 +183,7 @@ function clusterPod(spec: Field, role: string, settings: SparkSettings): Pod {
   const podSpec = clusterTemplate(spec, role).at('spec');
   const pod = readPod(podSpec);
   const env = (name: string): Field =>
-    podSpec.at('containers', { key: 'name', value: role }, 'env', { key: 'name', value: name }, 'value');
+    podSpec.in(['containers', { key: 'name', value: role }, 'env', { key: 'name', value: name }, 'value']);
   const defaultMemory = (): bigint => {
     const daemon = settings.mebibytes(env('SPARK_DAEMON_MEMORY'), 'b') ?? 1024n;
     const heap = daemon + (role === 'worker' ? (settings.mebibytes(env('SPARK_WORKER_MEMORY'), 'b') ?? 0n) : 0n);

@@ -1,6 +1,7 @@
 import { labelValueFault } from '../k8s/metadata';
 import { repeats } from '../k8s/repeats';
 import type { Field, FieldError } from '../resource/field';
+import { flatMap } from '../support/collections';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
 import { labelRefusals, MAX_INT32, objectName, refusedIf } from './operator-rules';
@@ -32,7 +33,7 @@ function childNameRefusals(root: Field, name: string, job: Field): FieldError[] 
 }
 
 function referenceRefusals(references: readonly Field[], jobs: Jobs, which = ''): FieldError[] {
-  return references.flatMap((at) => {
+  return flatMap(references, (at) => {
     const name = at.name();
     if (name === undefined || jobs.has(name)) return [];
     const message = `there is no ${which}replicated job ${quote(name)}${didYouMean(name, jobs.keys())}`;
@@ -43,7 +44,7 @@ function referenceRefusals(references: readonly Field[], jobs: Jobs, which = '')
 function jobRefusals(root: Field, jobs: Jobs): FieldError[] {
   const inOrder = root.at('spec', 'startupPolicy', 'startupPolicyOrder').name() === 'InOrder';
   const soFar = new Map<string, Field>();
-  return [...jobs].flatMap(([name, job]) => {
+  return flatMap([...jobs], ([name, job]) => {
     const [dependsOn, group] = [job.at('dependsOn'), job.at('groupName')];
     const pods = replicasOf(job) * (job.at('template', 'spec', 'parallelism').count() ?? 1);
     const awaited = dependsOn.items().map((item) => item.at('name'));

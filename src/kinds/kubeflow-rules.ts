@@ -1,4 +1,5 @@
 import type { Field, FieldError } from '../resource/field';
+import { flatMap } from '../support/collections';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
 import { labelRefusals, nameRefusals, objectName, refusedIf, uncertain } from './operator-rules';
@@ -48,7 +49,7 @@ function rolesRefusals(root: Field, roles: Roles): FieldError[] {
   const at = root.at('spec', roles.key);
   const { required, names } = roles;
   return [
-    ...at.entries().flatMap((role) => roleRefusals(role, roles)),
+    ...flatMap(at.entries(), (role) => roleRefusals(role, roles)),
     ...refusedIf(
       required !== undefined && !at.at(required).exists,
       at,

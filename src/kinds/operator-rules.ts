@@ -32,12 +32,9 @@ export function labelRefusals(at: Field, what: string, name: string, limit = MAX
     const message = `${what}, ${quote(name)}, is ${name.length} characters long, and the operator takes ${limit}`;
     return [{ at, message, remedy: `Shorten the name by ${name.length - limit}.` }];
   }
-  return refusedIf(
-    !isDnsLabel(name) || /^\d/.test(name),
-    at,
-    `${what}, ${quote(name)}, is not one that the operator takes`,
-    'Use lower-case letters, digits and "-", and start with a letter.',
-  );
+  if (isDnsLabel(name) && !/^\d/.test(name)) return [];
+  const message = `${what}, ${quote(name)}, is not one that the operator takes`;
+  return [{ at, message, remedy: 'Use lower-case letters, digits and "-", and start with a letter.' }];
 }
 
 export function nameRefusals(root: Field, limit?: number): FieldError[] {

@@ -1,4 +1,5 @@
 import type { Field, FieldError } from '../resource/field';
+import { flatMap } from '../support/collections';
 import type { KindContext } from './kind';
 import { nameRefusals, refusedIf, uncertain } from './operator-rules';
 
@@ -11,13 +12,10 @@ export function isFaultTolerant(root: Field, cluster: Field): boolean {
 
 /** Kueue's `ValidateCreate` for a Ray cluster. */
 export function headGroupRefusals(cluster: Field): FieldError[] {
-  return cluster
-    .at('workerGroupSpecs')
-    .items()
-    .map((group) => group.at('groupName'))
-    .flatMap((at) =>
-      refusedIf(at.string() === 'head', at, '"head" is the name of the head group', 'Rename this group.'),
-    );
+  return flatMap(cluster.at('workerGroupSpecs').items(), (group) => {
+    const at = group.at('groupName');
+    return refusedIf(at.string() === 'head', at, '"head" is the name of the head group', 'Rename this group.');
+  });
 }
 
 /** Kueue's `validateCreate` and `Skip` for a RayJob. */
@@ -62,7 +60,7 @@ function workerRefusals(group: Field, autoscales: boolean): FieldError[] {
 function faultToleranceRefusals(root: Field, cluster: Field): FieldError[] {
   const annotation = root.at('metadata', 'annotations', FAULT_TOLERANCE);
   const redis = cluster
-    .at('headGroupSpec', 'template', 'spec', 'containers', 0)
+    .in(['headGroupSpec', 'template', 'spec', 'containers', 0])
     .at('env', { key: 'name', value: 'RAY_REDIS_ADDRESS' });
   if (cluster.at('gcsFaultToleranceOptions').exists) {
     const remedy = 'Keep gcsFaultToleranceOptions alone.';
@@ -82,7 +80,7 @@ function faultToleranceRefusals(root: Field, cluster: Field): FieldError[] {
 export function kubeRayRefusals(root: Field, cluster: Field, nameLimit: number): FieldError[] {
   const autoscales = cluster.at('enableInTreeAutoscaling').boolean() === true;
   const groups = cluster.at('workerGroupSpecs').items();
-  const ofGroups = groups.flatMap((group) => workerRefusals(group, autoscales));
+  const ofGroups = flatMap(groups, (group) => workerRefusals(group, autoscales));
   return [...nameRefusals(root, nameLimit), ...uncertain([...ofGroups, ...faultToleranceRefusals(root, cluster)])];
 }
 

@@ -62,10 +62,9 @@ function groupLabels(type: string, group: string): Labels {
 
 function workerPodSet(group: Field, cluster: Field): PodSet {
   const name = group.at('groupName').string() ?? '';
-  return {
-    ...templatePodSet(name, group.at('template'), () => workerSize(group, cluster)),
+  return templatePodSet(name, group.at('template'), () => workerSize(group, cluster), {
     operatorLabels: () => groupLabels('worker', name),
-  };
+  });
 }
 
 function clusterPodSets(root: Field, cluster: Field, release: Release): PodSet[] {

@@ -3,7 +3,7 @@ import type { Workload } from '../kinds/workload';
 import { type FieldError, PLACEHOLDER } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
 import type { Resource } from '../resource/resource';
-import { groupBy } from '../support/collections';
+import { appended, flatMap, groupBy } from '../support/collections';
 import { Cluster, type ClusterOptions } from './cluster/cluster';
 import { Queues } from './cluster/queue';
 import { causeAt, type Issue } from './issue';
@@ -47,7 +47,7 @@ function verdictBy(issues: readonly Issue[]): Verdict | undefined {
 /** A pod that cannot be known leaves the answer open, as a placeholder does. A missing dependency says so itself. */
 function unknownPods({ kind, podSets }: Workload): FieldError[] {
   if (kind.dependency !== undefined) return [];
-  return podSets.flatMap(({ unknown }) => (unknown === undefined ? [] : [{ ...unknown, code: PLACEHOLDER }]));
+  return flatMap(podSets, ({ unknown }) => (unknown === undefined ? [] : [{ ...unknown, code: PLACEHOLDER }]));
 }
 
 function begin(
@@ -66,10 +66,6 @@ function begin(
     issues,
     errors,
   };
-}
-
-function appended<T>(list: readonly T[], more: readonly T[] = []): readonly T[] {
-  return more.length === 0 ? list : list.concat(more);
 }
 
 function throughStages(start: Managed, context: StageContext): Managed {
@@ -104,9 +100,9 @@ function admitWhole(start: Progress, context: StageContext, about?: Management):
   const end =
     membership === undefined
       ? start
-      : throughStages({ ...start, membership, errors: start.errors.concat(unknownPods(workload)) }, context);
+      : throughStages({ ...start, membership, errors: appended(start.errors, unknownPods(workload)) }, context);
   const run = workload.root.read(() => runPods(end, context.cluster)).value;
-  const issues = about?.exemption === undefined ? end.issues.concat(run.issues) : end.issues;
+  const issues = about?.exemption === undefined ? appended(end.issues, run.issues) : end.issues;
   const obstacle = verdictBy(issues);
   const verdict = membership === undefined ? ((obstacle && 'unknown') ?? 'unqueued') : (obstacle ?? 'admissible');
   // Spelt out, since V8 is slow to add properties to a spread object, and this runs for each workload.
@@ -165,11 +161,9 @@ export class Kueue {
   admit(workload: Workload, amend?: StageContext['amend']): Admission {
     const { cluster, queues } = this;
     const { value: about, errors } = workload.root.read(() => findManagement(workload, cluster));
-    const issues = about.issues.concat(
-      mustBeQueuedIssue(workload, about, cluster) ?? [],
-      keyIssues(workload, about, cluster),
-    );
-    const start = begin(workload, about.membership, issues, workload.errors.concat(errors));
+    const forbidden = mustBeQueuedIssue(workload, about, cluster);
+    const issues = appended(appended(about.issues, forbidden && [forbidden]), keyIssues(workload, about, cluster));
+    const start = begin(workload, about.membership, issues, appended(workload.errors, errors));
     const context = { cluster, queues, amend };
     return about.parts.length === 0 ? admitWhole(start, context, about) : admitParts(start, about, context);
   }

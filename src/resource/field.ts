@@ -1,5 +1,5 @@
 import { quote } from '../support/wording';
-import { isAbsent, type Node } from '../yaml/node';
+import { get, isAbsent, type Node } from '../yaml/node';
 import { booleanValue, decimalText } from '../yaml/scalars';
 import type { Fix } from './fix';
 import { child, formatPath, type Path, type Step } from './path';
@@ -111,13 +111,23 @@ export class Field {
     return node.type === 'string' ? quote(node.text) : node.text;
   }
 
-  at(step: Step, ...rest: Step[]): Field {
+  /** A longer way is for `in`. */
+  at(step: Step, second?: Step, third?: Step, fourth?: Step): Field {
+    const field = new Field(this.resource, this.child(step), this.scope, this, step);
+    return second === undefined ? field : field.at(second, third, fourth);
+  }
+
+  /** `at`, if that is written. Null counts. */
+  find(key: string): Field | undefined {
+    const node = this.child(key);
+    return node && new Field(this.resource, node, this.scope, this, key);
+  }
+
+  private child(step: Step): Node | undefined {
     const { node } = this;
-    if (node !== undefined && node.kind !== (typeof step === 'string' ? 'mapping' : 'sequence')) {
-      this.expected(typeof step === 'string' ? 'a map' : 'a list');
-    }
-    const field = new Field(this.resource, child(node, step), this.scope, this, step);
-    return rest.length === 0 ? field : field.in(rest);
+    if (node === undefined) return undefined;
+    if (typeof step === 'string') return node.kind === 'mapping' ? get(node, step) : this.expected('a map');
+    return node.kind === 'sequence' ? child(node, step) : this.expected('a list');
   }
 
   in(path: Path): Field {

@@ -33,14 +33,25 @@ function parse(text: string): bigint | undefined {
   return sign === '-' ? -amount : amount;
 }
 
-const parsed = new Map<string, bigint | undefined>();
+/** What one of each suffix comes to. */
+const UNITS = new Map<string, bigint>([
+  ...DECIMAL_SUFFIXES.map((suffix, index) => [suffix, 1000n ** BigInt(index)] as const),
+  ...BINARY_SUFFIXES.map((suffix, index) => [suffix, UNIT * 1024n ** BigInt(index)] as const),
+]);
+const ZERO = 0x30;
+const MOST_EXACT_DIGITS = 15;
 
+/** Nearly all are a few digits and a suffix, which takes no pattern. */
 export function parseQuantity(text: string): bigint | undefined {
-  if (!parsed.has(text)) {
-    if (parsed.size > 4096) parsed.clear();
-    parsed.set(text, parse(text));
+  let value = 0;
+  let digits = 0;
+  for (; digits < Math.min(text.length, MOST_EXACT_DIGITS); digits++) {
+    const digit = text.charCodeAt(digits) - ZERO;
+    if (digit < 0 || digit > 9) break;
+    value = value * 10 + digit;
   }
-  return parsed.get(text);
+  const unit = digits === 0 ? undefined : UNITS.get(text.slice(digits));
+  return unit === undefined ? parse(text) : BigInt(value) * unit;
 }
 
 function withSuffix(amount: bigint, base: bigint, suffixes: readonly string[]): string {
@@ -92,11 +103,12 @@ export const NO_AMOUNTS: Amounts = new Map();
 export function combine(left: Amounts, right: Amounts, both: (left: bigint, right: bigint) => bigint): Amounts {
   if (right.size === 0) return left;
   if (left.size === 0) return right;
-  const combined = new Map(left);
-  for (const [name, amount] of right) {
+  const combined = new Map<string, bigint>();
+  left.forEach((amount, name) => combined.set(name, amount));
+  right.forEach((amount, name) => {
     const existing = left.get(name);
     combined.set(name, existing === undefined ? amount : both(existing, amount));
-  }
+  });
   return combined;
 }
 
@@ -109,14 +121,17 @@ export function withDefaults(amounts: Amounts, defaults: Amounts): Amounts {
   return combine(amounts, defaults, (own) => own);
 }
 
+/** The same map where nothing changes, as with most rounding. */
 export function mapAmounts(amounts: Amounts, change: (amount: bigint, name: string) => bigint): Amounts {
-  if (amounts.size === 0) return amounts;
-  const changed = new Map<string, bigint>();
-  for (const [name, amount] of amounts) changed.set(name, change(amount, name));
-  return changed;
+  let changed: Map<string, bigint> | undefined;
+  amounts.forEach((amount, name) => {
+    const result = change(amount, name);
+    if (result !== amount) (changed ??= new Map(amounts)).set(name, result);
+  });
+  return changed ?? amounts;
 }
 
 /** For constants in the source. */
 export function amountsOf(spelt: Readonly<Record<string, string>>): Amounts {
-  return new Map(Object.entries(spelt).map(([name, text]) => [name, parse(text) ?? 0n]));
+  return new Map(Object.entries(spelt).map(([name, text]) => [name, parseQuantity(text) ?? 0n]));
 }

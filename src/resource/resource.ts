@@ -1,3 +1,5 @@
+import { remembered } from '../support/collections';
+import { interned } from '../support/interned';
 import type { Fragment } from '../yaml/fragment';
 import { get, type Node, textOf } from '../yaml/node';
 
@@ -40,8 +42,18 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
-export function typeKey(type: ResourceType): string {
-  return `${type.group}/${type.kind}`;
+const typeKeys = new Map<string, Map<string, string>>();
+const MOST_TYPES = 100;
+
+/** It is looked up several times for each resource, which is quick only for a text that is made once. */
+export function typeKey({ group, kind }: ResourceType): string {
+  const known = typeKeys.get(group)?.get(kind);
+  if (known !== undefined) return known;
+  const key = interned(`${group}/${kind}`);
+  const ofGroup = remembered(typeKeys, interned(group), () => new Map<string, string>());
+  ofGroup.set(interned(kind), key);
+  if (Math.max(typeKeys.size, ofGroup.size) > MOST_TYPES) typeKeys.clear();
+  return key;
 }
 
 // kustomize stamps a namespace on custom kinds whose scope it does not know, and the API server ignores it.
@@ -74,6 +86,8 @@ export function isClusterScoped(type: ResourceType): boolean {
   return CLUSTER_SCOPED.has(typeKey(type));
 }
 
+const NO_KEYS: readonly string[] = [];
+
 /** A read-only view of one object. */
 export class Resource implements ResourceType {
   readonly origin: Origin;
@@ -89,6 +103,8 @@ export class Resource implements ResourceType {
   readonly namespace: string | undefined;
   readonly isLocalConfig: boolean;
   private readonly edited: Node | undefined;
+  /** Most annotations that are asked for are not there, and this tells so without the tree. */
+  private readonly annotationKeys: readonly string[];
 
   constructor(origin: Origin, defaultNamespace: string | undefined, edited?: Node) {
     this.origin = origin;
@@ -97,7 +113,9 @@ export class Resource implements ResourceType {
     const metadata = get(root, 'metadata');
     const name = textOf(get(metadata, 'name')) ?? '';
     const namespace = textOf(get(metadata, 'namespace')) ?? '';
-    const localConfig = textOf(get(get(metadata, 'annotations'), LOCAL_CONFIG));
+    const annotations = get(metadata, 'annotations');
+    const localConfig = textOf(get(annotations, LOCAL_CONFIG));
+    this.annotationKeys = annotations?.kind === 'mapping' ? annotations.keys : NO_KEYS;
     this.apiVersion = textOf(get(root, 'apiVersion')) ?? origin.implied?.apiVersion ?? '';
     this.group = groupOf(this.apiVersion);
     this.kind = textOf(get(root, 'kind')) ?? origin.implied?.kind ?? '';
@@ -134,6 +152,7 @@ export class Resource implements ResourceType {
   }
 
   annotation(key: string): string | undefined {
+    if (!this.annotationKeys.includes(key)) return undefined;
     return textOf(get(get(get(this.root, 'metadata'), 'annotations'), key));
   }
 }

@@ -120,7 +120,7 @@ export function entriesOf(pairs: Pairs): [string, Node][] {
 export function withKey(node: Mapping, key: string, value: Node | undefined): Mapping {
   const index = indexOfKey(node, key);
   if (value === undefined) return index < 0 ? node : withoutEntries(node, (each) => each === key);
-  if (index < 0) return mapping(node.keys.concat(key), node.values.concat(value), node);
+  if (index < 0) return mapping([...node.keys, key], [...node.values, value], node);
   return node.values[index] === value ? node : mapping(node.keys, node.values.with(index, value), node);
 }
 
@@ -142,9 +142,8 @@ export function renameKey(node: Mapping, from: string, to: string): Mapping {
 
 /** How many values a tree holds in memory, where an alias shares its anchor's. */
 export function countValues(node: Node): number {
-  let count = 1;
-  if (node.aliasOf === undefined) for (const child of childrenOf(node)) count += countValues(child);
-  return count;
+  if (node.kind === 'scalar' || node.aliasOf !== undefined) return 1;
+  return childrenOf(node).reduce((count, child) => count + countValues(child), 1);
 }
 
 /** Makes a recursive function of a tree work out each anchor once, since aliases of aliases multiply. */

@@ -1,8 +1,13 @@
 import type { ScalarType } from './node';
 
-const TRUE = /^(?:y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/;
-const FALSE = /^(?:n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/;
-const NULL = /^(?:~|null|Null|NULL|)$/;
+const BOOLEANS: ReadonlyMap<string, boolean> = new Map([
+  ...'y Y yes Yes YES on On ON true True TRUE'.split(' ').map((word) => [word, true] as const),
+  ...'n N no No NO off Off OFF false False FALSE'.split(' ').map((word) => [word, false] as const),
+]);
+const NULLS = new Set(['', '~', 'null', 'Null', 'NULL']);
+/** The usual counts, and quantities such as `256Gi`, which no YAML reader takes for a number. */
+const SMALL_INTEGER = /^\d{1,15}$/;
+const QUANTITY = /^\d+(?:\.\d+)?(?:[num]|k|[KMGTPE]i?)$/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO][0-7]+|0[bB][01]+|\d+)$/;
 const DECIMAL = /^[1-9]\d*$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
@@ -10,6 +15,8 @@ const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 
 /** What is too large for Go's 64 bits stays a string. */
 function isNumber(text: string): boolean {
+  if (SMALL_INTEGER.test(text)) return true;
+  if (QUANTITY.test(text)) return false;
   if (text.startsWith('.')) {
     return (
       NOT_FINITE.test(text) ||
@@ -31,13 +38,12 @@ export function plainType(text: string): ScalarType {
     return isNumber(text) ? 'number' : 'string';
   }
   if (text.length > 5) return 'string';
-  if (TRUE.test(text) || FALSE.test(text)) return 'boolean';
-  return NULL.test(text) ? 'null' : 'string';
+  if (BOOLEANS.has(text)) return 'boolean';
+  return NULLS.has(text) ? 'null' : 'string';
 }
 
 export function booleanValue(text: string): boolean | undefined {
-  if (TRUE.test(text)) return true;
-  return FALSE.test(text) ? false : undefined;
+  return BOOLEANS.get(text);
 }
 
 /** A number's spelling in base ten, exactly: `0644` gives `420` and `1_000` gives `1000`. */
@@ -93,9 +99,6 @@ export function spellString(text: string): string {
   if (SAFE_PLAIN.test(text) && !RESERVED_WORD.test(text)) return text;
   return text.includes('"') && /^[ -&(-~]*$/.test(text) ? `'${text}'` : doubleQuoted(text);
 }
-
-/** Such as `256Gi`, which no YAML reader takes for a number. */
-const QUANTITY = /^\d+(?:\.\d+)?(?:[num]|k|[KMGTPE]i?)$/;
 
 /** Spells a string in the quotes of the text that it replaces, which began with `first`, where they can hold it. */
 export function spellLike(text: string, first: string): string {

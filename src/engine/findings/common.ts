@@ -1,5 +1,6 @@
 import { type FieldError, isPlaceholderError, isUnquoted } from '../../resource/field';
 import { FIELD_FINDINGS } from '../../resource/findings';
+import { flatMap } from '../../support/collections';
 import { defineFindings } from '../../support/finding-type';
 import { type Finding, finding } from '../finding';
 
@@ -37,7 +38,9 @@ export const COMMON = defineFindings({
 
 /** Placeholders are left out: they matter only where they leave a verdict open. */
 export function fieldFindings(errors: readonly FieldError[]): Finding[] {
-  return errors
-    .filter((error) => !isPlaceholderError(error))
-    .map((error) => finding(FIELD_FINDINGS[isUnquoted(error) ? 'unquoted-value' : 'invalid-field'], error));
+  return flatMap(errors, (error) =>
+    isPlaceholderError(error)
+      ? []
+      : [finding(FIELD_FINDINGS[isUnquoted(error) ? 'unquoted-value' : 'invalid-field'], error)],
+  );
 }

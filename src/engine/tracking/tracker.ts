@@ -20,6 +20,8 @@ export class Tracker {
   /** About records that cannot be read. */
   readonly findings: Finding[] = [];
   private readonly records = new Map<Origin, WrittenRecord>();
+  /** The functions that have written in an earlier run. */
+  private readonly writers = new Set<string>();
   private readonly options: Options;
 
   constructor(resources: readonly Resource[], options: Options, inPlace: boolean) {
@@ -40,7 +42,10 @@ export class Tracker {
                 : `the record of earlier writes names ${formatPath(stray.in)}, where ${stray.by} never writes`,
           }),
         );
-      } else this.records.set(resource.origin, record);
+      } else {
+        this.records.set(resource.origin, record);
+        for (const { by } of record.writes) this.writers.add(by);
+      }
     }
   }
 
@@ -80,7 +85,7 @@ export class Tracker {
   private withoutEarlierWrites(fn: KrmFunction, resources: readonly Resource[]): Map<Origin, Tracked> {
     const takenBack = new Map<Origin, Tracked>();
     let lacksSource: ReturnType<NonNullable<KrmFunction['lacksSource']>> | undefined;
-    for (const resource of resources) {
+    for (const resource of this.writers.has(fn.name) ? resources : []) {
       const record = this.records.get(resource.origin);
       if (record?.writes.some(({ by }) => by === fn.name) !== true || skips(resource, fn.name)) continue;
       lacksSource ??= fn.lacksSource?.({ inventory: new Inventory(resources), options: this.options });

@@ -1,7 +1,7 @@
 import type { Field } from '../../resource/field';
 import { type Keyed, nodeAt, type Path, type Step, withNodeAt } from '../../resource/path';
 import type { Resource } from '../../resource/resource';
-import { remembered } from '../../support/collections';
+import { appended, joined, remembered } from '../../support/collections';
 import { fromData } from '../../yaml/data';
 import {
   childrenOf,
@@ -165,7 +165,7 @@ export function withEdits(record: WrittenRecord, by: string, edits: readonly Edi
   const added: Write[] = [];
   const made = new Map<string, Path>();
   const nulls = new Map<string, Path>();
-  const earlier = record.made.concat(record.nulls);
+  const earlier = appended(record.made, record.nulls);
   for (const run of runsOf(edits)) {
     let outermost = containerOf(run[0]);
     const path = stablePath(outermost);
@@ -181,7 +181,11 @@ export function withEdits(record: WrittenRecord, by: string, edits: readonly Edi
   }
   const isLater = (write: Write): boolean => orderOf(write.by) > orderOf(by);
   return {
-    writes: record.writes.filter((write) => !isLater(write)).concat(added, record.writes.filter(isLater)),
+    writes: joined(
+      record.writes.filter((write) => !isLater(write)),
+      added,
+      record.writes.filter(isLater),
+    ),
     made: sorted([...record.made, ...made.values()]),
     nulls: sorted([...record.nulls, ...nulls.values()]),
   };

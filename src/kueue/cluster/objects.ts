@@ -66,10 +66,12 @@ export interface LocalQueue {
 
 export const QUOTA_FIELDS = ['nominalQuota', 'borrowingLimit', 'lendingLimit'] as const;
 
+const MOST_CPU = MAX_INT64 * MILLI;
+const MOST_UNITS = MAX_INT64 * UNIT;
+
 /** Kueue counts cpu in thousandths and all else in whole units, in 64 bits. */
 export function asCounted(amount: bigint, resource: string): bigint {
-  const step = resource === 'cpu' ? MILLI : UNIT;
-  return smaller(roundUp(amount, step), MAX_INT64 * step);
+  return resource === 'cpu' ? smaller(roundUp(amount, MILLI), MOST_CPU) : smaller(roundUp(amount, UNIT), MOST_UNITS);
 }
 
 export function isV1beta1(root: Field): boolean {

@@ -4,6 +4,7 @@ import type { Workload } from '../../kinds/workload';
 import { countOf } from '../../nodes/totals';
 import type { FieldError } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
+import { flatMap } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, refuses, remark } from '../issue';
@@ -52,12 +53,12 @@ function creationIssues(pods: Pods, { kind }: Workload, cluster: Cluster): Issue
 }
 
 /** Kueue lifts only its own gates. Outside a queue a gate holds no quota, and is no mistake. */
-function gateCheck({ pod, demand, podSet }: Pods): Check | undefined {
+function gateChecks({ pod, demand, podSet }: Pods): Check[] {
   const gates = pod.at.at('schedulingGates').items();
   const at = gates.find((gate) => !KUEUE_GATE.test(gate.at('name').string() ?? ''));
-  if (at === undefined) return undefined;
+  if (at === undefined) return [];
   const message = `the pods of ${quote(podSet.name)} hold their quota and wait until something other than Kueue lifts the gate ${quote(at.at('name').string() ?? '')}`;
-  return { isOpen: true, issues: demand === undefined ? [] : [remark('scheduling-gate', at, message)] };
+  return [{ isOpen: true, issues: demand === undefined ? [] : [remark('scheduling-gate', at, message)] }];
 }
 
 /** What the API server does with the pods. `created` are those that it does not refuse outright. */
@@ -75,7 +76,7 @@ export function creation(
   });
   const checks = [
     { atMost: refuses(issues) ? 0 : countOf(created), issues },
-    ...created.flatMap((pods) => gateCheck(pods) ?? []),
+    ...flatMap(created, gateChecks),
     ...resourceQuotaChecks(created, workload, cluster),
   ];
   return { created, checks };

@@ -1,4 +1,5 @@
 import { type Amounts, mapAmounts, MILLI, UNIT } from '../../resource/quantity';
+import { flatMap } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { asCounted } from '../cluster/objects';
 import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
@@ -96,20 +97,19 @@ export function withoutQueue(demand: Demand): PodSetAssignment {
 export function unassigned(demand: Demand, queue: Queue, { configuration, release }: Cluster): PodSetAssignment {
   const perPod = queue.groupOf.has('pods') ? new Map(demand.perPod).set('pods', UNIT) : demand.perPod;
   const least = usageOf({ demand, perPod, count: demand.size.minCount ?? demand.size.count });
-  const resourceGroups: ResourceGroupAssignment[] = [];
-  for (const group of queue.groups) {
+  const resourceGroups = flatMap(queue.groups, (group): ResourceGroupAssignment[] => {
     const resources = group.covered.filter((name) => perPod.has(name));
-    if (resources.length === 0) continue;
+    if (resources.length === 0) return [];
     const attempts = group.flavors.map((flavor) =>
       attemptOf(flavor, placementReason(demand, flavor, group, queue, release), resources, least),
     );
-    resourceGroups.push({ group, resources, attempts, flavor: undefined });
-  }
+    return [{ group, resources, attempts, flavor: undefined }];
+  });
   const uncovered: string[] = [];
-  for (const [name, amount] of least) {
-    if (queue.groupOf.has(name) || configuration.ignoresUncovered) continue;
+  least.forEach((amount, name) => {
+    if (queue.groupOf.has(name) || configuration.ignoresUncovered) return;
     if (amount !== 0n || !release.has('zero-uncovered')) uncovered.push(name);
-  }
+  });
   return { demand, count: demand.size.count, perPod, resourceGroups, uncovered };
 }
 

@@ -25,7 +25,7 @@ export interface PodSetGroup {
   readonly requests: readonly GroupRequest[];
 }
 
-function joined(members: PodSetGroup['members'], queue: Queue, release: KueueRelease): PodSetGroup {
+function groupOf(members: PodSetGroup['members'], queue: Queue, release: KueueRelease): PodSetGroup {
   if (members.length === 1) return { members, total: usageOf(members[0]), requests: members[0].resourceGroups };
   const total = members.map((member) => usageOf(member)).reduce((left, right) => sum(left, right));
   const requests = queue.groups.map((group): GroupRequest => ({
@@ -42,11 +42,16 @@ function joined(members: PodSetGroup['members'], queue: Queue, release: KueueRel
   return { members, total, requests: requests.filter(({ resources }) => resources.length > 0) };
 }
 
+function isInGroup({ demand }: PodSetAssignment): boolean {
+  return demand.topology?.group !== undefined;
+}
+
 /** In the order of their first members. */
 export function podSetGroups(podSets: readonly PodSetAssignment[], queue: Queue, release: KueueRelease): PodSetGroup[] {
+  if (!podSets.some(isInGroup)) return podSets.map((podSet) => groupOf([podSet], queue, release));
   const groups = groupBy(podSets, (podSet) => podSet.demand.topology?.group ?? podSet);
   return [...groups.values()].flatMap(([first, ...others]) =>
-    first === undefined ? [] : joined([first, ...others], queue, release),
+    first === undefined ? [] : groupOf([first, ...others], queue, release),
   );
 }
 
@@ -56,7 +61,7 @@ export function withGroupReasons(
   queue: Queue,
   release: KueueRelease,
 ): readonly PodSetAssignment[] {
-  if (podSets.every(({ demand }) => demand.topology?.group === undefined)) return podSets;
+  if (!podSets.some(isInGroup)) return podSets;
   const groups = podSetGroups(podSets, queue, release).filter(({ members }) => members.length > 1);
   return podSets.map((podSet) => {
     const { total, requests } = groups.find(({ members }) => members.includes(podSet)) ?? {};

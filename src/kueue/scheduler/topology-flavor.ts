@@ -1,4 +1,5 @@
 import { podRequests } from '../../k8s/pod-requests';
+import { flatMap } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { Queue, QueueFlavor } from '../cluster/queue';
 import type { Issue } from '../issue';
@@ -19,7 +20,7 @@ export function topologyFlavorOf(
 ): QueueFlavor | undefined {
   const group = podSet.perPod.size === 0 ? podSet.demand.topology?.group : undefined;
   const holders = group === undefined ? [podSet] : podSets.filter(({ demand }) => demand.topology?.group === group);
-  return holders.flatMap(flavorsOf).find(({ topology }) => topology !== undefined);
+  return flatMap(holders, flavorsOf).find(({ topology }) => topology !== undefined);
 }
 
 function refusal({ demand }: PodSetAssignment, why: string, remedy: string): Issue {

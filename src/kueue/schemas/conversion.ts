@@ -60,7 +60,7 @@ export function versionOf({ apiVersion }: Resource): string {
 }
 
 function fieldChanges(root: Field, { version }: Dialect): Change[] {
-  const fieldAt = (path: string): Field => root.at('spec', ...path.split('.'));
+  const fieldAt = (path: string): Field => root.at('spec').in(path.split('.'));
   return MOVED_FIELDS.filter(({ kind }) => kind === root.resource.kind).flatMap(
     ({ since, from, to, forms }): Change[] => {
       const forwards = version >= since;

@@ -2,6 +2,7 @@ import { metadataFaults } from '../../k8s/metadata';
 import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
+import { appended, flatMap, joined } from '../../support/collections';
 import { quote } from '../../support/wording';
 import { get, type Node, textOf } from '../../yaml/node';
 import type { KueueRelease } from '../release';
@@ -27,54 +28,52 @@ const CONTAINER_LISTS: ListKeys = new Map([
 
 const WITH_ENV: ListKeys = new Map([...CONTAINER_LISTS, ['env', ['name']]]);
 
+const NO_ERRORS: readonly FieldError[] = [];
+
 function identity(item: Node | undefined, keys: readonly string[]): string | undefined {
   const values = keys.map((key) => textOf(get(item, key)) ?? (key === 'protocol' ? 'TCP' : undefined));
   return values.some((value) => value === undefined || isPlaceholder(value)) ? undefined : values.join('/');
 }
 
+/** On nodes, since this runs for every queued pod template. */
 function repeatErrors(holder: Field, lists: ListKeys): FieldError[] {
-  const errors: FieldError[] = [];
   const { node } = holder;
-  if (node?.kind !== 'mapping') return errors;
-  // On nodes, since this runs for every queued pod template.
-  for (const [index, list] of node.values.entries()) {
-    const name = node.keys[index] ?? '';
-    const keys = list.kind === 'sequence' && list.items.length > 1 ? lists.get(name) : undefined;
-    if (keys === undefined) continue;
-    for (const at of repeats(holder.at(name).items(), (item) => identity(item.node, keys))) {
-      const message = `a Workload cannot have ${quote(identity(at.node, keys) ?? '')} twice in ${name}`;
-      errors.push({ at, message, remedy: 'Remove one of the two.' });
-    }
-  }
-  return errors;
+  return flatMap(node?.kind === 'mapping' ? node.keys : [], (name): readonly FieldError[] => {
+    const keys = lists.get(name);
+    const list = keys && get(node, name);
+    if (keys === undefined || list?.kind !== 'sequence' || list.items.length < 2) return NO_ERRORS;
+    return repeats(holder.at(name).items(), (item) => identity(item.node, keys)).map((at) => ({
+      at,
+      message: `a Workload cannot have ${quote(identity(at.node, keys) ?? '')} twice in ${name}`,
+      remedy: 'Remove one of the two.',
+    }));
+  });
 }
 
 function reservedErrors(holder: Field, maps: readonly string[]): FieldError[] {
   const resources = get(holder.node, 'resources');
-  return maps
-    .filter((map) => get(get(resources, map), 'pods') !== undefined)
-    .map((map) => ({
-      at: holder.at('resources', map, 'pods'),
-      message: 'Kueue keeps the resource "pods" for its own count of pods',
-      remedy: 'Remove it: a ClusterQueue that covers "pods" counts them by itself.',
-    }));
+  return flatMap(maps, (map) => {
+    if (get(get(resources, map), 'pods') === undefined) return NO_ERRORS;
+    const message = 'Kueue keeps the resource "pods" for its own count of pods';
+    const remedy = 'Remove it: a ClusterQueue that covers "pods" counts them by itself.';
+    return [{ at: holder.at('resources', map, 'pods'), message, remedy }];
+  });
 }
 
 /** `fromJob`: Kueue makes the Workload, and later releases drop a repeated variable as they do. */
-export function podSpecErrors(spec: Field, release: KueueRelease, fromJob: boolean): FieldError[] {
+export function podSpecErrors(spec: Field, release: KueueRelease, fromJob: boolean): readonly FieldError[] {
   const everywhere = release.has('reserved-pods-everywhere');
   const reserved = everywhere ? ['requests', 'limits'] : ['requests'];
   const sanitizes = fromJob && release.isOn('SanitizePodSets');
-  const errors = [...repeatErrors(spec, POD_LISTS), ...(everywhere ? reservedErrors(spec, reserved) : [])];
-  for (const list of ['containers', 'initContainers']) {
-    if (get(spec.node, list)?.kind !== 'sequence') continue;
+  const ofContainers = flatMap(['containers', 'initContainers'], (list) => {
+    if (get(spec.node, list)?.kind !== 'sequence') return NO_ERRORS;
     const lists =
       sanitizes && (list === 'containers' || release.has('duplicate-env-init')) ? CONTAINER_LISTS : WITH_ENV;
-    for (const container of spec.at(list).items()) {
-      errors.push(...repeatErrors(container, lists), ...reservedErrors(container, reserved));
-    }
-  }
-  return errors;
+    return flatMap(spec.at(list).items(), (each) =>
+      appended(repeatErrors(each, lists), reservedErrors(each, reserved)),
+    );
+  });
+  return joined(repeatErrors(spec, POD_LISTS), everywhere ? reservedErrors(spec, reserved) : undefined, ofContainers);
 }
 
 export function labelErrors(metadata: Field): FieldError[] {

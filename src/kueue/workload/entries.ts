@@ -5,13 +5,9 @@ import type { Field } from '../../resource/field';
 /** Finds a label or annotation of the object that Kueue sees. */
 export type Entry = (map: MetadataMap, key: string) => Field | undefined;
 
-export function present(field: Field): Field | undefined {
-  return field.node === undefined ? undefined : field;
-}
-
 export function templateEntry({ podSets }: Workload, map: MetadataMap, key: string): Field | undefined {
   for (const podSet of podSets) {
-    const entry = podEntry(podSet, map, key) ?? (podSet.sharedMetadata && present(podSet.sharedMetadata.at(map, key)));
+    const entry = podEntry(podSet, map, key) ?? podSet.sharedMetadata?.find(map)?.find(key);
     if (entry !== undefined) return entry;
   }
   return undefined;
@@ -21,6 +17,6 @@ export function parentEntry(workload: Workload): Entry {
   const inherits = inheritsLabels(workload);
   return (map, key) => {
     if (inherits && map === 'labels') return templateEntry(workload, map, key);
-    return workload.kind.inheritsLabels === 'always' ? undefined : present(workload.parent.at(map).at(key));
+    return workload.kind.inheritsLabels === 'always' ? undefined : workload.parent.find(map)?.find(key);
   };
 }

@@ -16,6 +16,7 @@ import { parseInteger } from '../../k8s/selector';
 import { jobSize } from '../../kinds/batch';
 import type { WorkloadKind } from '../../kinds/kind';
 import type { Field, FieldError } from '../../resource/field';
+import { joined } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { KueueRelease } from '../release';
 import { broken, ifCertain, literal } from '../rule';
@@ -54,14 +55,14 @@ export function commonRefusals(
   entry: Entry,
   kind: Pick<WorkloadKind, 'kind' | 'supportsElastic'>,
   release: KueueRelease,
-): FieldError[] {
+): readonly FieldError[] {
   const remedy = 'Use the lower-case name of a LocalQueue.';
   const annotation = release.has('queue-annotation-ignored') ? undefined : entry('annotations', QUEUE_NAME);
-  const refusals = [
-    ...nameRefusals(entry('labels', QUEUE_NAME), 'a queue', remedy),
-    ...nameRefusals(annotation, 'a queue', remedy),
-    ...admissionGateErrors(entry('annotations', ADMISSION_GATED_BY), release),
-  ];
+  const refusals = joined(
+    nameRefusals(entry('labels', QUEUE_NAME), 'a queue', remedy),
+    nameRefusals(annotation, 'a queue', remedy),
+    admissionGateErrors(entry('annotations', ADMISSION_GATED_BY), release),
+  );
   if (kind.supportsElastic === true || !isElastic(entry, release) || !release.has('elastic-kinds')) return refusals;
   const message = `a ${kind.kind} cannot be an elastic job`;
   return [...refusals, ...broken([true, entry('annotations', ELASTIC_JOB), message, 'Remove the annotation.'])];

@@ -7,7 +7,7 @@ import type { Fix } from '../../resource/fix';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, remark } from '../issue';
-import { parentEntry, present, templateEntry } from './entries';
+import { parentEntry, templateEntry } from './entries';
 import { isExternalFramework, isIntegrated, isQueuedThrough, notIntegratedIssue } from './integrations';
 import { hasDefaultQueue, type Membership } from './membership';
 import type { Part } from './parts';
@@ -38,8 +38,8 @@ export function putLabelIn(workload: Workload): string {
 function annotationIssue(workload: Workload, queueName: string | undefined, isManaged: boolean): Issue[] {
   const { root, parent, podSets, resource } = workload;
   const annotations = [
-    present(root.at('metadata', 'annotations', QUEUE_NAME)),
-    present(parent.at('annotations', QUEUE_NAME)),
+    root.at('metadata', 'annotations').find(QUEUE_NAME),
+    parent.at('annotations').find(QUEUE_NAME),
     ...podSets.map((podSet) => podEntry(podSet, 'annotations', QUEUE_NAME)),
   ].filter((each) => each !== undefined);
   const [at] = annotations;

@@ -1,8 +1,9 @@
 import type { Bounds, LimitRanges } from '../../k8s/limit-range';
-import type { Resources } from '../../k8s/pod';
+import { type Container, type Resources } from '../../k8s/pod';
 import { podRequests, podTotal } from '../../k8s/pod-requests';
 import type { Field } from '../../resource/field';
 import { type Amounts, formatQuantity, NO_AMOUNTS, UNIT } from '../../resource/quantity';
+import { flatMap, joined } from '../../support/collections';
 import { asCounted } from '../cluster/objects';
 import type { Issue } from '../issue';
 import type { Demand } from './demand';
@@ -88,20 +89,16 @@ export function boundsIssues(
   ranges: LimitRanges | undefined,
   asPods: boolean,
   atPodLevel = true,
-): Issue[] {
+): readonly Issue[] {
   const { pod, written } = demand;
-  const issues: Issue[] = [];
-  for (const list of ['initContainers', 'containers'] as const) {
-    for (const [index, container] of pod[list].entries()) {
-      if (container.limits.size > 0) {
-        issues.push(...overLimits(container, written[list][index], `container "${container.name}"`));
-      }
-    }
-  }
-  if (pod.resources !== undefined && atPodLevel) {
-    issues.push(...overLimits(pod.resources, written.resources, 'the pod'));
-  }
-  return ranges === undefined || demand.incomplete !== undefined
-    ? issues
-    : [...issues, ...rangeIssues(demand, ranges, asPods)];
+  const ofContainers = (containers: readonly Container[], own: readonly Container[]): Issue[] =>
+    flatMap(containers, (each, index) =>
+      each.limits.size === 0 ? [] : overLimits(each, own[index], `container "${each.name}"`),
+    );
+  return joined(
+    ofContainers(pod.initContainers, written.initContainers),
+    ofContainers(pod.containers, written.containers),
+    pod.resources !== undefined && atPodLevel ? overLimits(pod.resources, written.resources, 'the pod') : undefined,
+    ranges !== undefined && demand.incomplete === undefined ? rangeIssues(demand, ranges, asPods) : undefined,
+  );
 }

@@ -20,7 +20,7 @@ import type { Cluster } from '../cluster/cluster';
 import { doubt, type Issue } from '../issue';
 import type { KueueRelease } from '../release';
 import type { ComposedPodSet, Composition } from './composition';
-import { type Entry, present } from './entries';
+import type { Entry } from './entries';
 import { identifier } from './key-refusals';
 
 /** The Pods that share a `pod-group-name` form one Workload. Kueue's `ConstructComposableWorkload`. */
@@ -63,7 +63,7 @@ function annotation(root: Field, key: string): Field {
 }
 
 function groupKey(root: Field, release: KueueRelease): string | undefined {
-  const name = groupName((map, key) => present(root.at('metadata', map, key)), release)?.string();
+  const name = groupName((map, key) => root.at('metadata', map).find(key), release)?.string();
   return name === undefined ? undefined : `${root.resource.namespace ?? ''}/${name}`;
 }
 

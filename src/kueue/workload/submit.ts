@@ -1,5 +1,6 @@
 import type { Workload } from '../../kinds/workload';
 import { type FieldError, isPlaceholderError } from '../../resource/field';
+import { appended, flatMap, joined } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { versionIssues } from '../installation/version';
 import { type Issue, issuesOf, refuses } from '../issue';
@@ -42,22 +43,24 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
   });
   const { unresolved, composition, demands, refusals, priority } = value;
   const { configuration, installation } = cluster;
-  const allErrors = earlier.concat(errors);
-  const ofReading = configuration.doubts.concat(
-    unresolved ?? [],
+  const allErrors = appended(earlier, errors);
+  const ofReading = joined(
+    configuration.doubts,
+    unresolved && [unresolved],
     errorIssues(allErrors, workload, membership, cluster),
-    cluster.limitRangesOf(resource.namespace)?.issues ?? [],
+    cluster.limitRangesOf(resource.namespace)?.issues,
   );
   const isRead = ofReading.every(({ effect }) => effect === 'remarks');
   const readable = isRead && composition?.unknown === undefined;
   const isLast = configuration.doubts.length > 0 || (isRead && refuses(refusals));
   const ofWorkload = isLast
     ? []
-    : priority.concat(
-        composition?.unknown ?? [],
-        composition?.issues ?? [],
+    : joined(
+        priority,
+        composition?.unknown && [composition.unknown],
+        composition?.issues,
         gateIssues(membership, cluster),
-        demands.flatMap(({ claims }) => claims.issues),
+        flatMap(demands, ({ claims }) => claims.issues),
         installation.issues,
         versionIssues(installation.version, membership.at),
       );
@@ -68,7 +71,7 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
       readable,
       podSets: allErrors.some(isPlaceholderError) ? [] : demands.map(withoutQueue),
     },
-    issues: ofReading.concat(isRead ? refusals : [], ofWorkload),
+    issues: joined(ofReading, isRead ? refusals : [], ofWorkload),
     errors,
     isLast,
   };

@@ -6,6 +6,7 @@ import { podEntry, type Workload } from '../../kinds/workload';
 import type { FieldError } from '../../resource/field';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
+import { appended, flatMap, joined } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
@@ -93,17 +94,18 @@ function topologyRefusals(workload: Workload, entry: Entry, release: KueueReleas
 }
 
 /** The webhook of the workload's own kind. */
-function parentRefusals(workload: Workload, release: KueueRelease): FieldError[] {
+function parentRefusals(workload: Workload, release: KueueRelease): readonly FieldError[] {
   const { kind, parent } = workload;
   if (kind.integration === 'pod') return [];
   const entry = parentEntry(workload);
   const spec = kind.integration === 'batch/job' ? parent.parent?.at('spec') : undefined;
-  return [
-    ...commonRefusals(entry, kind, release),
-    ...(kind.servesPods === true ? [] : jobRefusals(entry, kind, release)),
-    ...(spec ? [...partialAdmissionRefusals(entry, spec, release), ...completionsRefusals(entry, spec)] : []),
-    ...topologyRefusals(workload, entry, release),
-  ];
+  return joined(
+    commonRefusals(entry, kind, release),
+    kind.servesPods === true ? undefined : jobRefusals(entry, kind, release),
+    spec && partialAdmissionRefusals(entry, spec, release),
+    spec && completionsRefusals(entry, spec),
+    topologyRefusals(workload, entry, release),
+  );
 }
 
 /** The webhook of pods, on those that are made from one template. It does not heed the gate of topologies. */
@@ -149,13 +151,17 @@ function autoscalingRefusals(workload: Workload, release: KueueRelease): FieldEr
   return [{ at, message: `a queued Ray cluster can autoscale only as an elastic job${gate}`, remedy }];
 }
 
-function webhookRefusals(workload: Workload, { asPods, isOfParent }: Membership, release: KueueRelease): FieldError[] {
+function webhookRefusals(
+  workload: Workload,
+  { asPods, isOfParent }: Membership,
+  release: KueueRelease,
+): readonly FieldError[] {
   const gated = asPods || workload.kind.servesPods === true ? workload.podSets : [];
-  return [
-    ...(isOfParent ? parentRefusals(workload, release) : []),
-    ...autoscalingRefusals(workload, release),
-    ...gated.flatMap((podSet) => [...podRefusals(workload, podSet, release), ...gatedPodRefusals(podSet)]),
-  ];
+  return joined(
+    isOfParent ? parentRefusals(workload, release) : undefined,
+    autoscalingRefusals(workload, release),
+    flatMap(gated, (podSet) => appended(podRefusals(workload, podSet, release), gatedPodRefusals(podSet))),
+  );
 }
 
 /** What the Workload's own schema refuses in the list of pod sets. */
@@ -193,22 +199,26 @@ function podSetRefusals(
 /** What the Workload's schema and webhook refuse in the pod templates. */
 function templateRefusals(workload: Workload, release: KueueRelease): FieldError[] {
   const { podSets, kind } = workload;
-  const refusals: FieldError[] = [];
   const checksLabels = release.isOn('WorkloadValidationForPodSetMetadata');
   const copies = webhookOf(workload).rebuildsTemplates !== true && kind.isDeclared !== true;
-  for (const { metadata, placement } of podSets) {
-    for (const holder of checksLabels ? metadata : []) refusals.push(...labelErrors(holder));
-    if (copies && hasTemplate(placement)) refusals.push(...podSpecErrors(placement.spec, release, true));
-  }
-  if (release.isOn('TopologyAwareScheduling') && release.servedVersions('Workload').includes('v1beta2')) {
-    refusals.push(...annotated(podSets, release).flatMap(lengthRefusals));
-  }
-  return refusals.map((error) => ({ ...error, message: `Kueue cannot make its Workload: ${error.message}` }));
+  const ofTemplates = flatMap(podSets, ({ metadata, placement }) =>
+    joined(
+      checksLabels ? flatMap(metadata, labelErrors) : undefined,
+      copies && hasTemplate(placement) ? podSpecErrors(placement.spec, release, true) : undefined,
+    ),
+  );
+  const hasLimits = release.isOn('TopologyAwareScheduling') && release.servedVersions('Workload').includes('v1beta2');
+  const ofTopology = hasLimits ? flatMap(annotated(podSets, release), lengthRefusals) : undefined;
+  return appended(ofTemplates, ofTopology).map((error) => ({
+    ...error,
+    message: `Kueue cannot make its Workload: ${error.message}`,
+  }));
 }
 
 /** Two webhooks may refuse the same thing. */
 function refusalIssues(refusals: readonly FieldError[], effect: Issue['effect']): Issue[] {
-  const again = new Set(refusals.length > 1 ? repeats(refusals, ({ at, message }) => `${at.pathText} ${message}`) : []);
+  if (refusals.length === 0) return [];
+  const again = new Set(repeats(refusals, ({ at, message }) => `${at.pathText} ${message}`));
   return refusals
     .filter((refusal) => !again.has(refusal))
     .map(({ code, ...refusal }) => ({ ...refusal, code: isIssueCode(code) ? code : 'workload-refused', effect }));
@@ -222,7 +232,10 @@ export function findRefusals(workload: Workload, membership: Membership, cluster
   const shape = own.length > 0 ? own : podSetRefusals(workload, membership, release);
   if (kind.integration === undefined) return refusalIssues(shape, 'refuses');
   // The webhooks have taken an exported job, and Kueue and the scheduler have changed it since.
-  const refusals = [...(isExported(workload.resource) ? [] : webhookRefusals(workload, membership, release)), ...shape];
+  const refusals = joined(
+    isExported(workload.resource) ? undefined : webhookRefusals(workload, membership, release),
+    shape,
+  );
   const makesWorkload = refusals.length === 0 && identifier(membership.entry, PREBUILT_WORKLOAD, release) === undefined;
   return refusalIssues(makesWorkload ? templateRefusals(workload, release) : refusals, 'refuses');
 }
@@ -242,11 +255,11 @@ export function refusalsInQueue({ kind, root }: Workload, queue: Queue | undefin
 export function unqueuedRefusals(workload: Workload, release: KueueRelease): Issue[] {
   const { kind, podSets } = workload;
   const scales = kind.integration === 'ray.io/rayjob' && release.has('ray-unlabelled-autoscaling-refused');
-  const refusals = [
-    ...parentRefusals(workload, release),
-    ...(scales ? autoscalingRefusals(workload, release) : []),
-    ...(kind.integration === 'pod' ? podSets.flatMap((podSet) => podRefusals(workload, podSet, release)) : []),
-  ];
+  const refusals = joined(
+    parentRefusals(workload, release),
+    scales ? autoscalingRefusals(workload, release) : undefined,
+    kind.integration === 'pod' ? podSets.flatMap((podSet) => podRefusals(workload, podSet, release)) : undefined,
+  );
   const details = ["Kueue's webhook refuses this even without a queue label"];
   return refusalIssues(refusals, 'remarks').map((issue) => ({ ...issue, details }));
 }
