@@ -1,5 +1,6 @@
 import Ajv, { _, type KeywordCxt } from 'ajv';
 import standaloneCode from 'ajv/dist/standalone';
+import { transformSync } from 'esbuild';
 import { releaseFor } from '../src/kueue/release';
 import { LAST_PATCHES } from '../src/kueue/releases/contents';
 import type { Schema } from '../src/kueue/schemas/shapes';
@@ -44,7 +45,9 @@ export function kueueValidators(): string {
       }),
     ),
   );
-  const code = standaloneCode(ajv, Object.fromEntries(table.map(({ id }) => [id, id])));
+  const whole = standaloneCode(ajv, Object.fromEntries(table.map(({ id }) => [id, id])));
+  // ajv also writes out each schema, which few validators look at, and which would all be built at each start.
+  const { code } = transformSync(whole, { treeShaking: true });
   const entries = table.map(({ key, id }) => `"${key}": exports.${id}`);
   // In a function, so that none of it runs for input without Kueue's objects.
   return `exports.loadValidators = () => { const exports = {}; ${code}; return {${entries.join()}}; };\n`;

@@ -1,4 +1,4 @@
-import { remembered } from '../support/collections';
+import { memoized } from '../support/collections';
 import { InputError } from '../support/input-error';
 import { quote } from '../support/wording';
 import { INTEGRATIONS, LAST_PATCHES, LIMITS, SERVED_VERSIONS, type Timeline } from './releases/contents';
@@ -30,10 +30,10 @@ const MINOR = 1e4;
 const MAJOR = MINOR * 1e4;
 
 /** A number that sorts as the version does. */
-function rank(version: string): number {
+const rank = memoized((version: string): number => {
   const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number);
   return major * MAJOR + minor * MINOR + patch;
-}
+});
 
 function minorOf(version: string): number {
   return Math.floor(rank(version) / MINOR);
@@ -48,20 +48,26 @@ function includes(firstPatches: readonly string[], version: string): boolean {
   return own === undefined ? firstPatches.every((first) => rank(first) < rank(version)) : rank(own) <= rank(version);
 }
 
-function tableAt<T>(table: Readonly<Record<string, Timeline<T>>>, version: string): Map<string, T | undefined> {
-  return new Map(Object.entries(table).map(([name, timeline]) => [name, valueAt(timeline, version)]));
+function tableAt<T>(table: Readonly<Record<string, Timeline<T>>>, version: string): (name: string) => T | undefined {
+  return memoized((name: string) => (Object.hasOwn(table, name) ? valueAt(table[name], version) : undefined));
 }
 
+function hasRule(rule: Rule, version: string): boolean {
+  const [lasting, passing]: Partial<Record<Rule, readonly string[]>>[] = [RULES, PASSING_RULES];
+  const firstPatches = lasting?.[rule];
+  return (firstPatches !== undefined && includes(firstPatches, version)) || passing?.[rule]?.includes(version) === true;
+}
+
+/** A run asks about few of the rules and gates, so each is worked out when it is first asked for. */
 function build(version: string): KueueRelease {
-  const rules = new Set([
-    ...Object.entries(RULES).flatMap(([rule, firstPatches]) => (includes(firstPatches, version) ? [rule] : [])),
-    ...Object.entries<readonly string[]>(PASSING_RULES).flatMap(([rule, all]) => (all.includes(version) ? [rule] : [])),
-  ]);
+  const has = memoized((rule: Rule) => hasRule(rule, version));
   const gates = tableAt<GateState>(GATES, version);
   const served = tableAt(SERVED_VERSIONS, version);
-  const integrations = [...tableAt(INTEGRATIONS, version)];
+  const integrations = Object.entries(INTEGRATIONS).map(
+    ([name, timeline]) => [name, valueAt(timeline, version)] as const,
+  );
   const limit = (timeline: Timeline<number>): number => valueAt(timeline, version) ?? 0;
-  const gateState = (name: string): GateState => gates.get(name) ?? 'absent';
+  const gateState = (name: string): GateState => gates(name) ?? 'absent';
   const withGates = (settings: ReadonlyMap<string, boolean>): KueueRelease => ({
     version,
     limits: {
@@ -71,14 +77,14 @@ function build(version: string): KueueRelease {
     },
     integrations: new Set(integrations.flatMap(([name, state]) => (state === undefined ? [] : [name]))),
     stockIntegrations: new Set(integrations.flatMap(([name, state]) => (state === 'stock' ? [name] : []))),
-    has: (rule) => rules.has(rule),
+    has,
     isOn(gate): boolean {
       const state = gateState(gate);
       if (state === 'on' || state === 'off') return settings.get(gate) ?? state === 'on';
       return state === 'locked-on' || state === 'built-in';
     },
     gateState,
-    servedVersions: (kind) => served.get(kind) ?? [],
+    servedVersions: (kind) => served(kind) ?? [],
     withGates: (more) => withGates(new Map([...settings, ...more])),
   });
   return withGates(new Map());
@@ -86,11 +92,7 @@ function build(version: string): KueueRelease {
 
 const OLDEST = LAST_PATCHES[0];
 const NEWEST = LAST_PATCHES.at(-1) ?? OLDEST;
-const built = new Map<string, KueueRelease>();
-
-function releaseAt(version: string): KueueRelease {
-  return remembered(built, version, () => build(version));
-}
+const releaseAt = memoized(build);
 
 export const NEWEST_RELEASE = releaseAt(NEWEST);
 

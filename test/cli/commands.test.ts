@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { applyPatch } from 'diff';
 import { expect, test } from 'vitest';
+import { repository, resourceList } from '../../scripts/bench/repository';
 import { flagOf, OPTIONS } from '../../src/engine/options';
 import { job, platform, queued } from '../support/build';
 import { cli, exec, folder, need, PROGRAM, ROOT } from '../support/programs';
@@ -39,6 +40,22 @@ test("the help names every option, and the version is the package's", () => {
 test('the executable runs by itself, without the compiled code beside it', () => {
   const alone = join(folder({ 'alone.cjs': readFileSync(PROGRAM) }), 'alone.cjs');
   expect(exec(process.execPath, [alone, 'check', TWO_TEAMS], { cwd })).toEqual(cli(['check', TWO_TEAMS], { cwd }));
+});
+
+test('as a function it gives the same with its compiled code, without it, and with a file of it cut short', () => {
+  const input = resourceList(repository(8));
+  const cut = readdirSync(dirname(PROGRAM))
+    .filter((name) => name.endsWith('.cache'))
+    .map((name) => [name, readFileSync(join(dirname(PROGRAM), name)).subarray(0, 1000)]);
+  const copies = [[], cut].map((beside) =>
+    join(folder({ 'copy.cjs': readFileSync(PROGRAM), ...Object.fromEntries(beside) }), 'copy.cjs'),
+  );
+  expect(cut).toHaveLength(2);
+  for (const args of [[], ['fn', 'propagate-pod-metadata'], ['fn', 'no-such-function']]) {
+    const expected = cli(args, { input });
+    expect(expected.stdout === input).toBe(false);
+    for (const copy of copies) expect(exec(process.execPath, [copy, ...args], { input })).toEqual(expected);
+  }
 });
 
 test('a terminal gets the help, and colour', (context) => {

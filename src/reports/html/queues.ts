@@ -54,7 +54,7 @@ function queueCard({ entry, queue, workloads }: TreeNode): Markup {
     return count !== undefined && badge(VERDICT_TONES[verdict], `${count} ${verdict}`);
   });
   return markup`<article class="card queue"${filterable({ cluster: entry.cluster })}><header><h3>${entry.name}</h3>${tally}</header>
-<p class="muted">LocalQueues: ${listed(queue?.localQueues ?? [], 5) || 'none'} · ${fileAndLine(entry)}</p>
+<p class="muted">LocalQueues: ${listed(queue?.localQueues ?? [], 5) || 'none'} \u00B7 ${fileAndLine(entry)}</p>
 ${queue?.problems.map((problem) => markup`<p>${badge('warn', 'problem')} ${problem}</p>`)}${entry.flavors.map(flavorBlock)}</article>`;
 }
 

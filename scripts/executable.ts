@@ -1,0 +1,84 @@
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, writeFileSync } from 'node:fs';
+import { brotliCompressSync, constants } from 'node:zlib';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { compiledCodeName, type Program } from '../src/cli/compiled-code';
+import { nodeList, topologyJob, topologyQueues } from './bench/fleet';
+import { mixedRepository } from './bench/mixed';
+import { toStream } from './bench/objects';
+import { resourceList } from './bench/repository';
+
+/** One file that needs nothing else, and the compiled code beside it. `src/cli/launcher.ts` says how they are used. */
+
+const EXECUTABLE = 'dist/krm-propagate.cjs';
+
+/** Only a command or a flag leads to a module that is loaded on demand, and a KRM function has neither. */
+const WITHOUT_COMMANDS: Plugin = {
+  name: 'without-commands',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
+};
+
+interface Bundle {
+  readonly source: string;
+  readonly program: Program;
+  readonly inputs: readonly string[];
+}
+
+async function bundle(options: BuildOptions): Promise<Bundle> {
+  const { outputFiles, metafile } = await build({
+    ...options,
+    entryPoints: ['src/cli/main.ts'],
+    minify: true,
+    write: false,
+    metafile: true,
+    supported: { 'dynamic-import': false },
+  });
+  const source = `(function (require) {${outputFiles[0]?.text}\n})`;
+  // esbuild escapes all other characters, but for those in a pattern or a tagged template.
+  const [raw] = /.{0,40}[^\n\t -~]/.exec(source) ?? [];
+  if (raw !== undefined) throw new Error(`the program must be ASCII, so write an escape at the end of: ${raw}`);
+  const hash = createHash('sha256').update(source).digest('hex').slice(0, 16);
+  return { source, program: { hash, length: source.length }, inputs: Object.keys(metafile.inputs) };
+}
+
+/**
+ * Saves V8's code for the functions that a run on a sample calls. The rest is compiled when it is called, which costs
+ * less than loading the code of every command each time. V8's second tier is off meanwhile: it would mark the functions
+ * that the sample makes warm, and compile those again at their first call in every run, however short.
+ */
+function saveCompiledCode({ source, program }: Bundle, args: readonly string[], input: string): void {
+  const path = `dist/${compiledCodeName(program)}`;
+  const warmUp = `
+    const script = new vm.Script(fs.readFileSync(process.argv[1], 'utf8'));
+    v8.setFlagsFromString('--no-sparkplug');
+    process.on('exit', () => {
+      v8.setFlagsFromString('--sparkplug');
+      fs.appendFileSync(process.argv[1], script.createCachedData());
+    });
+    script.runInThisContext()(require);`;
+  writeFileSync(path, source);
+  execFileSync(process.execPath, ['--eval', warmUp, path, ...args], { input, stdio: ['pipe', 'ignore', 'pipe'] });
+}
+
+/** Returns the files that went into it. */
+export async function buildExecutable(options: BuildOptions): Promise<readonly string[]> {
+  const [whole, asFunction] = [await bundle(options), await bundle({ ...options, plugins: [WITHOUT_COMMANDS] })];
+  const packed = brotliCompressSync(whole.source, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
+  await build({
+    ...options,
+    entryPoints: ['src/cli/launcher.ts'],
+    outfile: EXECUTABLE,
+    define: { PROGRAMS: JSON.stringify({ whole: whole.program, function: asFunction.program }) },
+    banner: { js: '#!/usr/bin/env node' },
+    footer: { js: `// ${packed.toString('base64')}` },
+  });
+  chmodSync(EXECUTABLE, 0o755);
+
+  const { items } = mixedRepository(200);
+  const onNodes = toStream([nodeList(20), ...topologyQueues(), topologyJob(0)]);
+  saveCompiledCode(asFunction, [], resourceList(items));
+  saveCompiledCode(whole, ['check', '--rendered', '--fail-on=never', '-'], [...items, onNodes].join('\n---\n'));
+  return whole.inputs;
+}
