@@ -40,6 +40,19 @@ export function tolerates(toleration: Toleration, taint: Omit<Taint, 'at'>): boo
   return operator === 'Exists' || toleration.value === taint.value;
 }
 
+const NODE_PROBLEMS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+
+/** The API server's `DefaultTolerationSeconds`, for a real pod: five minutes of each, unless it has a word on that taint. */
+export function withDefaultTolerations(own: readonly Toleration[], at: Field): Toleration[] {
+  const isMentioned = (key: string): boolean =>
+    own.some((each) => [key, ''].includes(each.key) && ['NoExecute', ''].includes(each.effect));
+  const added = NODE_PROBLEMS.filter((key) => !isMentioned(key));
+  return [
+    ...own,
+    ...added.map((key) => ({ key, operator: 'Exists', value: '', effect: 'NoExecute', seconds: 300, at })),
+  ];
+}
+
 /** Kueue's `tolerations.Equal`: the seconds do not count, and no operator means `Equal`. */
 export function sameToleration(left: Toleration, right: Toleration): boolean {
   const operator = (toleration: Toleration): string => (toleration.operator === '' ? 'Equal' : toleration.operator);

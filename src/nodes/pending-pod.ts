@@ -1,7 +1,7 @@
 import type { Pod } from '../k8s/pod';
 import { podRequests } from '../k8s/pod-requests';
 import { type Labels, readNodeFields, type Requirement } from '../k8s/selector';
-import type { Toleration } from '../k8s/toleration';
+import { type Toleration, withDefaultTolerations } from '../k8s/toleration';
 import type { Field } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 import { type Amounts, UNIT } from '../resource/quantity';
@@ -121,7 +121,7 @@ export function pendingPod(name: string, pod: Pod, labels: Labels): PendingPod {
     at,
     nodeSelector,
     nodeTerms,
-    tolerations,
+    tolerations: withDefaultTolerations(tolerations, at),
     affinity,
     antiAffinity,
     spread,

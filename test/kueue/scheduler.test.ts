@@ -306,3 +306,23 @@ test("a WorkloadPriorityClass gets a job admitted, but does not stand in for its
   expect(outcome(items('high'))).toBe('admissible');
   expect(outcome(items('system-node-critical'), complete)).toBe('admissible');
 });
+
+describe('the taints that every real pod tolerates', () => {
+  const NOT_READY = 'node.kubernetes.io/not-ready';
+  const deployment = (pod) => resource('apps/v1', 'Deployment', { template: template(pod) }, { labels: queued });
+  const verdictOn = (taint, workload) => {
+    const queue = [flavor('cheap', { pool: 'cheap' }, { nodeTaints: [taint] }), ...platform().slice(1)];
+    return validate([namespace(), ...queue, workload], complete).verdict;
+  };
+
+  test.each([NOT_READY, 'node.kubernetes.io/unreachable'])('%s keeps a template off a flavor, and no pod', (key) => {
+    expect(verdictOn({ key, effect: 'NoExecute' }, deployment())).toBe('admissible');
+    expect(verdictOn({ key, effect: 'NoExecute' }, job())).toBe('inadmissible');
+    expect(verdictOn({ key, effect: 'NoSchedule' }, deployment())).toBe('inadmissible');
+  });
+
+  test('a toleration of its own for that taint takes the place of the default', () => {
+    const tolerations = [{ key: NOT_READY, value: 'other' }];
+    expect(verdictOn({ key: NOT_READY, effect: 'NoExecute' }, deployment({ tolerations }))).toBe('inadmissible');
+  });
+});

@@ -279,3 +279,11 @@ test('apply-flavors writes the same with nodes as without', () => {
     expect(run([node('a'), ...items], { ...options, fixedNodes: true }).last).toEqual(run(items, options).last);
   }
 });
+
+test.each([
+  ['NoExecute', 'all'],
+  ['NoSchedule', 'none'],
+])('on nodes with the taint not-ready:%s, of pods that name no toleration %s run', (effect, runs) => {
+  const tainted = node('a', { taints: [{ key: 'node.kubernetes.io/not-ready', effect }] });
+  expect(predict([gpuQueue(), tainted, jobOf(1, gpus(1))]).runs).toBe(runs);
+});
