@@ -7,10 +7,35 @@ import { groupBy } from '../support/collections';
 import { quote } from '../support/wording';
 import { sameData } from '../yaml/node';
 
+/** Kubernetes' own kinds that have no namespace and that no function reads. An app's `namespace` reaches them all the same. */
+const WITHOUT_NAMESPACE = new Set([
+  '/PersistentVolume',
+  'admissionregistration.k8s.io/MutatingAdmissionPolicy',
+  'admissionregistration.k8s.io/MutatingAdmissionPolicyBinding',
+  'admissionregistration.k8s.io/MutatingWebhookConfiguration',
+  'admissionregistration.k8s.io/ValidatingAdmissionPolicy',
+  'admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding',
+  'admissionregistration.k8s.io/ValidatingWebhookConfiguration',
+  'apiextensions.k8s.io/CustomResourceDefinition',
+  'apiregistration.k8s.io/APIService',
+  'flowcontrol.apiserver.k8s.io/FlowSchema',
+  'flowcontrol.apiserver.k8s.io/PriorityLevelConfiguration',
+  'networking.k8s.io/IngressClass',
+  'rbac.authorization.k8s.io/ClusterRole',
+  'rbac.authorization.k8s.io/ClusterRoleBinding',
+  'storage.k8s.io/CSIDriver',
+  'storage.k8s.io/StorageClass',
+  'storage.k8s.io/VolumeAttributesClass',
+]);
+
+function inCluster({ type, kind, namespace, name }: Resource): Pick<Resource, 'type' | 'kind' | 'namespace' | 'name'> {
+  return { type, kind, namespace: WITHOUT_NAMESPACE.has(type) ? undefined : namespace, name };
+}
+
 /** The resources of each identity, where there are several. */
 function twinsAmong(resources: readonly Resource[]): Resource[][] {
   const named = resources.filter(({ hasName }) => hasName);
-  const groups = groupBy(named, identityOf);
+  const groups = groupBy(named, (resource) => identityOf(inCluster(resource)));
   return [...groups.values()].filter((twins) => twins.length > 1);
 }
 
@@ -29,7 +54,7 @@ export function sharedObjectFindings(appOf: ReadonlyMap<Resource, string>): Find
         finding(INPUT_FINDINGS['duplicate-resource'], {
           at: Field.of(twin).at('metadata', 'name'),
           severity: 'warning',
-          message: `${describeResource(twin)} comes from two apps, ${quote(owner)} and ${quote(appOf.get(twin) ?? '')}`,
+          message: `${describeResource(inCluster(twin))} comes from two apps, ${quote(owner)} and ${quote(appOf.get(twin) ?? '')}`,
           remedy: 'Leave it to one app. If the two are never deployed together, list them under different clusters.',
         }),
       );

@@ -142,6 +142,18 @@ test('an object that two apps emit is a warning, and one that an app emits twice
   ]);
 });
 
+test("an object without a namespace is one object, whatever its apps' namespaces", async () => {
+  const rbac = (kind) => ({ apiVersion: 'rbac.authorization.k8s.io/v1', kind, metadata: { name: 'reader' } });
+  const { remarks } = await checkFiles({
+    'krm-propagate.yaml': project({ apps: ['a', 'b'].map((name) => ({ path: name, namespace: name })) }),
+    'a/rbac.yaml': [rbac('ClusterRole'), rbac('Role')],
+    'b/rbac.yaml': [rbac('ClusterRole'), rbac('Role')],
+  });
+  expect(remarks).toMatchObject([
+    { severity: 'warning', app: 'b', message: 'ClusterRole reader comes from two apps, "a" and "b"' },
+  ]);
+});
+
 describe("a fault in the platform's queue", () => {
   const files = {
     'krm-propagate.yaml': project(
