@@ -183,6 +183,7 @@ describe('splicing', () => {
     ['in its quotes', `{'a': 1, "b": 2}`, { a: renamed('k'), b: renamed('m') }, `{'k': 1, "m": 2}`],
     ['with quotes where it needs them', 'a: 1\n', { a: renamed('on') }, '"on": 1\n'],
     ['with a new value', 'a: x # why\nb: 1\n', { a: renamed('k'), k: 'v' }, 'k: v # why\nb: 1\n'],
+    ['after a new one, where a block ends the text', 'a: |\n  x', { a: renamed('k'), b: 'v' }, 'b: v\nk: |\n  x'],
     ['beside a merge', '<<: {m: 1}\na: x\nb: 1\n', { a: renamed('k') }, '<<: {m: 1}\nk: x\nb: 1\n'],
     [
       'under an anchor, for all',

@@ -85,6 +85,12 @@ export class Changes {
     this.changes.push({ start: at, end: at, text: lines, lines: true });
   }
 
+  /** Goes ahead of a change to the text at that offset, though that came first. */
+  insertBefore(at: number, text: string): void {
+    const index = this.changes.findIndex(({ start, end }) => start === at && end > at);
+    this.changes.splice(index < 0 ? this.changes.length : index, 0, { start: at, end: at, text });
+  }
+
   put(start: number, end: number, text: string): void {
     this.changes.push({ start, end, text });
   }

@@ -179,7 +179,7 @@ export class TextEditor {
     const last = node.marks.at(-1) ?? first;
     const goesBefore =
       node.kind === 'mapping' && removed.size === 0 && isFirstOnLine(text, last) && endsInOpenBlockScalar(text, node);
-    if (goesBefore) this.changes.put(lineStart(text, last), lineStart(text, last), lines.join(''));
+    if (goesBefore) this.changes.insertBefore(lineStart(text, last), lines.join(''));
     else this.changes.insertLines(node.end, lines.join(''));
   }
 
