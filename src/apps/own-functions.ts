@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs, type ParseArgsConfig } from 'node:util';
-import { type Config, readConfig, select } from '../config/config';
+import { type Config, readConfig, readConfigText, select } from '../config/config';
 import { fromText, readOptions } from '../config/parse-options';
 import { DOMAIN } from '../engine/annotations';
 import { flagOf, FUNCTION_NAMES, OPTION_SPECS, type Options } from '../engine/options';
@@ -44,9 +44,7 @@ export function wordsOf(command: string): string[] {
 }
 
 function readConfigFile(path: string, repository: Repository): Config {
-  const [object] = objectsIn(repository.name(path), repository.readText(path));
-  if (object === undefined) throw new InputError(`${repository.name(path)}: a config file must hold one object`);
-  return readConfig(object.node, object.fragment);
+  return readConfigText(repository.name(path), repository.readText(path));
 }
 
 interface Call {

@@ -5,9 +5,11 @@ import { InputError } from '../support/input-error';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
 import { toData } from '../yaml/data';
+import { readDocuments } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
 import { entriesOf, get, isAbsent, type Node, textOf } from '../yaml/node';
 import { booleanValue } from '../yaml/scalars';
+import { Source } from '../yaml/source';
 import { fromText, type GivenOption, readOptions } from './parse-options';
 
 export interface Config {
@@ -106,4 +108,15 @@ export function select(...configs: readonly Config[]): Selection {
     throw new InputError(`the option functions leaves out ${picked?.name}, the one that is to run`);
   }
   return { functions, options: { ...options, functions: functions.map(({ name }) => name) } };
+}
+
+/** The text of a file that `--config` names. */
+export function readConfigText(name: string, text: string): Config {
+  const [document, another] = readDocuments(new Source(name, text), (each) => each).filter(
+    ({ root }) => !isAbsent(root),
+  );
+  if (document === undefined || another !== undefined) {
+    throw new InputError(`${name}: a config file must hold one object`);
+  }
+  return readConfig(document.root, document.fragment);
 }

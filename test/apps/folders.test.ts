@@ -126,4 +126,14 @@ describe('a folder of a project', () => {
     });
     expect(inputs.filter(({ external }) => external).map(({ name }) => name)).toEqual(['the queues.yaml']);
   });
+
+  test('refuses a config file with a second object, as the function itself does', async () => {
+    const pipeline = { validators: [{ image: 'localhost/validate-admission', configPath: 'config.yaml' }] };
+    const config = toYaml({ apiVersion: 'krm-propagate.dev/v1alpha1', kind: 'Propagate', spec: {} });
+    const root = repository({
+      'app/Kptfile': { apiVersion: 'kpt.dev/v1', kind: 'Kptfile', metadata: { name: 'app' }, pipeline },
+      'app/config.yaml': `${config}---\n${config}`,
+    });
+    expect((await build(root)).message).toContain('config.yaml: a config file must hold one object');
+  });
 });
