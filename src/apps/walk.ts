@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
 import { errorCode, onPath } from '../io/read-bytes';
 import { InputError } from '../support/input-error';
 import { CHART_FILE, IGNORE_FILE, isManifestFile, KUSTOMIZATION_FILES } from './folder-kinds';
+import { entering, ignoreRules, type IgnoreRules, isIgnored } from './ignore-rules';
 import type { Repository } from './repository';
 
 /** A file or folder, by its absolute path and by the name that messages give it. */
@@ -25,12 +25,6 @@ export interface WalkRules {
   readonly recurse?: boolean | undefined;
 }
 
-interface IgnoreRules {
-  readonly rules: Ignore;
-  /** From the `.krmignore` to the current folder, with a slash at the end. */
-  readonly prefix: string;
-}
-
 /** A pipe, as in `<(command)`, has no real path. */
 function identityOf(path: string): string {
   try {
@@ -38,13 +32,6 @@ function identityOf(path: string): string {
   } catch {
     return resolve(path);
   }
-}
-
-function isIgnored(name: string, stack: readonly IgnoreRules[]): boolean {
-  return stack.reduce((hidden, { rules, prefix }) => {
-    const { ignored, unignored } = rules.test(prefix + name);
-    return ignored || (hidden && !unignored);
-  }, false);
 }
 
 /** A broken link is an error only where it has a manifest's name. */
@@ -130,7 +117,8 @@ export class Walker {
     if (file !== undefined) this.found.push({ is: 'kustomization', ...spot, real, file: join(spot.name, file) });
     else if (holds(CHART_FILE)) this.found.push({ is: 'chart', ...spot, real });
     else {
-      const stack = holds(IGNORE_FILE) ? [...outer, this.ignoreRules(join(real, IGNORE_FILE))] : outer;
+      const own = holds(IGNORE_FILE) ? [ignoreRules(this.repository.readText(join(real, IGNORE_FILE)))] : [];
+      const stack = [...outer, ...own];
       for (const entry of entries.filter(({ name }) => !isIgnored(name, stack))) {
         this.attempt(() => this.entry(entry, within(spot, entry.name), join(real, entry.name), stack));
       }
@@ -147,12 +135,6 @@ export class Walker {
     const real = isLink ? this.realPathOf(spot) : unresolved;
     if (this.named.has(real) || !this.isNew(real)) return;
     if (!isFolder) return this.file(spot, real, kind.isFile());
-    const inner = stack.map(({ rules, prefix }) => ({ rules, prefix: `${prefix}${name}/` }));
-    this.folder(spot, real, inner);
-  }
-
-  private ignoreRules(path: string): IgnoreRules {
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true });
-    return { rules: rules.add(this.repository.readText(path)), prefix: '' };
+    this.folder(spot, real, entering(name, stack));
   }
 }

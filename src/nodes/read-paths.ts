@@ -1,17 +1,18 @@
 /** In a path, stands for each item of a list. */
 export const EACH = '*';
 
-type Paths = readonly (readonly string[])[];
+export type Paths = readonly (readonly string[])[];
 
-function under(parent: readonly string[], paths: Paths): Paths {
-  return paths.map((path) => [...parent, ...path]);
+/** `parent` has dots between its steps. */
+export function under(parent: string, paths: Paths): Paths {
+  return paths.map((path) => [...parent.split('.'), ...path]);
 }
 
 const CONTAINER: Paths = [['name'], ['resources'], ['restartPolicy'], ['ports']];
 
 const POD_SPEC: Paths = [
-  ...under(['containers', EACH], CONTAINER),
-  ...under(['initContainers', EACH], CONTAINER),
+  ...under(`containers.${EACH}`, CONTAINER),
+  ...under(`initContainers.${EACH}`, CONTAINER),
   ['resources'],
   ['overhead'],
   ['runtimeClassName'],
@@ -27,10 +28,10 @@ export const READ_PATHS = {
   node: [
     ['metadata', 'labels'],
     ['spec', 'unschedulable'],
-    ...under(['spec', 'taints', EACH], [['key'], ['value'], ['effect']]),
+    ...under(`spec.taints.${EACH}`, [['key'], ['value'], ['effect']]),
     ['status', 'allocatable'],
-    ...under(['status', 'conditions', EACH], [['type'], ['status']]),
+    ...under(`status.conditions.${EACH}`, [['type'], ['status']]),
   ],
-  daemonSet: [['spec', 'template', 'metadata', 'labels'], ...under(['spec', 'template', 'spec'], POD_SPEC)],
-  resourceQuota: under(['spec'], [['hard'], ['scopes'], ['scopeSelector']]),
+  daemonSet: [['spec', 'template', 'metadata', 'labels'], ...under('spec.template.spec', POD_SPEC)],
+  resourceQuota: under('spec', [['hard'], ['scopes'], ['scopeSelector']]),
 } as const satisfies Record<string, Paths>;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
 import { CHART_FILE, IGNORE_FILE, isManifestFile, KUSTOMIZATION_FILES } from '../apps/folder-kinds';
+import { entering, ignoreRules, type IgnoreRules, isIgnored } from '../apps/ignore-rules';
 import { isFile } from '../io/paths';
 import { onPath } from '../io/read-bytes';
 import { entriesOfFolder } from './files';
@@ -20,32 +20,20 @@ export interface Folder {
   readonly within: string | undefined;
 }
 
-interface Rules {
-  readonly folder: string;
-  readonly rules: Ignore;
-}
-
-function rulesIn(top: string, folder: string): Rules[] {
+function rulesIn(folder: string): IgnoreRules[] {
   return ['.gitignore', IGNORE_FILE]
-    .map((name) => join(top, folder, name))
+    .map((name) => join(folder, name))
     .filter(isFile)
-    .map((file) => ({
-      folder,
-      rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(
-        onPath(file, 'read', () => readFileSync(file, 'utf8')),
-      ),
-    }));
+    .map((file) => ignoreRules(onPath(file, 'read', () => readFileSync(file, 'utf8'))));
 }
 
-function isIgnored(path: string, end: '' | '/', stack: readonly Rules[]): boolean {
-  return stack.reduce((hidden, { folder, rules }) => {
-    const { ignored, unignored } = rules.test(path.slice(folder === '.' ? 0 : folder.length + 1) + end);
-    return ignored || (hidden && !unignored);
-  }, false);
-}
-
-function* visit(top: string, path: string, outer: readonly Rules[], within: string | undefined): Generator<Folder> {
-  const stack = [...outer, ...rulesIn(top, path)];
+function* visit(
+  top: string,
+  path: string,
+  outer: readonly IgnoreRules[],
+  within: string | undefined,
+): Generator<Folder> {
+  const stack = [...outer, ...rulesIn(join(top, path))];
   const entries = entriesOfFolder(join(top, path));
   const holds = (name: string): boolean => entries.some((entry) => entry.name === name);
   const kind = KUSTOMIZATION_FILES.some(holds)
@@ -56,15 +44,14 @@ function* visit(top: string, path: string, outer: readonly Rules[], within: stri
         ? 'package'
         : 'plain';
   const all = entries.filter((entry) => !entry.isDirectory() && isManifestFile(entry.name)).map(({ name }) => name);
-  const ignored = all.filter((name) => isIgnored(posix.join(path, name), '', stack));
+  const ignored = all.filter((name) => isIgnored(name, stack));
   const files = all.filter((name) => !ignored.includes(name));
   const hasSubfolders = entries.some((entry) => entry.isDirectory() || entry.isSymbolicLink());
   if (kind !== 'plain' || files.length > 0) yield { path, kind, files, ignored, hasSubfolders, within };
   if (kind === 'chart' || kind === 'package') return;
   for (const { name } of entries.filter((entry) => entry.isDirectory())) {
-    const inner = posix.join(path, name);
-    if (name.startsWith('.') || name === 'node_modules' || isIgnored(inner, '/', stack)) continue;
-    yield* visit(top, inner, stack, kind === 'kustomization' ? path : within);
+    if (name.startsWith('.') || name === 'node_modules' || isIgnored(`${name}/`, stack)) continue;
+    yield* visit(top, posix.join(path, name), entering(name, stack), kind === 'kustomization' ? path : within);
   }
 }
 

@@ -1,7 +1,6 @@
 import { KUEUE_PREFIX } from '../../k8s/kueue-keys';
-import { EACH, READ_PATHS } from '../../nodes/read-paths';
+import { EACH, type Paths, READ_PATHS, under } from '../../nodes/read-paths';
 import { KUEUE_GROUP } from '../../resource/known-types';
-import type { Paths } from './pick';
 
 export interface ExportedKind {
   /** As kubectl takes it. */
@@ -14,10 +13,6 @@ export interface ExportedKind {
 
 function paths(...texts: readonly string[]): Paths {
   return texts.map((text) => text.split('.'));
-}
-
-function under(parent: string, inner: Paths): Paths {
-  return inner.map((path) => [...parent.split('.'), ...path]);
 }
 
 function kueueKind(plural: string, kept: Paths = paths('spec')): ExportedKind {

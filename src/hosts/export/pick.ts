@@ -1,8 +1,6 @@
-import { EACH } from '../../nodes/read-paths';
+import { EACH, type Paths } from '../../nodes/read-paths';
 import { isMap } from '../../project/data';
 import type { Data } from '../../yaml/node';
-
-export type Paths = readonly (readonly string[])[];
 
 export const IDENTITY: Paths = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
 
