@@ -1,12 +1,15 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { compiledCodeName, type Program } from '../src/cli/compiled-code';
 import { nodeList, topologyJob, topologyQueues } from './bench/fleet';
 import { mixedRepository } from './bench/mixed';
-import { toStream } from './bench/objects';
+import { saved, toStream } from './bench/objects';
+import { writeApps } from './bench/project';
 import { resourceList } from './bench/repository';
 
 /** One file that needs nothing else, and the compiled code beside it. `src/cli/launcher.ts` says how they are used. */
@@ -16,8 +19,8 @@ const EXECUTABLE = 'dist/krm-propagate.cjs';
 /** Only a command or a flag leads to a module that is loaded on demand, and a KRM function has neither. */
 const WITHOUT_COMMANDS: Plugin = {
   name: 'without-commands',
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^\./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
 };
 
 interface Bundle {
@@ -48,7 +51,7 @@ async function bundle(options: BuildOptions): Promise<Bundle> {
  * less than loading the code of every command each time. V8's second tier is off meanwhile: it would mark the functions
  * that the sample makes warm, and compile those again at their first call in every run, however short.
  */
-function saveCompiledCode({ source, program }: Bundle, args: readonly string[], input: string): void {
+function saveCompiledCode({ source, program }: Bundle, args: readonly string[], input = ''): void {
   const path = `dist/${compiledCodeName(program)}`;
   const warmUp = `
     const script = new vm.Script(fs.readFileSync(process.argv[1], 'utf8'));
@@ -59,7 +62,8 @@ function saveCompiledCode({ source, program }: Bundle, args: readonly string[], 
     });
     script.runInThisContext()(require);`;
   writeFileSync(path, source);
-  execFileSync(process.execPath, ['--eval', warmUp, path, ...args], { input, stdio: ['pipe', 'ignore', 'pipe'] });
+  // Without a PATH, the build is the same whether or not kustomize is installed.
+  execFileSync(process.execPath, ['--eval', warmUp, path, ...args], { input, stdio: 'pipe', env: { PATH: '' } });
 }
 
 /** Returns the files that went into it. */
@@ -77,8 +81,15 @@ export async function buildExecutable(options: BuildOptions): Promise<readonly s
   chmodSync(EXECUTABLE, 0o755);
 
   const { items } = mixedRepository(200);
-  const onNodes = toStream([nodeList(20), ...topologyQueues(), topologyJob(0)]);
   saveCompiledCode(asFunction, [], resourceList(items));
-  saveCompiledCode(whole, ['check', '--rendered', '--fail-on=never', '-'], [...items, onNodes].join('\n---\n'));
+  const project = mkdtempSync(join(tmpdir(), 'krm-propagate-sample-'));
+  try {
+    writeApps(project, 1);
+    saved(project, 'platform/jobs.yaml', [...items, toStream([...topologyQueues(), topologyJob(0)])].join('\n---\n'));
+    const context = saved(project, 'nodes.json', JSON.stringify(nodeList(20)));
+    saveCompiledCode(whole, ['check', '--rendered', '--fail-on=never', '--context', context, project]);
+  } finally {
+    rmSync(project, { recursive: true });
+  }
   return whole.inputs;
 }

@@ -16,8 +16,7 @@ function overlay(app: number, parallelism: number): string {
   });
 }
 
-/** After the commit, the jobs of the first `changed` apps are made too large for their queue. */
-export function writeProject(folder: string, apps: number, changed: number): void {
+export function writeApps(folder: string, apps: number): void {
   const bystanders = repository(8)
     .slice(-7)
     .filter((item) => !item.includes('JobSet'))
@@ -46,6 +45,11 @@ export function writeProject(folder: string, apps: number, changed: number): voi
     );
     saved(folder, `${overlayOf(app)}/kustomization.yaml`, overlay(app, 2));
   }
+}
+
+/** After the commit, the jobs of the first `changed` apps are made too large for their queue. */
+export function writeProject(folder: string, apps: number, changed: number): void {
+  writeApps(folder, apps);
   const identity = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.com', '-c', 'commit.gpgsign=false'];
   for (const args of [['init'], ['add', '.'], ['commit', '--message=base']]) {
     execFileSync('git', [...identity, ...args], { cwd: folder, stdio: 'ignore' });

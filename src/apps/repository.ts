@@ -37,7 +37,7 @@ export class Repository {
   }
 
   /** Its absence counts for the build as much as its content. What lies outside is refused, there or not. */
-  has(path: string, named = this.name(path)): boolean {
+  has(path: string, named?: string): boolean {
     this.note(path, named);
     return existsSync(path);
   }
@@ -71,8 +71,8 @@ export class Repository {
     return decode(name, this.read(this.follow(path), undefined, name)).text;
   }
 
-  private note(path: string, named: string): void {
-    if (this.isConfined && !isInside(this.root, path)) throw outsideError(named);
+  private note(path: string, named?: string): void {
+    if (this.isConfined && !isInside(this.root, path)) throw outsideError(named ?? this.name(path));
     this.reached.add(path);
   }
 }

@@ -1,14 +1,13 @@
-const LARGE_INPUT = 1 << 20;
+/** Below this many characters, a KRM function is over before the flags have paid for loading `node:v8`. */
+export const LARGE_INPUT = 1 << 20;
 
 /**
  * Node.js 20 has one optimising compiler, and on a run of a second or two its queue is the bottleneck. With less
- * inlining it gets through the hot functions sooner, and can start on them earlier. An inlined `map` also gives another
+ * inlining it gets through the hot functions sooner. An inlined `map` also gives another
  * kind of array than V8's own, which would undo the optimised code of all that reads it.
  */
-const FLAGS = '--max-inlined-bytecode-size-cumulative=100 --no-turbo-inline-array-builtins --interrupt-budget=15000';
+const FLAGS = '--max-inlined-bytecode-size-cumulative=100 --no-turbo-inline-array-builtins';
 
-/** Loading `node:v8` costs more than the flags save on a small input. */
-export async function tuneFor(characters: number): Promise<void> {
-  if (characters < LARGE_INPUT || !process.version.startsWith('v20.')) return;
-  (await import('node:v8')).setFlagsFromString(FLAGS);
+export async function tuneV8(): Promise<void> {
+  if (process.version.startsWith('v20.')) (await import('node:v8')).setFlagsFromString(FLAGS);
 }

@@ -42,7 +42,7 @@ function stop(child: ChildProcess, asGroup: boolean): void {
 function execute(program: string, args: readonly string[], settings: ProgramSettings): Promise<ProgramRun> {
   const { cwd, env, input, hasChildren, timeLimitSeconds: seconds, maxOutputBytes = MAX_OUTPUT_BYTES } = settings;
   const detached = hasChildren === true && process.platform !== 'win32';
-  const child = spawn(program, args, { cwd, env, detached });
+  const child = spawn(program, args, { cwd, env, detached, stdio: [input === undefined ? 'ignore' : 'pipe'] });
   const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
   let size = 0;
   let stopped: string | undefined;
@@ -62,9 +62,9 @@ function execute(program: string, args: readonly string[], settings: ProgramSett
   const ended = new Promise<ProgramRun>((resolve, reject) => {
     child.on('error', reject);
     // A program that ends before it has read its input says why itself.
-    child.stdin.on('error', () => undefined).end(input);
-    child.stdout.on('data', keepIn(stdout));
-    child.stderr.on('data', keepIn(stderr));
+    child.stdin?.on('error', () => undefined).end(input);
+    child.stdout?.on('data', keepIn(stdout));
+    child.stderr?.on('data', keepIn(stderr));
     child.on('close', (status, signal) =>
       resolve({
         stdout: Buffer.concat(stdout),

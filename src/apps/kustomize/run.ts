@@ -26,7 +26,8 @@ export async function runKustomize(path: string, run: Run): Promise<string> {
   const { folder, file } = run;
   const hasChildren = run.enableHelm === true;
   // Most builds are over before they need Go's garbage collector, which by default takes a sixth of their time.
-  const env = { GOGC: '400', ...(hasChildren ? helmEnvironment(path) : process.env) };
+  // All else in a build is one thread, and the other cores have builds of their own.
+  const env = { GOGC: '400', GOMAXPROCS: '1', ...(hasChildren ? helmEnvironment(path) : process.env) };
   for (const [program, subcommand] of BUILDERS) {
     const args = [subcommand, path, ...flagsFor(run)];
     const command = { ...run, env, hasChildren, timeLimitSeconds: run.timeLimitSeconds, program, args };

@@ -21,7 +21,6 @@ export class KeyList {
   readonly key: string;
   /** The text from the start of that key, as far as it takes to tell it from any other. */
   readonly spelling: string;
-  private readonly first: number;
   private readonly before: KeyList | undefined;
   private readonly length: number;
   /** The latest first. */
@@ -34,7 +33,6 @@ export class KeyList {
     this.length = before === undefined ? 0 : before.length + 1;
     this.key = key;
     this.spelling = spelling;
-    this.first = spelling.charCodeAt(0) || 0;
   }
 
   /** An empty list. Each way of spelling keys needs its own. */
@@ -59,10 +57,9 @@ export class KeyList {
   /** This list and the key that is written at `at`, if that has followed it before. */
   followedAt(text: string, at: number): KeyList | undefined {
     const { followers } = this;
-    const first = text.charCodeAt(at);
     for (let index = 0; index < followers.length; index++) {
       const next = followers[index];
-      if (next?.first === first && text.startsWith(next.spelling, at)) return next;
+      if (next !== undefined && text.startsWith(next.spelling, at)) return next;
     }
     return undefined;
   }
