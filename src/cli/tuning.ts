@@ -6,8 +6,12 @@ export const LARGE_INPUT = 1 << 20;
  * inlining it gets through the hot functions sooner. An inlined `map` also gives another
  * kind of array than V8's own, which would undo the optimised code of all that reads it.
  */
-const FLAGS = '--max-inlined-bytecode-size-cumulative=100 --no-turbo-inline-array-builtins';
+const LESS_INLINING =
+  '--max-inlined-bytecode-size-cumulative=100 --no-turbo-inline-array-builtins --no-turbo-loop-peeling';
+const EARLY_START = '--interrupt-budget=15000';
 
-export async function tuneV8(): Promise<void> {
-  if (process.version.startsWith('v20.')) (await import('node:v8')).setFlagsFromString(FLAGS);
+/** `hasSpareCore` unless builds may fill them all, and the compiler would take its time from those. */
+export async function tuneV8({ hasSpareCore }: { readonly hasSpareCore: boolean }): Promise<void> {
+  if (!process.version.startsWith('v20.')) return;
+  (await import('node:v8')).setFlagsFromString(hasSpareCore ? `${LESS_INLINING} ${EARLY_START}` : LESS_INLINING);
 }
