@@ -2,16 +2,19 @@
 export const LARGE_INPUT = 1 << 20;
 
 /**
- * Node.js 20 has one optimising compiler, and on a run of a second or two its queue is the bottleneck. With less
- * inlining it gets through the hot functions sooner. An inlined `map` also gives another
- * kind of array than V8's own, which would undo the optimised code of all that reads it.
+ * Node.js 20 and 22 have one optimising compiler, and on a run of a second or two its queue is the bottleneck. With
+ * less inlining it gets through the hot functions sooner. An inlined `map` also gives another kind of array than V8's
+ * own, which would undo the optimised code of all that reads it.
  */
 const LESS_INLINING =
   '--max-inlined-bytecode-size-cumulative=100 --no-turbo-inline-array-builtins --no-turbo-loop-peeling';
+/** Only Node.js 20 has this one. */
 const EARLY_START = '--interrupt-budget=15000';
 
 /** `hasSpareCore` unless builds may fill them all, and the compiler would take its time from those. */
 export async function tuneV8({ hasSpareCore }: { readonly hasSpareCore: boolean }): Promise<void> {
-  if (!process.version.startsWith('v20.')) return;
-  (await import('node:v8')).setFlagsFromString(hasSpareCore ? `${LESS_INLINING} ${EARLY_START}` : LESS_INLINING);
+  const [major] = process.versions.node.split('.');
+  if (major !== '20' && major !== '22') return;
+  const { setFlagsFromString } = await import('node:v8');
+  setFlagsFromString(hasSpareCore && major === '20' ? `${LESS_INLINING} ${EARLY_START}` : LESS_INLINING);
 }
