@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { InputError } from '../support/input-error';
 import { ifInterrupted } from './interrupts';
 import { causeOf, errorCode } from './read-bytes';
@@ -39,7 +39,9 @@ function stop(child: ChildProcess, asGroup: boolean): void {
   }
 }
 
-function execute(program: string, args: readonly string[], settings: ProgramSettings): Promise<ProgramRun> {
+async function execute(program: string, args: readonly string[], settings: ProgramSettings): Promise<ProgramRun> {
+  // It is slow to load, and plain manifests need no program.
+  const { spawn } = await import('node:child_process');
   const { cwd, env, input, hasChildren, timeLimitSeconds: seconds, maxOutputBytes = MAX_OUTPUT_BYTES } = settings;
   const detached = hasChildren === true && process.platform !== 'win32';
   const child = spawn(program, args, { cwd, env, detached, stdio: [input === undefined ? 'ignore' : 'pipe'] });

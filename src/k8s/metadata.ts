@@ -1,6 +1,7 @@
 import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 import { appended, flatMap } from '../support/collections';
+import { memoized } from '../support/memoized';
 import { quote } from '../support/wording';
 
 export const METADATA_MAPS = ['labels', 'annotations'] as const;
@@ -21,12 +22,8 @@ export function isDnsSubdomain(text: string): boolean {
   return text.length <= 253 && DNS_SUBDOMAIN.test(text);
 }
 
-/** Most keys, which this tells without taking them apart. */
-const PLAIN_KEY = /^(?:[a-z\d]{1,30}(?:[-.][a-z\d]{1,30}){0,7}\/)?[A-Za-z\d](?:[-\w.]{0,61}[A-Za-z\d])?$/;
-
 /** Why a label key is invalid, if it is. */
 export function keyFault(key: string): string | undefined {
-  if (PLAIN_KEY.test(key)) return undefined;
   const slash = key.indexOf('/');
   const name = key.slice(slash + 1);
   if (isPlaceholder(key)) return undefined;
@@ -41,10 +38,13 @@ export function labelValueFault(value: string): string | undefined {
   return `it must consist of ${NAME_RULE}`;
 }
 
+/** The same few keys are on thousands of objects. */
+const KEY_FAULTS = { labels: memoized(keyFault), annotations: memoized((key: string) => keyFault(key.toLowerCase())) };
+
 export function entryFaults(entry: Field, map: MetadataMap): FieldError[] {
   const faults: FieldError[] = [];
   const value = entry.string() ?? '';
-  const badKey = keyFault(map === 'labels' ? entry.key : entry.key.toLowerCase());
+  const badKey = KEY_FAULTS[map](entry.key);
   const badValue = map === 'labels' ? labelValueFault(value) : undefined;
   if (badKey !== undefined) faults.push({ at: entry, message: `key ${quote(entry.key)} is invalid: ${badKey}` });
   if (badValue !== undefined) {

@@ -1,5 +1,5 @@
-import { memoized } from '../support/collections';
 import { InputError } from '../support/input-error';
+import { memoized } from '../support/memoized';
 import { quote } from '../support/wording';
 import { INTEGRATIONS, LAST_PATCHES, LIMITS, SERVED_VERSIONS, type Timeline } from './releases/contents';
 import { type Gate, GATES, type GateState } from './releases/gates';
@@ -53,9 +53,10 @@ function tableAt<T>(table: Readonly<Record<string, Timeline<T>>>, version: strin
 }
 
 function hasRule(rule: Rule, version: string): boolean {
-  const [lasting, passing]: Partial<Record<Rule, readonly string[]>>[] = [RULES, PASSING_RULES];
-  const firstPatches = lasting?.[rule];
-  return (firstPatches !== undefined && includes(firstPatches, version)) || passing?.[rule]?.includes(version) === true;
+  type Table = Partial<Record<Rule, readonly string[]>>;
+  const firstPatches = (RULES as Table)[rule];
+  if (firstPatches !== undefined) return includes(firstPatches, version);
+  return (PASSING_RULES as Table)[rule]?.includes(version) === true;
 }
 
 /** A run asks about few of the rules and gates, so each is worked out when it is first asked for. */

@@ -123,8 +123,8 @@ export class DocumentReader {
     };
     const whole = new Resource(origin, this.namespace);
     const kept = ownsFragment ? keptFields(whole) : undefined;
-    const read = isRead(whole);
     const resource = kept === undefined ? whole : this.narrow(whole, kept);
+    const read = isRead(resource);
     contents.resources.push(resource);
     // The queue that any other resource names is looked for too.
     if (read || (!resource.isContext && queueLabelsIn(resource).length > 0)) contents.read.push(resource);

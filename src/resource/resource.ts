@@ -1,5 +1,5 @@
-import { remembered } from '../support/collections';
 import { interned } from '../support/interned';
+import { memoized } from '../support/memoized';
 import type { Fragment } from '../yaml/fragment';
 import { get, type Node, textOf } from '../yaml/node';
 
@@ -42,18 +42,11 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
-const typeKeys = new Map<string, Map<string, string>>();
-const MOST_TYPES = 100;
+const keysByGroup = memoized((group: string) => memoized((kind: string) => interned(`${group}/${kind}`)));
 
 /** It is looked up several times for each resource, which is quick only for a text that is made once. */
 export function typeKey({ group, kind }: ResourceType): string {
-  const known = typeKeys.get(group)?.get(kind);
-  if (known !== undefined) return known;
-  const key = interned(`${group}/${kind}`);
-  const ofGroup = remembered(typeKeys, interned(group), () => new Map<string, string>());
-  ofGroup.set(interned(kind), key);
-  if (Math.max(typeKeys.size, ofGroup.size) > MOST_TYPES) typeKeys.clear();
-  return key;
+  return keysByGroup(group)(kind);
 }
 
 // kustomize stamps a namespace on custom kinds whose scope it does not know, and the API server ignores it.

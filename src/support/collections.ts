@@ -11,18 +11,6 @@ export function remembered<K, V>(
   return value;
 }
 
-/** A function that works out its answer for each key once. */
-export function memoized<K, V>(answer: (key: K) => V): (key: K) => V {
-  const answers = new Map<K, V>();
-  return (key) => {
-    const known = answers.get(key);
-    if (known !== undefined || answers.has(key)) return known as V;
-    const value = answer(key);
-    answers.set(key, value);
-    return value;
-  };
-}
-
 /** The values that have a key in common with another. */
 export function sharingAKey<K, V>(values: readonly V[], keysOf: (value: V) => readonly K[]): Set<V> {
   const pairs = values.flatMap((value) => [...new Set(keysOf(value))].map((key) => ({ key, value })));
