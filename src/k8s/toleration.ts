@@ -42,7 +42,7 @@ export function tolerates(toleration: Toleration, taint: Omit<Taint, 'at'>): boo
 
 const NODE_PROBLEMS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
-/** The API server's `DefaultTolerationSeconds`, for a real pod: five minutes of each, unless it has a word on that taint. */
+/** The API server's `DefaultTolerationSeconds`: a real pod tolerates both, unless a toleration of its own names the taint. */
 export function withDefaultTolerations(own: readonly Toleration[], at: Field): Toleration[] {
   const isMentioned = (key: string): boolean =>
     own.some((each) => [key, ''].includes(each.key) && ['NoExecute', ''].includes(each.effect));

@@ -6,6 +6,7 @@ import {
   asks,
   BLOCK,
   daemonSet,
+  deploymentOf,
   FIXED,
   GPU,
   gpuQueue,
@@ -285,5 +286,12 @@ test.each([
   ['NoSchedule', 'none'],
 ])('on nodes with the taint not-ready:%s, of pods that name no toleration %s run', (effect, runs) => {
   const tainted = node('a', { taints: [{ key: 'node.kubernetes.io/not-ready', effect }] });
-  expect(predict([gpuQueue(), tainted, jobOf(1, gpus(1))]).runs).toBe(runs);
+  const { codes, ...result } = predict([gpuQueue(), tainted, jobOf(1, gpus(1))]);
+  expect([result.runs, codes.includes('flavor-taint-not-tolerated')]).toEqual([runs, runs === 'none']);
+});
+
+test('Kueue places a real pod by topology with its default tolerations, and a template without them', () => {
+  const tainted = node('a', { taints: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoExecute' }] });
+  const verdictOf = (workload) => predict([gpuQueue({ levels: [HOST] }), tainted, workload]).verdict;
+  expect([deploymentOf(1, gpus(1)), jobOf(1, gpus(1))].map(verdictOf)).toEqual(['admissible', 'inadmissible']);
 });

@@ -1,4 +1,4 @@
-import { describeTaint, tolerates } from '../../k8s/toleration';
+import { describeTaint, tolerates, withDefaultTolerations } from '../../k8s/toleration';
 import { describeRejections } from '../../nodes/explain';
 import type { LikeNodes } from '../../nodes/node';
 import type { NodeSupply } from '../../nodes/supply';
@@ -54,7 +54,8 @@ function topologyIssues(flavor: Flavor, supply: NodeSupply, cluster: Cluster): I
 }
 
 /** A taint that the flavor declares keeps pods that do not tolerate it off the flavor, as it should. */
-function taintIssues({ root, taints, tolerations }: Flavor, groups: readonly LikeNodes[]): Issue[] {
+function taintIssues({ root, taints, tolerations: own }: Flavor, groups: readonly LikeNodes[]): Issue[] {
+  const tolerations = withDefaultTolerations(own, root);
   const declared = new Set(taints.map(describeTaint));
   const missed = groups.map(({ state }) =>
     state.taints.find(

@@ -1,7 +1,7 @@
 import type { Pod } from '../../k8s/pod';
 import { podRequests } from '../../k8s/pod-requests';
 import { describeRequirement, type Requirement, requirementFault, satisfies } from '../../k8s/selector';
-import { describeTaint, type Taint, tolerates, withDefaultTolerations } from '../../k8s/toleration';
+import { describeTaint, type Taint, tolerates } from '../../k8s/toleration';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { quote } from '../../support/wording';
@@ -54,8 +54,7 @@ function taintReason(
   release: KueueRelease,
 ): Reason | undefined {
   if (flavor.taints.length === 0) return undefined;
-  const own = asPods ? withDefaultTolerations(pod.tolerations, pod.at) : pod.tolerations;
-  const tolerations = [...own, ...flavor.tolerations].filter(
+  const tolerations = [...pod.tolerations, ...flavor.tolerations].filter(
     ({ operator }) => (operator !== 'Gt' && operator !== 'Lt') || release.has('toleration-gt-lt'),
   );
   const untolerated = flavor.taints.filter(
@@ -75,10 +74,9 @@ function taintReason(
       doubt: mayGainTolerations ? doubt(at, `flavor ${quote(flavor.name)}: ${message}`, remedy) : undefined,
     };
   }
-  const written = tolerations.filter(({ at }) => at !== pod.at);
-  const compared = [taint, ...written].flatMap(({ key, value, effect }) => [key, value, effect]);
+  const compared = [taint, ...tolerations].flatMap(({ key, value, effect }) => [key, value, effect]);
   const message = `the pods do not tolerate its taint ${describeTaint(taint)}`;
-  return placement(message, pod.at.at('tolerations'), written.length === 0 ? [taint.effect] : compared);
+  return placement(message, pod.at.at('tolerations'), tolerations.length === 0 ? [taint.effect] : compared);
 }
 
 function describeLabel({ nodeLabels }: Flavor, key: string): string {

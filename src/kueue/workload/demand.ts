@@ -1,6 +1,7 @@
 import { type LimitRanges, withLimitRangeDefaults } from '../../k8s/limit-range';
 import type { Container, Pod } from '../../k8s/pod';
 import { podRequests, withLimitsAsRequests, withPodDefaults, withRoundedQuantities } from '../../k8s/pod-requests';
+import { withDefaultTolerations } from '../../k8s/toleration';
 import type { PodSet, Size } from '../../kinds/kind';
 import { EACH_POD_ALONE } from '../../kinds/serving';
 import type { Workload } from '../../kinds/workload';
@@ -58,7 +59,9 @@ export function mayTolerateMore({ asPods, incomplete, claims }: Demand): boolean
 
 /** For real pods the API server turns limits into requests first; in a template a LimitRange's default comes first. */
 function defaulted(written: Pod, ranges: LimitRanges | undefined, asPods: boolean, release: KueueRelease): Pod {
-  const given = asPods ? withPodDefaults(written) : written;
+  const given = asPods
+    ? { ...withPodDefaults(written), tolerations: withDefaultTolerations(written.tolerations, written.at) }
+    : written;
   const pod = withLimitsAsRequests(ranges === undefined ? given : withLimitRangeDefaults(given, ranges));
   return given.resources === undefined || release.has('pod-level-limits')
     ? pod

@@ -2,7 +2,6 @@ import { MAY_REFUSE } from '../../kinds/operator-rules';
 import type { Workload } from '../../kinds/workload';
 import { isUnquoted } from '../../resource/field';
 import type { Resource } from '../../resource/resource';
-import { appended } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, remark } from '../issue';
 import { gitOpsIssues } from './gitops';
@@ -74,7 +73,7 @@ export function findManagement(workload: Workload, cluster: Cluster): Management
   const membership = found && stands({ workload, membership: found }, cluster, issues) ? found : undefined;
   const parts = foundParts.filter((part) => part.membership.replicas.count > 0 && stands(part, cluster, issues));
   if (membership !== undefined) {
-    issues.push(...appended(holdIssues(workload, membership.at, cluster.inventory), gitOpsIssues(workload)));
+    issues.push(...holdIssues(workload, membership.at, cluster.inventory), ...gitOpsIssues(workload));
   }
   if (membership !== undefined || parts.length > 0) issues.push(...operatorIssues(workload, cluster));
   return { membership, parts, issues, exemption: undefined, owner };
