@@ -19,6 +19,7 @@ const folder = mkdtempSync(join(tmpdir(), 'krm-propagate-bench-'));
 const scratch = join(folder, 'run');
 const PROGRAM = resolve('dist/krm-propagate.cjs');
 const OURS = [process.execPath, PROGRAM];
+const SMALL_HEAP = ['--max-old-space-size=512'];
 const YQ = process.env['YQ'] ?? 'yq';
 
 const identity = `require(${JSON.stringify(resolve('node_modules/kpt-functions'))}).run(Object.assign(async () => {}, { usage: '' }));`;
@@ -85,10 +86,10 @@ function nodes(): void {
     saved(folder, 'nodes.json', `${JSON.stringify(list, null, 4)}\n`),
     saved(folder, 'nodes.yaml', toYaml(list)),
   ];
-  const check = (context: string, jobs: number): Contender => ({
+  const check = (context: string, jobs: number, nodeFlags: readonly string[] = []): Contender => ({
     command: [
       process.execPath,
-      '--max-old-space-size=512',
+      ...nodeFlags,
       PROGRAM,
       'check',
       '--format=json',
@@ -101,10 +102,11 @@ function nodes(): void {
     expects: [['"runs": "all"', jobs]],
   });
   const parse = `console.log(JSON.parse(require('fs').readFileSync(process.argv[1], 'utf8')).items.length)`;
-  const figures = rows('5000 Nodes as context, under a heap of 512 MiB', {
+  const figures = rows('5000 Nodes as context', {
     'JSON.parse': { command: [process.execPath, '--eval', parse, json], expects: [['5000', 1]] },
     'one job': check(json, 1),
-    'one job, Nodes in YAML': check(yaml, 1),
+    'under a heap of 512 MiB': check(json, 1, SMALL_HEAP),
+    'the same, Nodes in YAML': check(yaml, 1, SMALL_HEAP),
     '1000 jobs': check(json, 1000),
   });
   ratio('time against JSON.parse', figures['one job'].seconds / figures['JSON.parse'].seconds, 2);
