@@ -11,7 +11,7 @@ const LESS_INLINING =
 /** Only Node.js 20 has this one. */
 const EARLY_START = '--interrupt-budget=15000';
 
-/** `hasSpareCore` unless builds may fill them all, and the compiler would take its time from those. */
+/** An early start pays only with a spare core. Where builds fill them all, the compiler would slow those down. */
 export async function tuneV8({ hasSpareCore }: { readonly hasSpareCore: boolean }): Promise<void> {
   const [major] = process.versions.node.split('.');
   if (major !== '20' && major !== '22') return;

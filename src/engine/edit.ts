@@ -1,6 +1,5 @@
 import type { Field } from '../resource/field';
 import { formatPath, nodeAt, type Path, withNodeAt } from '../resource/path';
-import { appended } from '../support/collections';
 import { fromData } from '../yaml/data';
 import { hasRepeats } from '../yaml/merge';
 import { type Data, isAbsent, mapping, type Node, sequence } from '../yaml/node';
@@ -31,27 +30,12 @@ function withNewItem(root: Node, { at, value }: Edit): Node {
 function withNewKeys(root: Node, path: Path, edits: readonly Edit[]): Node {
   const existing = nodeAt(root, path);
   const map = existing?.kind === 'mapping' ? existing : mapping();
-  const keys = appended(
-    map.keys,
-    edits.map(({ at }) => at.key),
-  );
+  const keys = [...map.keys, ...edits.map(({ at }) => at.key)];
+  const values = [...map.values, ...edits.map(({ value }) => fromData(value))];
   if (hasRepeats(keys) || !(map === existing || isAbsent(existing))) {
     throw new Error(`an edit would overwrite a value in ${formatPath(path)}`);
   }
-  return (
-    withNodeAt(
-      root,
-      path,
-      mapping(
-        keys,
-        appended(
-          map.values,
-          edits.map(({ value }) => fromData(value)),
-        ),
-        map,
-      ),
-    ) ?? root
-  );
+  return withNodeAt(root, path, mapping(keys, values, map)) ?? root;
 }
 
 function isSameMap(left: Field | undefined, right: Field | undefined): boolean {

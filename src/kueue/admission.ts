@@ -3,7 +3,7 @@ import type { Workload } from '../kinds/workload';
 import { type FieldError, PLACEHOLDER } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
 import type { Resource } from '../resource/resource';
-import { appended, flatMap, groupBy } from '../support/collections';
+import { appended, flatMap, groupBy, joined } from '../support/collections';
 import { Cluster, type ClusterOptions } from './cluster/cluster';
 import { Queues } from './cluster/queue';
 import { causeAt, type Issue } from './issue';
@@ -88,7 +88,7 @@ function throughStages(start: Managed, context: StageContext): Managed {
       podSets,
       assignment,
       issues: appended(soFar.issues, result?.issues),
-      errors: appended(appended(soFar.errors, result?.errors), errors),
+      errors: joined(soFar.errors, result?.errors, errors),
     };
     if (result?.isLast === true) break;
   }
@@ -162,7 +162,7 @@ export class Kueue {
     const { cluster, queues } = this;
     const { value: about, errors } = workload.root.read(() => findManagement(workload, cluster));
     const forbidden = mustBeQueuedIssue(workload, about, cluster);
-    const issues = appended(appended(about.issues, forbidden && [forbidden]), keyIssues(workload, about, cluster));
+    const issues = joined(about.issues, forbidden && [forbidden], keyIssues(workload, about, cluster));
     const start = begin(workload, about.membership, issues, appended(workload.errors, errors));
     const context = { cluster, queues, amend };
     return about.parts.length === 0 ? admitWhole(start, context, about) : admitParts(start, about, context);

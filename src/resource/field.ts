@@ -111,13 +111,13 @@ export class Field {
     return node.type === 'string' ? quote(node.text) : node.text;
   }
 
-  /** A longer way is for `in`. */
+  /** Up to four steps. `in` takes any number. */
   at(step: Step, second?: Step, third?: Step, fourth?: Step): Field {
     const field = new Field(this.resource, this.child(step), this.scope, this, step);
     return second === undefined ? field : field.at(second, third, fourth);
   }
 
-  /** `at`, if that is written. Null counts. */
+  /** The field at a key, if the map has that key, even with null. */
   find(key: string): Field | undefined {
     const node = this.child(key);
     return node && new Field(this.resource, node, this.scope, this, key);

@@ -7,7 +7,10 @@ import { groupBy } from '../support/collections';
 import { quote } from '../support/wording';
 import { sameData } from '../yaml/node';
 
-/** Kubernetes' own kinds that have no namespace and that no function reads. An app's `namespace` reaches them all the same. */
+/**
+ * Kubernetes' own cluster-scoped kinds that no function reads. `Resource` leaves them the namespace that they were
+ * given, since within one app a clash is an error, and a chart that repeats one in several namespaces does deploy.
+ */
 const WITHOUT_NAMESPACE = new Set([
   '/PersistentVolume',
   'admissionregistration.k8s.io/MutatingAdmissionPolicy',
@@ -28,14 +31,14 @@ const WITHOUT_NAMESPACE = new Set([
   'storage.k8s.io/VolumeAttributesClass',
 ]);
 
-function inCluster({ type, kind, namespace, name }: Resource): Pick<Resource, 'type' | 'kind' | 'namespace' | 'name'> {
+function asStored({ type, kind, namespace, name }: Resource): Pick<Resource, 'type' | 'kind' | 'namespace' | 'name'> {
   return { type, kind, namespace: WITHOUT_NAMESPACE.has(type) ? undefined : namespace, name };
 }
 
 /** The resources of each identity, where there are several. */
 function twinsAmong(resources: readonly Resource[]): Resource[][] {
   const named = resources.filter(({ hasName }) => hasName);
-  const groups = groupBy(named, (resource) => identityOf(inCluster(resource)));
+  const groups = groupBy(named, (resource) => identityOf(asStored(resource)));
   return [...groups.values()].filter((twins) => twins.length > 1);
 }
 
@@ -54,7 +57,7 @@ export function sharedObjectFindings(appOf: ReadonlyMap<Resource, string>): Find
         finding(INPUT_FINDINGS['duplicate-resource'], {
           at: Field.of(twin).at('metadata', 'name'),
           severity: 'warning',
-          message: `${describeResource(inCluster(twin))} comes from two apps, ${quote(owner)} and ${quote(appOf.get(twin) ?? '')}`,
+          message: `${describeResource(asStored(twin))} comes from two apps, ${quote(owner)} and ${quote(appOf.get(twin) ?? '')}`,
           remedy: 'Leave it to one app. If the two are never deployed together, list them under different clusters.',
         }),
       );

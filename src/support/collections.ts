@@ -39,7 +39,7 @@ export function flatMap<T, V>(values: readonly T[], itemsOf: (value: T, index: n
   return all;
 }
 
-/** `list.concat(more)`, with no copy where one is empty, as lists of faults nearly always are. */
+/** `list.concat(more)`. Where one is empty, as lists of faults nearly always are, it is the other and no copy. */
 export function appended<T>(list: readonly T[], more: readonly T[] | undefined): readonly T[] {
   if (more === undefined || more.length === 0) return list;
   return list.length === 0 ? more : list.concat(more);

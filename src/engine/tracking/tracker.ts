@@ -84,8 +84,9 @@ export class Tracker {
 
   private withoutEarlierWrites(fn: KrmFunction, resources: readonly Resource[]): Map<Origin, Tracked> {
     const takenBack = new Map<Origin, Tracked>();
+    if (!this.writers.has(fn.name)) return takenBack;
     let lacksSource: ReturnType<NonNullable<KrmFunction['lacksSource']>> | undefined;
-    for (const resource of this.writers.has(fn.name) ? resources : []) {
+    for (const resource of resources) {
       const record = this.records.get(resource.origin);
       if (record?.writes.some(({ by }) => by === fn.name) !== true || skips(resource, fn.name)) continue;
       lacksSource ??= fn.lacksSource?.({ inventory: new Inventory(resources), options: this.options });

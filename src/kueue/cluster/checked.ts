@@ -59,7 +59,7 @@ function checkerFor(release: KueueRelease, isModelled: boolean): CheckedObjects 
 
 const checkers = new WeakMap<KueueRelease, CheckedObjects>();
 
-/** The functions of one run share the answers, since they depend on the object and the release alone. */
+/** For a modelled version the answers depend on the object and the release alone, so all its Clusters share them. */
 export function checkedObjects({ release, version }: Installation): CheckedObjects {
   return version.isModelled
     ? remembered(checkers, release, () => checkerFor(release, true))

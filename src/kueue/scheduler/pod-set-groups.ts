@@ -25,7 +25,7 @@ export interface PodSetGroup {
   readonly requests: readonly GroupRequest[];
 }
 
-function groupOf(members: PodSetGroup['members'], queue: Queue, release: KueueRelease): PodSetGroup {
+function podSetGroup(members: PodSetGroup['members'], queue: Queue, release: KueueRelease): PodSetGroup {
   if (members.length === 1) return { members, total: usageOf(members[0]), requests: members[0].resourceGroups };
   const total = members.map((member) => usageOf(member)).reduce((left, right) => sum(left, right));
   const requests = queue.groups.map((group): GroupRequest => ({
@@ -48,10 +48,10 @@ function isInGroup({ demand }: PodSetAssignment): boolean {
 
 /** In the order of their first members. */
 export function podSetGroups(podSets: readonly PodSetAssignment[], queue: Queue, release: KueueRelease): PodSetGroup[] {
-  if (!podSets.some(isInGroup)) return podSets.map((podSet) => groupOf([podSet], queue, release));
+  if (!podSets.some(isInGroup)) return podSets.map((podSet) => podSetGroup([podSet], queue, release));
   const groups = groupBy(podSets, (podSet) => podSet.demand.topology?.group ?? podSet);
   return [...groups.values()].flatMap(([first, ...others]) =>
-    first === undefined ? [] : groupOf([first, ...others], queue, release),
+    first === undefined ? [] : podSetGroup([first, ...others], queue, release),
   );
 }
 

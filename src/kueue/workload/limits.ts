@@ -1,5 +1,5 @@
 import type { Bounds, LimitRanges } from '../../k8s/limit-range';
-import { type Container, type Resources } from '../../k8s/pod';
+import type { Container, Resources } from '../../k8s/pod';
 import { podRequests, podTotal } from '../../k8s/pod-requests';
 import type { Field } from '../../resource/field';
 import { type Amounts, formatQuantity, NO_AMOUNTS, UNIT } from '../../resource/quantity';

@@ -258,7 +258,7 @@ export function unqueuedRefusals(workload: Workload, release: KueueRelease): Iss
   const refusals = joined(
     parentRefusals(workload, release),
     scales ? autoscalingRefusals(workload, release) : undefined,
-    kind.integration === 'pod' ? podSets.flatMap((podSet) => podRefusals(workload, podSet, release)) : undefined,
+    kind.integration === 'pod' ? flatMap(podSets, (podSet) => podRefusals(workload, podSet, release)) : undefined,
   );
   const details = ["Kueue's webhook refuses this even without a queue label"];
   return refusalIssues(refusals, 'remarks').map((issue) => ({ ...issue, details }));

@@ -47,12 +47,12 @@ class JsonReader extends JsonScanner {
     this.options = options;
   }
 
-  value(depth: number, shape: Shape, noKeys = JSON_KEYS): Node {
+  value(depth: number, shape: Shape, emptyList = JSON_KEYS): Node {
     const first = this.peek();
     // What is only ever read takes half the room.
     this.options?.count(0.5);
-    if (first === OPEN_MAP) return this.mapping(depth, shape, noKeys);
-    if (first === OPEN_LIST) return this.sequence(depth, shape, noKeys);
+    if (first === OPEN_MAP) return this.mapping(depth, shape, emptyList);
+    if (first === OPEN_LIST) return this.sequence(depth, shape, emptyList);
     const { at, base } = this;
     if (first !== QUOTE && !this.take(LITERAL)) throw this.fault('a value');
     const text = first === QUOTE ? this.string() : this.text.slice(at, this.at);
@@ -61,13 +61,13 @@ class JsonReader extends JsonScanner {
   }
 
   /** An array that has grown has room to spare, so a collection gets copies of just its size. */
-  private sequence(depth: number, shape: Shape, noKeys: KeyList): Node {
+  private sequence(depth: number, shape: Shape, emptyList: KeyList): Node {
     const start = this.at - this.base;
     const marks: number[] = [];
     const items: Node[] = [];
     for (let more = this.open(CLOSE_LIST, depth); more; more = this.more(CLOSE_LIST)) {
       marks.push(this.at - this.base);
-      items.push(this.value(depth + 1, shape, noKeys));
+      items.push(this.value(depth + 1, shape, emptyList));
     }
     return {
       kind: 'sequence',
@@ -88,11 +88,11 @@ class JsonReader extends JsonScanner {
     return keys;
   }
 
-  private mapping(depth: number, shape: Shape, noKeys: KeyList): Node {
+  private mapping(depth: number, shape: Shape, emptyList: KeyList): Node {
     const start = this.at - this.base;
     const marks: number[] = [];
     const values: Node[] = [];
-    let kept = noKeys;
+    let kept = emptyList;
     for (let more = this.open(CLOSE_MAP, depth); more; more = this.more(CLOSE_MAP)) {
       const mark = this.at - this.base;
       const next = this.key(kept);

@@ -12,7 +12,7 @@ const LONGEST_SPELLING = 128;
 /** Past this many, all are forgotten. */
 const MOST_LISTS = 20_000;
 
-let remembered = 0;
+let listsMade = 0;
 const starts: KeyList[] = [];
 
 /** The keys of a map so far. */
@@ -68,7 +68,7 @@ export class KeyList {
     if (this.length >= LONGEST_LIST || spelling.length > LONGEST_SPELLING) return new KeyList(this, key, spelling);
     const next = new KeyList(this, interned(key), interned(spelling));
     this.followers = [next, ...this.followers.slice(0, MOST_FOLLOWERS - 1)];
-    if (++remembered % MOST_LISTS === 0) for (const start of starts) start.followers = [];
+    if (++listsMade % MOST_LISTS === 0) for (const start of starts) start.followers = [];
     return next;
   }
 }

@@ -39,15 +39,16 @@ class Entries {
     this.marks[this.size++] = mark;
   }
 
-  /** Closes the collection whose entries begin at `from`. One in block style ends with its last value. */
-  close(list: KeyList | undefined, from: number, start: number, bracketEnd?: number): Mapping | Sequence {
+  /** Closes the map, or without keys the list, whose entries begin at `from`. In block style it ends with its last value. */
+  close(keyList: KeyList | undefined, from: number, start: number, bracketEnd?: number): Mapping | Sequence {
     const values = this.values.slice(from, this.size);
     const marks = this.marks.slice(from, this.size);
     const end = bracketEnd ?? values[values.length - 1]?.end ?? start;
     const bracket = bracketEnd === undefined ? -1 : start;
     this.size = from;
-    if (list === undefined) return { kind: 'sequence', start, end, aliasOf: undefined, bracket, marks, items: values };
-    const { keys, hasRepeats } = list.all;
+    if (keyList === undefined)
+      return { kind: 'sequence', start, end, aliasOf: undefined, bracket, marks, items: values };
+    const { keys, hasRepeats } = keyList.all;
     if (hasRepeats) throw GIVE_UP;
     return { kind: 'mapping', start, end, aliasOf: undefined, bracket, marks, keys, values, written: undefined };
   }
@@ -117,16 +118,17 @@ class QuickReader {
   }
 
   /** The map or list that begins here. */
-  private block(depth: number, noKeys: KeyList): Node {
+  private block(depth: number, emptyList: KeyList): Node {
     const { at: start, column, entries } = this;
     const from = entries.size;
-    let keys = this.atDash() ? undefined : noKeys;
+    const isList = this.atDash();
+    let keys = isList ? undefined : emptyList;
     if (depth > DEEPEST) throw GIVE_UP;
     do {
       const mark = this.at;
       keys &&= this.key(keys);
-      entries.add(mark, keys === undefined ? this.item(column, depth, noKeys) : this.value(column, depth, keys));
-    } while (this.column === column && this.atDash() === (keys === undefined));
+      entries.add(mark, keys === undefined ? this.item(column, depth, emptyList) : this.value(column, depth, keys));
+    } while (this.column === column && this.atDash() === isList);
     if (this.column > column) throw GIVE_UP;
     return entries.close(keys, from, start);
   }
@@ -141,11 +143,11 @@ class QuickReader {
     return keys;
   }
 
-  private item(column: number, depth: number, noKeys: KeyList): Node {
+  private item(column: number, depth: number, emptyList: KeyList): Node {
     this.at++;
     this.column = column + 1 + this.skipSpaces();
     KEY.lastIndex = this.at;
-    return KEY.test(this.text) ? this.block(depth + 1, noKeys) : this.inline(column, depth);
+    return KEY.test(this.text) ? this.block(depth + 1, emptyList) : this.inline(column, depth);
   }
 
   private value(column: number, depth: number, keys: KeyList): Node {
@@ -177,10 +179,10 @@ class QuickReader {
     return text[start] === '{' ? this.brackets(FLOW_KEYS, '}', depth) : this.brackets(undefined, ']', depth);
   }
 
-  private brackets(noKeys: KeyList | undefined, close: string, depth: number): Node {
+  private brackets(emptyList: KeyList | undefined, close: string, depth: number): Node {
     const { text, entries } = this;
     const [start, from] = [this.at++, entries.size];
-    let keys = noKeys;
+    let keys = emptyList;
     for (this.skipSpaces(); text[this.at] !== close; this.skipSpaces()) {
       const mark = this.at;
       if (keys !== undefined) {

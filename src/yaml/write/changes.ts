@@ -85,7 +85,7 @@ export class Changes {
     this.changes.push({ start: at, end: at, text: lines, lines: true });
   }
 
-  /** Goes ahead of a change to the text at that offset, though that came first. */
+  /** Where the text that begins at `at` is replaced too, as a renamed key is, this goes before its replacement. */
   insertBefore(at: number, text: string): void {
     const index = this.changes.findIndex(({ start, end }) => start === at && end > at);
     this.changes.splice(index < 0 ? this.changes.length : index, 0, { start: at, end: at, text });
