@@ -22,9 +22,11 @@ test.each(Object.entries(READERS))('in %s maps, a key is not taken for one that 
 });
 
 test.each(Object.entries(READERS))('%s maps are read right past what is remembered', (_, read) => {
-  const long = [...Array(200).keys()].map((index) => `k${index}`).concat('k'.repeat(300));
+  const long = [...Array(300).keys()].map((index) => `k${index}`).concat('k'.repeat(300));
   expect(read(long).keys).toEqual(long);
-  const lists = [...Array(12_000).keys()].map((index) => [`a${index}`, `b${index % 7}`]);
+  const lists = [...Array(30_000).keys()].map((index) =>
+    [1, 31, 961].map((step) => `k${step}-${Math.floor(index / step) % 31}`),
+  );
   expect(lists.map((keys) => read(keys).keys)).toEqual(lists);
 });
 

@@ -52,6 +52,17 @@ test('a flow list of 19 MiB is refused by the limit, under a heap of 512 MiB', (
   });
 });
 
+test('a Node with a million and a half labels is refused by the limit, under a heap of 512 MiB', () => {
+  const labels = Array.from({ length: 1_500_000 }, (_, index) => `"example.com/${index}":"value-number-${index}"`);
+  const node = `{"apiVersion":"v1","kind":"Node","metadata":{"name":"a","labels":{${labels.join()}}}}`;
+  const cwd = folder({ 'a.yaml': JOB, 'nodes.json': `{"apiVersion":"v1","kind":"List","items":[${node}]}` });
+  const args = ['--max-old-space-size=512', PROGRAM, 'check', 'a.yaml', '--context', 'nodes.json'];
+  expect(exec(process.execPath, args, { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/nodes.json: .*limit of 1000000 values/),
+  });
+});
+
 describe('with room for 160 more values', () => {
   function read(text, { heaps = 1, release = true } = {}) {
     const budget = new ValueBudget(() => heaps * 2 ** 29);

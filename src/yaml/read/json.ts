@@ -5,7 +5,7 @@ import type { Mapping, Node, ScalarType } from '../node';
 import type { Shape } from '../shape';
 import { inTextOrder, plainTree, type RepeatedKey, type Tree } from '../tree';
 import { CLOSE_LIST, CLOSE_MAP, JsonScanner, LITERAL, OPEN_LIST, OPEN_MAP, QUOTE } from './json-scanner';
-import { KeyList } from './key-list';
+import { KeyList, LONGEST_LIST } from './key-list';
 import type { Span } from './split';
 
 /**
@@ -100,7 +100,8 @@ class JsonReader extends JsonScanner {
       if (below === undefined) this.skip(depth + 1);
       else {
         kept = next;
-        marks.push(mark);
+        // Keys that are not shared take as much room as their values.
+        if (marks.push(mark) > LONGEST_LIST) this.options?.count(0.5);
         values.push(this.value(depth + 1, below, next.inner));
       }
     }

@@ -6,14 +6,20 @@ import { hasRepeats } from '../merge';
  * before, which spares it scanning them, and maps with the same keys share one array.
  */
 
-const MOST_FOLLOWERS = 12;
-const LONGEST_LIST = 64;
+/** Past these, keys are data, such as a ConfigMap's, and are not remembered. */
+const MOST_FOLLOWERS = 32;
+export const LONGEST_LIST = 256;
 const LONGEST_SPELLING = 128;
-/** Past this many, all are forgotten. */
+/** Past this many lists, all are forgotten. */
 const MOST_LISTS = 20_000;
 
-let listsMade = 0;
+let listsRemembered = 0;
 const starts: KeyList[] = [];
+
+interface Keys {
+  readonly keys: readonly string[];
+  readonly hasRepeats: boolean;
+}
 
 /** The keys of a map so far. */
 export class KeyList {
@@ -23,12 +29,13 @@ export class KeyList {
   readonly spelling: string;
   private readonly before: KeyList | undefined;
   private readonly length: number;
-  /** The latest first. */
-  private followers: readonly KeyList[] = [];
+  /** Undefined in a list that is not remembered. */
+  private followers: KeyList[] | undefined;
   private below: KeyList | undefined = undefined;
-  private finished: { readonly keys: readonly string[]; readonly hasRepeats: boolean } | undefined = undefined;
+  private finished: Keys | undefined = undefined;
 
-  private constructor(before?: KeyList, key = '', spelling = '') {
+  private constructor(followers: KeyList[] | undefined, before?: KeyList, key = '', spelling = '') {
+    this.followers = followers;
     this.before = before;
     this.length = before === undefined ? 0 : before.length + 1;
     this.key = key;
@@ -37,17 +44,17 @@ export class KeyList {
 
   /** An empty list. Each way of spelling keys needs its own. */
   static start(): KeyList {
-    const start = new KeyList();
+    const start = new KeyList([]);
     starts.push(start);
     return start;
   }
 
   /** The empty list for the maps in the last key's value. */
   get inner(): KeyList {
-    return (this.below ??= new KeyList());
+    return (this.below ??= new KeyList([]));
   }
 
-  get all(): NonNullable<KeyList['finished']> {
+  get all(): Keys {
     if (this.finished !== undefined) return this.finished;
     const keys: string[] = [];
     for (let { key, before }: KeyList = this; before !== undefined; { key, before } = before) keys.push(key);
@@ -57,7 +64,7 @@ export class KeyList {
   /** This list and the key that is written at `at`, if that has followed it before. */
   followedAt(text: string, at: number): KeyList | undefined {
     const { followers } = this;
-    for (let index = 0; index < followers.length; index++) {
+    for (let index = 0; followers !== undefined && index < followers.length; index++) {
       const next = followers[index];
       if (next !== undefined && text.startsWith(next.spelling, at)) return next;
     }
@@ -65,10 +72,18 @@ export class KeyList {
   }
 
   followedBy(key: string, spelling: string): KeyList {
-    if (this.length >= LONGEST_LIST || spelling.length > LONGEST_SPELLING) return new KeyList(this, key, spelling);
-    const next = new KeyList(this, interned(key), interned(spelling));
-    this.followers = [next, ...this.followers.slice(0, MOST_FOLLOWERS - 1)];
-    if (++listsMade % MOST_LISTS === 0) for (const start of starts) start.followers = [];
+    const { followers, length } = this;
+    const fits = length < LONGEST_LIST && spelling.length <= LONGEST_SPELLING;
+    if (followers === undefined || followers.length >= MOST_FOLLOWERS || !fits) {
+      const next = new KeyList(undefined, this, key, spelling);
+      next.below = this.inner;
+      return next;
+    }
+    const next = new KeyList([], this, interned(key), interned(spelling));
+    followers.push(next);
+    if (++listsRemembered % MOST_LISTS === 0) {
+      for (const start of starts) [start.followers, start.below] = [[], undefined];
+    }
     return next;
   }
 }
