@@ -32,6 +32,8 @@ const READINGS: [string, unknown][] = [
   [' [cat, -, a:]', ['cat', '-', 'a:']],
   [' {a: -, b:}', { a: '-', 'b:': null }],
   [' [?a]', [{ a: null }]],
+  [' {a: 1,\t b: {\n   c: 2\n  }}', { a: 1, b: { c: 2 } }],
+  ['\n  ? a\n  :": v', { a: null, ':"': 'v' }],
   [' "it\\\'s \\\\\'"', "it's \\'"],
   ['\n  a: &k b\n  *k: 1', { a: 'b', b: 1 }],
   ['\n  a:\n  |\n   text', { a: 'text\n' }],

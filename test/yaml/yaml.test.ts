@@ -75,6 +75,8 @@ describe('splicing', () => {
       'a:\n    b:\n      - 1\nx:\n    k:\n      - v\n',
     ],
     ["with the file's line ends", 'a:\r\n  b: 1\r\n', { 'a.x.k': 'v' }, 'a:\r\n  b: 1\r\n  x:\r\n    k: v\r\n'],
+    ['after a key that ends in a colon', 'a: {b:, c}', { 'a.c': 'v' }, 'a: {b:, c: v}'],
+    ['to a pair whose "?" is on the line before', 'a: [?\n  b]', { 'a.0.b': 'v' }, 'a: [{b: v}]'],
     ['with no final line break', 'a: 1', { x: 'v' }, 'a: 1\nx: v\n'],
     ['before a block scalar that ends the text', 'a: 1\nb: |\n  text', { x: 'v' }, 'a: 1\nx: v\nb: |\n  text'],
     [

@@ -20,7 +20,7 @@ import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
 import { mergeSources, resolveMapping } from '../merge';
 import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence } from '../node';
 import { keyText, plainType } from '../scalars';
-import { isFirstOnLine, lineStart, nextToken, withPlainBreaks, skipBlanksBack } from '../text';
+import { isFirstOnLine, lineStart, nextToken, withPlainBreaks } from '../text';
 import { inTextOrder, type RepeatedKey, type SpecialKey, type Tree } from '../tree';
 import { readEvents } from './events';
 import { scalarText, withTag } from './scalar-value';
@@ -167,6 +167,12 @@ class Composer {
     if (this.text[at] === indicator) this.cursor = at + 1;
   }
 
+  /** After `? a` with no value, the next key may begin with a colon. */
+  private isAtColonKey(): boolean {
+    const at = nextToken(this.text, this.cursor);
+    return /^:[^ \t\r\n]/.test(this.text.slice(at, at + 2));
+  }
+
   /** Returns the opening bracket's offset. A pair in a flow sequence, `[a: b]`, has none. */
   private open(event: MappingEvent | SequenceEvent, bracket: string): number {
     const flow = event.style === COLLECTION_STYLE_FLOW;
@@ -210,6 +216,7 @@ class Composer {
   }
 
   private mapping(event: MappingEvent): Mapping {
+    const before = this.cursor;
     const bracket = this.open(event, '{');
     const bracketed = this.cursor > event.start;
     const keys: string[] = [];
@@ -219,7 +226,7 @@ class Composer {
       const mark = this.entryStart(bracket < 0 && marks.length > 0);
       this.cursor = this.text[mark] === '?' ? mark + 1 : mark;
       const key = this.key(mark);
-      this.pass(':');
+      if (bracket >= 0 || !this.isAtColonKey()) this.pass(':');
       const colon = this.cursor;
       const value = this.node();
       // js-yaml lets a block map begin after an anchor on its key's line, as in `a: &x b: 1`.
@@ -239,8 +246,7 @@ class Composer {
     if (bracketed) this.pass('}');
     let start = this.startOf(event, event.start);
     // A pair in a flow sequence, `[? a]`, begins at its question mark.
-    const before = bracket >= 0 && !bracketed ? skipBlanksBack(this.text, start) - 1 : -1;
-    if (this.text[before] === '?') start = before;
+    if (bracket >= 0 && !bracketed && this.text[before] === '?') start = before;
     const end = this.cursor;
     const node: Mapping = {
       kind: 'mapping',

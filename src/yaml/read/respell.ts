@@ -65,7 +65,7 @@ class Respeller {
     for (let at = start; at < end; at++) if (this.text[at] === '\\' && this.text[++at] === "'") this.mask(at, '"');
   }
 
-  /** js-yaml takes a tab between a key and its bracket for indentation. */
+  /** js-yaml takes a tab between a key and its bracket for indentation, as it does one inside brackets. */
   private maskTabsBefore({ start }: Token): void {
     if (isFirstOnLine(this.text, start)) return;
     for (let at = start - 1; isBlank(this.text.charCodeAt(at)); at--) if (this.text[at] === '\t') this.mask(at, ' ');
@@ -86,7 +86,12 @@ class Respeller {
         this.maskTabsBefore(token);
         this.indentLines(token);
         break;
+      case 'tab':
+        this.mask(start, ' ');
+        break;
       case 'plain':
+        // js-yaml takes a key that begins with a colon for the value of a `?` before it.
+        if (!inBrackets && text[start] === ':') this.mask(start, 'x');
         if (inBrackets && (text[end - 1] === '-' || text[end - 1] === ':')) this.mask(end - 1, 'x');
         break;
       case 'name':

@@ -6,8 +6,8 @@ import { isBlank, isBreak, lineEnd } from '../text';
  */
 
 export interface Token {
-  /** `brackets` is an outermost pair with all that it holds, and comes after the tokens inside it. */
-  readonly kind: 'comment' | 'plain' | 'quoted' | 'block' | 'name' | 'explicit-key' | 'brackets';
+  /** `brackets` is an outermost pair with all that it holds, and comes after the tokens inside it. A `tab` stands between those. */
+  readonly kind: 'comment' | 'plain' | 'quoted' | 'block' | 'name' | 'explicit-key' | 'brackets' | 'tab';
   readonly start: number;
   readonly end: number;
   /** The column of the enclosing block map's keys or list's dashes; -1 at the top. */
@@ -42,7 +42,8 @@ class Tokenizer {
     const { text } = this;
     while (this.at < text.length) {
       const code = text.charCodeAt(this.at);
-      if (isBlank(code)) this.at++;
+      if (this.depth > 0 && text[this.at] === '\t') this.take('tab', this.at + 1);
+      else if (isBlank(code)) this.at++;
       else if (isBreak(code)) {
         this.lineStart = ++this.at;
         if (this.depth === 0) this.keyColumn = undefined;

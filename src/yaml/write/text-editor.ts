@@ -201,7 +201,9 @@ export class TextEditor {
       const entries = added.map(({ key, value }) => gap + flowEntry(key, value, flow));
       const { start: keptStart = 0, end: keptEnd = end } = values[lastKept] ?? {};
       // To kubectl, a colon that touches a comma or a bracket is a part of the key.
-      const space = keptStart === keptEnd && (keptEnd < end || added.length > 0) ? ' ' : '';
+      const key = node.kind === 'mapping' ? (node.written ?? node).keys[lastKept] : undefined;
+      const endsInColon = keptStart === keptEnd && key?.endsWith(':') !== true;
+      const space = endsInColon && (keptEnd < end || added.length > 0) ? ' ' : '';
       this.changes.overwrite(keptEnd, end, space + entries.join(''), column);
       return;
     }
