@@ -51,14 +51,17 @@ class Respeller {
 
   private indentLines(token: Token): void {
     const { text } = this;
-    const count = this.changes.length;
+    // In brackets, js-yaml wants a column more for a value whose anchor is on the line before.
+    const least = token.indent + (token.kind === 'brackets' ? 2 : 1);
+    let isIndented = true;
     for (let at = token.start; at < token.end - 1; at++) {
       if (!isBreak(text.charCodeAt(at)) || isBreak(text.charCodeAt(at + 1))) continue;
       let spaces = 0;
       while (text[at + 1 + spaces] === ' ') spaces++;
-      if (spaces <= token.indent) this.pad(at + 1, token.indent + 1 - spaces);
+      if (spaces < least && token.indent >= 0) this.pad(at + 1, least - spaces);
+      isIndented &&= spaces > token.indent;
     }
-    if (this.changes.length > count) this.unindented.push(token);
+    if (!isIndented) this.unindented.push(token);
   }
 
   private maskEscapedQuotes({ start, end }: Token): void {
