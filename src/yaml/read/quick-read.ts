@@ -46,8 +46,9 @@ class Entries {
     const end = bracketEnd ?? values[values.length - 1]?.end ?? start;
     const bracket = bracketEnd === undefined ? -1 : start;
     this.size = from;
-    if (keyList === undefined)
+    if (keyList === undefined) {
       return { kind: 'sequence', start, end, aliasOf: undefined, bracket, marks, items: values };
+    }
     const { keys, hasRepeats } = keyList.all;
     if (hasRepeats) throw GIVE_UP;
     return { kind: 'mapping', start, end, aliasOf: undefined, bracket, marks, keys, values, written: undefined };
