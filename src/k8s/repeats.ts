@@ -1,6 +1,5 @@
 /** Those whose key an earlier one has. */
 export function repeats<T>(values: readonly T[], keyOf: (value: T) => string | undefined): T[] {
-  if (values.length < 2) return [];
   const seen = new Set<string>();
   return values.filter((value) => {
     const key = keyOf(value);
