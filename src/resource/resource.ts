@@ -1,7 +1,7 @@
 import { interned } from '../support/interned';
 import { memoized } from '../support/memoized';
 import type { Fragment } from '../yaml/fragment';
-import { get, type Node, textOf } from '../yaml/node';
+import { get, LARGE_MAPPING, type Node, textOf } from '../yaml/node';
 
 export interface ResourceType {
   readonly group: string;
@@ -96,8 +96,8 @@ export class Resource implements ResourceType {
   readonly namespace: string | undefined;
   readonly isLocalConfig: boolean;
   private readonly edited: Node | undefined;
-  /** Most annotations that are asked for are not there, and this tells so without the tree. */
-  private readonly annotationKeys: readonly string[];
+  /** Most annotations that are asked for are not there, and this tells so without the tree. Undefined if too long to scan. */
+  private readonly annotationKeys: readonly string[] | undefined;
 
   constructor(origin: Origin, defaultNamespace: string | undefined, edited?: Node) {
     this.origin = origin;
@@ -108,7 +108,8 @@ export class Resource implements ResourceType {
     const namespace = textOf(get(metadata, 'namespace')) ?? '';
     const annotations = get(metadata, 'annotations');
     const localConfig = textOf(get(annotations, LOCAL_CONFIG));
-    this.annotationKeys = annotations?.kind === 'mapping' ? annotations.keys : NO_KEYS;
+    const keys = annotations?.kind === 'mapping' ? annotations.keys : NO_KEYS;
+    this.annotationKeys = keys.length > LARGE_MAPPING ? undefined : keys;
     this.apiVersion = textOf(get(root, 'apiVersion')) ?? origin.implied?.apiVersion ?? '';
     this.group = groupOf(this.apiVersion);
     this.kind = textOf(get(root, 'kind')) ?? origin.implied?.kind ?? '';
@@ -145,7 +146,7 @@ export class Resource implements ResourceType {
   }
 
   annotation(key: string): string | undefined {
-    if (!this.annotationKeys.includes(key)) return undefined;
+    if (this.annotationKeys?.includes(key) === false) return undefined;
     return textOf(get(get(get(this.root, 'metadata'), 'annotations'), key));
   }
 }

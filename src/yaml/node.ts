@@ -79,7 +79,8 @@ export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence
   return { kind: 'sequence', start, end: like?.end ?? -1, aliasOf: undefined, bracket: -1, marks: NO_MARKS, items };
 }
 
-const LARGE_MAPPING = 64;
+/** Past this many keys, a map is looked into through an index. */
+export const LARGE_MAPPING = 64;
 const keyIndexes = new WeakMap<readonly string[], ReadonlyMap<string, number>>();
 
 function indexOfKey({ keys, marks }: Mapping, key: string): number {
