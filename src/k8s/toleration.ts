@@ -40,17 +40,19 @@ export function tolerates(toleration: Toleration, taint: Omit<Taint, 'at'>): boo
   return operator === 'Exists' || toleration.value === taint.value;
 }
 
-const NODE_PROBLEMS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+/** The tolerations of the taints that Kubernetes gives a node for these conditions. */
+export function conditionTolerations(conditions: readonly string[], effect: string, at: Field): Toleration[] {
+  return conditions.map((condition) => {
+    return { key: `node.kubernetes.io/${condition}`, operator: 'Exists', value: '', effect, seconds: undefined, at };
+  });
+}
 
 /** The API server's `DefaultTolerationSeconds`: a real pod tolerates both, unless a toleration of its own names the taint. */
 export function withDefaultTolerations(own: readonly Toleration[], at: Field): Toleration[] {
-  const isMentioned = (key: string): boolean =>
-    own.some((each) => [key, ''].includes(each.key) && ['NoExecute', ''].includes(each.effect));
-  const added = NODE_PROBLEMS.filter((key) => !isMentioned(key));
-  return [
-    ...own,
-    ...added.map((key) => ({ key, operator: 'Exists', value: '', effect: 'NoExecute', seconds: 300, at })),
-  ];
+  const isMentioned = ({ key, effect }: Toleration): boolean =>
+    own.some((each) => [key, ''].includes(each.key) && [effect, ''].includes(each.effect));
+  const defaults = conditionTolerations(['not-ready', 'unreachable'], 'NoExecute', at);
+  return [...own, ...defaults.filter((each) => !isMentioned(each))];
 }
 
 /** Kueue's `tolerations.Equal`: the seconds do not count, and no operator means `Equal`. */

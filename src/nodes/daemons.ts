@@ -1,4 +1,4 @@
-import type { Toleration } from '../k8s/toleration';
+import { conditionTolerations } from '../k8s/toleration';
 import { remembered } from '../support/collections';
 import { labelFilter, less, portReason, roomIn, taintReason } from './filters';
 import type { Node, NodeState } from './node';
@@ -7,14 +7,10 @@ import type { PendingPod } from './pending-pod';
 /** The DaemonSet controller's `AddOrUpdateDaemonPodTolerations`. */
 export function withDaemonTolerations(pod: PendingPod): PendingPod {
   const { at } = pod;
-  const tolerating = (effect: string, conditions: readonly string[]): Toleration[] =>
-    conditions.map((condition) => {
-      return { key: `node.kubernetes.io/${condition}`, operator: 'Exists', value: '', effect, seconds: undefined, at };
-    });
   const added = [
-    ...tolerating('NoExecute', ['not-ready', 'unreachable']),
-    ...tolerating('NoSchedule', ['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable']),
-    ...tolerating('NoSchedule', at.at('hostNetwork').boolean() === true ? ['network-unavailable'] : []),
+    ...conditionTolerations(['not-ready', 'unreachable'], 'NoExecute', at),
+    ...conditionTolerations(['disk-pressure', 'memory-pressure', 'pid-pressure', 'unschedulable'], 'NoSchedule', at),
+    ...conditionTolerations(at.at('hostNetwork').boolean() === true ? ['network-unavailable'] : [], 'NoSchedule', at),
   ];
   return { ...pod, tolerations: [...pod.tolerations, ...added] };
 }
