@@ -93,12 +93,10 @@ export class Inventory {
   }
 
   private shelf(type: ResourceType): Shelf {
-    const known = this.shelves.get(type);
-    if (known !== undefined) return known;
-    const list = this.every(type);
-    const shelf = remembered(shelvesByList, list, () => new Shelf(list));
-    this.shelves.set(type, shelf);
-    return shelf;
+    return remembered(this.shelves, type, () => {
+      const list = this.every(type);
+      return remembered(shelvesByList, list, () => new Shelf(list));
+    });
   }
 
   /** With those that share an identity. */
