@@ -33,7 +33,7 @@ export function objectsIn(name: string, content: Buffer | string): Written[] {
 }
 
 function allAt(node: Node, start: number): Node {
-  if (node.kind === 'scalar') return { ...node, start };
+  if (node.kind === 'scalar') return { ...node, start, mark: -1 };
   const children = childrenOf(node).map((child) => allAt(child, start));
   return { ...(node.kind === 'mapping' ? mapping(node.keys, children) : sequence(children)), start };
 }

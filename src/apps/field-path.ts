@@ -1,4 +1,4 @@
-import { childrenOf, type Node } from '../yaml/node';
+import { childrenOf, keyOffset, type Node } from '../yaml/node';
 
 /** One step from an object down to a field of it. */
 export interface FieldStep {
@@ -9,8 +9,8 @@ export interface FieldStep {
 
 /** Where a child's entry begins: at its key, or in a list at the item itself. */
 export function entryOffset(parent: Node, index: number): number {
-  const own = childrenOf(parent)[index]?.start ?? -1;
-  return parent.kind === 'mapping' && parent.written === undefined ? (parent.marks[index] ?? own) : own;
+  const child = childrenOf(parent)[index];
+  return keyOffset(parent, child) ?? child?.start ?? -1;
 }
 
 /** The way to the field at an offset, as `Field.offset` gives it. An item and its first key begin at one offset. */

@@ -7,7 +7,7 @@ import { InputError } from '../support/input-error';
 import { type Document, isListKind, type Located } from '../yaml/document';
 import type { Fragment } from '../yaml/fragment';
 import { VALUES_PER_SUBJECT } from '../yaml/limits';
-import { countValues, get, isAbsent, type Mapping, type Node, textOf } from '../yaml/node';
+import { countValues, get, hasEntryAt, isAbsent, type Mapping, type Node, textOf } from '../yaml/node';
 import { narrowed, type Shape } from '../yaml/shape';
 import { typeFindings } from './input-checks';
 import { isRead } from './interest';
@@ -72,7 +72,7 @@ export class DocumentReader {
   private list(node: Mapping, fragment: Fragment, items: readonly Located[] | undefined): Part {
     const kind = textOf(get(node, 'kind')) ?? '';
     const list = get(node, 'items');
-    const repeated = fragment.tree.repeatedKeys.find(({ second }) => node.marks.includes(second));
+    const repeated = fragment.tree.repeatedKeys.find(({ second }) => hasEntryAt(node, second));
     if (repeated !== undefined) {
       throw new InputError(
         `${fragment.place(repeated.second)}: the ${kind} has "${repeated.key}" twice, first at ${fragment.place(repeated.first)}`,

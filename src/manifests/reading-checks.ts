@@ -5,7 +5,7 @@ import { Field } from '../resource/field';
 import type { Resource } from '../resource/resource';
 import { quote } from '../support/wording';
 import type { Fragment } from '../yaml/fragment';
-import { childrenOf, get, type Node } from '../yaml/node';
+import { childrenOf, get, hasEntryAt, type Node } from '../yaml/node';
 import type { RepeatedKey, SpecialKey } from '../yaml/tree';
 
 /** Text that does not mean to kubectl what it seems to say, or that kustomize reads otherwise. */
@@ -24,7 +24,7 @@ export function locate(resource: Resource, offset: number): string {
 
 function fieldAtMark(field: Field, mark: number, key: string): Field {
   const { node } = field;
-  if (node === undefined || (node.kind === 'mapping' && node.marks.includes(mark))) return field.at(key);
+  if (node === undefined || (node.kind === 'mapping' && hasEntryAt(node, mark))) return field.at(key);
   const index = childrenOf(node).findIndex(({ start, end }) => start <= mark && mark < end);
   const step = node.kind === 'mapping' ? node.keys[index] : index;
   return index < 0 || step === undefined ? field : fieldAtMark(field.at(step), mark, key);

@@ -37,7 +37,7 @@ function withoutLeakedBookkeeping(root: Node): Node {
   const clean = (node: Node): Node => {
     if (node.kind === 'scalar' || node === annotations) return node;
     const result = remembered(cleaned, childrenOf(node), () => without(node));
-    return result === undefined ? node : { ...result, start: node.start, end: node.end };
+    return result === undefined ? node : { ...result, start: node.start, end: node.end, mark: node.mark };
   };
   return clean(root);
 }

@@ -10,7 +10,7 @@ import { InputError } from '../support/input-error';
 import { quote } from '../support/wording';
 import { toData } from '../yaml/data';
 import type { Fragment } from '../yaml/fragment';
-import { get, type Node, textOf } from '../yaml/node';
+import { get, keyOffset, type Node, textOf } from '../yaml/node';
 import { readDocumentsOf } from './files';
 import { isProject } from './generated/validators.cjs';
 import type { ClusterData, ListedApp, ListedPath, Project, ProjectCluster } from './project';
@@ -85,8 +85,7 @@ class ProjectReader {
   private place(path: DataPath): FilePlace {
     const parent = nodeAt(this.root, path.slice(0, -1));
     const step = path.at(-1) ?? '';
-    const hasKeys = parent?.kind === 'mapping' && parent.written === undefined;
-    const key = hasKeys ? parent.marks[parent.keys.indexOf(String(step))] : undefined;
+    const key = keyOffset(parent, get(parent, String(step)));
     const { source } = this.fragment;
     const offset = key ?? (child(parent, step) ?? parent ?? this.root).start;
     return { file: source.name, ...source.position(this.fragment.sourceOffset(offset)) };

@@ -1,5 +1,5 @@
 import { quote } from '../support/wording';
-import { get, isAbsent, type Node } from '../yaml/node';
+import { get, isAbsent, keyOffset, type Node } from '../yaml/node';
 import { booleanValue, decimalText } from '../yaml/scalars';
 import type { Fix } from './fix';
 import { child, formatPath, type Path, type Step } from './path';
@@ -90,10 +90,8 @@ export class Field {
 
   /** Where this field's key or dash is in its fragment, or that of the nearest parent that is written. */
   get offset(): number {
-    const holder = this.parent?.node;
     if (this.node === undefined || this.node.start < 0) return this.parent?.offset ?? 0;
-    if (holder?.kind !== 'mapping' || holder.written !== undefined) return this.node.start;
-    return holder.marks[holder.values.indexOf(this.node)] ?? this.node.start;
+    return keyOffset(this.parent?.node, this.node) ?? this.node.start;
   }
 
   /** What an edit here would have to replace, such as a placeholder for a whole map. */

@@ -86,8 +86,7 @@ function splitList(whole: Fragment, cut: ListCut): Document | undefined {
   const { root, hasAliases } = envelope.tree;
   if (root?.kind !== 'mapping' || !isListKind(root) || hasAliases) return undefined;
   const list = get(root, 'items');
-  const isCut = root.marks[root.keys.indexOf('items')] === cut.key;
-  if (!isCut || list?.kind !== 'sequence' || list.items.length !== 1) return undefined;
+  if (list?.kind !== 'sequence' || list.mark !== cut.key || list.items.length !== 1) return undefined;
 
   source.budget.keep(cut.items.length * VALUES_PER_DOCUMENT, () => whole.place(0));
   const fragments = cut.items.map(({ start, end }) => new Fragment(source, offset + start, text.slice(start, end)));

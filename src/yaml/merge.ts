@@ -32,12 +32,12 @@ export function hasRepeats(keys: readonly string[]): boolean {
  * given again, other than one that overrides a `<<` before it, is added to `repeatedKeys`.
  */
 export function resolveMapping(node: Mapping, repeatedKeys: RepeatedKey[]): Mapping {
-  const { keys, values, marks } = node;
+  const { keys, values } = node;
   if (!hasRepeats(keys) && !keys.includes(MERGE_KEY)) return node;
   const given = new Map<string, { mark: number; value: Node; byMerge: boolean }>();
   const mergedKeys: string[] = [];
-  for (const [index, [writtenKey, written]] of entriesOf(node).entries()) {
-    const [mark, byMerge] = [marks[index] ?? 0, writtenKey === MERGE_KEY];
+  for (const [writtenKey, written] of entriesOf(node)) {
+    const [mark, byMerge] = [written.mark, writtenKey === MERGE_KEY];
     for (const [key, value] of byMerge ? mergedEntries(written) : [[writtenKey, written] as const]) {
       const earlier = given.get(key);
       if (earlier !== undefined && (byMerge || !earlier.byMerge)) {

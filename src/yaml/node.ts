@@ -11,8 +11,10 @@ interface Written {
   /** Offsets into the fragment's text, with any anchor and tag; -1 for a node that was not read from text. */
   readonly start: number;
   readonly end: number;
+  /** Where the entry that holds it begins: at its key, or at its dash. A root has -1. */
+  readonly mark: number;
   /** Set on an alias, which otherwise looks like the node that it stands for. */
-  readonly aliasOf: Node | undefined;
+  readonly aliasOf?: Node | undefined;
 }
 
 export interface Scalar extends Written {
@@ -21,14 +23,12 @@ export interface Scalar extends Written {
   /** The string, or for other types the spelling in the source, so that no number is rounded. */
   readonly text: string;
   /** A tag that has no bearing on the type, such as `!!binary`. */
-  readonly tag: string | undefined;
+  readonly tag?: string;
 }
 
 interface Collection extends Written {
   /** The offset of the opening bracket, or -1 in block style. */
   readonly bracket: number;
-  /** Where each written entry begins: at its key, or at its dash. */
-  readonly marks: readonly number[];
 }
 
 export interface Pairs {
@@ -39,7 +39,7 @@ export interface Pairs {
 export interface Mapping extends Collection, Pairs {
   readonly kind: 'mapping';
   /** The pairs as written, where merge keys or repeated keys make them differ from the data. */
-  readonly written: Pairs | undefined;
+  readonly written?: Pairs | undefined;
 }
 
 export interface Sequence extends Collection {
@@ -53,10 +53,9 @@ export const MERGE_KEY = '\uD800<<';
 export type Data = string | number | boolean | null | readonly Data[] | { readonly [key: string]: Data | undefined };
 
 const NO_NODES: readonly Node[] = [];
-const NO_MARKS: readonly number[] = [];
 
 export function scalar(text: string, type: ScalarType = 'string'): Scalar {
-  return { kind: 'scalar', start: -1, end: -1, aliasOf: undefined, type, text, tag: undefined };
+  return { kind: 'scalar', start: -1, end: -1, mark: -1, type, text };
 }
 
 /** A new mapping, or with `like` the edited version of a written one. */
@@ -65,27 +64,25 @@ export function mapping(keys: readonly string[] = [], values: readonly Node[] = 
     kind: 'mapping',
     start: like?.start ?? -1,
     end: like?.end ?? -1,
-    aliasOf: undefined,
+    mark: like?.mark ?? -1,
     bracket: -1,
-    marks: like === undefined || like.written !== undefined ? NO_MARKS : like.marks,
     keys,
     values,
-    written: undefined,
   };
 }
 
 export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence {
   const start = like?.start ?? -1;
-  return { kind: 'sequence', start, end: like?.end ?? -1, aliasOf: undefined, bracket: -1, marks: NO_MARKS, items };
+  return { kind: 'sequence', start, end: like?.end ?? -1, mark: like?.mark ?? -1, bracket: -1, items };
 }
 
 /** Past this many keys, a map is looked into through an index. */
 export const LARGE_MAPPING = 64;
 const keyIndexes = new WeakMap<readonly string[], ReadonlyMap<string, number>>();
 
-function indexOfKey({ keys, marks }: Mapping, key: string): number {
+function indexOfKey({ keys, values }: Mapping, key: string): number {
   // A map that is gaining keys has a new list of them after each, and would be indexed again and again.
-  if (keys.length > LARGE_MAPPING && keys.length === marks.length) {
+  if (keys.length > LARGE_MAPPING && values.at(-1)?.mark !== -1) {
     return remembered(keyIndexes, keys, () => new Map(keys.map((each, index) => [each, index]))).get(key) ?? -1;
   }
   // A loop, because `indexOf` is several times slower on strings that are cut from a text.
@@ -113,6 +110,20 @@ export function childrenOf(node: Node): readonly Node[] {
   return node.kind === 'mapping' ? node.values : node.items;
 }
 
+/** A collection's values as they stand in the text. */
+export function writtenValues(node: Mapping | Sequence): readonly Node[] {
+  return node.kind === 'mapping' ? (node.written ?? node).values : node.items;
+}
+
+export function hasEntryAt(node: Mapping, mark: number): boolean {
+  return writtenValues(node).some((value) => value.mark === mark);
+}
+
+/** Where the key of one of a map's values is. Undefined if it has none there, as where a `<<` may have brought it in. */
+export function keyOffset(holder: Node | undefined, value: Node | undefined): number | undefined {
+  return holder?.kind === 'mapping' && holder.written === undefined && value?.mark !== -1 ? value?.mark : undefined;
+}
+
 export function entriesOf(pairs: Pairs): [string, Node][] {
   return pairs.values.map((value, index) => [pairs.keys[index] ?? '', value]);
 }
@@ -121,8 +132,14 @@ export function entriesOf(pairs: Pairs): [string, Node][] {
 export function withKey(node: Mapping, key: string, value: Node | undefined): Mapping {
   const index = indexOfKey(node, key);
   if (value === undefined) return index < 0 ? node : withoutEntries(node, (each) => each === key);
-  if (index < 0) return mapping([...node.keys, key], [...node.values, value], node);
-  return node.values[index] === value ? node : mapping(node.keys, node.values.with(index, value), node);
+  const old = index < 0 ? undefined : node.values[index];
+  if (old === undefined) return mapping([...node.keys, key], [...node.values, value], node);
+  if (old === value) return node;
+  return mapping(
+    node.keys,
+    node.values.with(index, value.mark === old.mark ? value : { ...value, mark: old.mark }),
+    node,
+  );
 }
 
 /** Removes the entries that pass the test, with one copy of the map however many they are. */
@@ -130,8 +147,7 @@ export function withoutEntries(node: Mapping, test: (key: string, value: Node) =
   const stays = node.values.map((value, index) => !test(node.keys[index] ?? '', value));
   if (!stays.includes(false)) return node;
   const isKept = (_: unknown, index: number): boolean => stays[index] === true;
-  const rest = mapping(node.keys.filter(isKept), node.values.filter(isKept), node);
-  return { ...rest, marks: rest.marks.filter(isKept) };
+  return mapping(node.keys.filter(isKept), node.values.filter(isKept), node);
 }
 
 /** Gives an entry another key, in its place. `to` must be new to the map. */
@@ -144,7 +160,9 @@ export function renameKey(node: Mapping, from: string, to: string): Mapping {
 /** How many values a tree holds in memory, where an alias shares its anchor's. */
 export function countValues(node: Node): number {
   if (node.kind === 'scalar' || node.aliasOf !== undefined) return 1;
-  return childrenOf(node).reduce((count, child) => count + countValues(child), 1);
+  let count = 1;
+  for (const child of childrenOf(node)) count += child.kind === 'scalar' ? 1 : countValues(child);
+  return count;
 }
 
 /** Makes a recursive function of a tree work out each anchor once, since aliases of aliases multiply. */

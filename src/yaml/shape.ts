@@ -1,5 +1,5 @@
 import { groupBy } from '../support/collections';
-import type { Node } from './node';
+import { mapping, type Node } from './node';
 
 /** The keys to keep of a map, each with what to keep below it; `all` takes in everything. A list's shape is its items'. */
 export type Shape = ReadonlyMap<string, Shape> | 'all';
@@ -36,7 +36,5 @@ export function narrowed(node: Node, shape: Shape): Node {
   const values = node.values
     .filter(isKept)
     .map((value, index) => narrowed(value, shape.get(keys[index] ?? '') ?? 'all'));
-  // Where merges or repeats make them differ, the marks are not the data's.
-  const marks = node.written === undefined ? node.marks.filter(isKept) : [];
-  return { ...node, keys, values, marks, written: undefined };
+  return mapping(keys, values, node);
 }

@@ -1,11 +1,6 @@
-/** Small scans over YAML text, for the offsets that the parser's events leave out. */
+import { BYTE_ORDER_MARK, CARRIAGE_RETURN, HASH, LINE_FEED, SPACE, TAB } from './characters';
 
-const TAB = 0x09;
-const LINE_FEED = 0x0a;
-const CARRIAGE_RETURN = 0x0d;
-const SPACE = 0x20;
-const HASH = 0x23;
-const BYTE_ORDER_MARK = 0xfeff;
+/** Small scans over YAML text, for the offsets that the parser's events leave out. */
 
 export function isBreak(code: number): boolean {
   return code === LINE_FEED || code === CARRIAGE_RETURN;

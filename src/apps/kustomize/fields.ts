@@ -1,4 +1,4 @@
-import { childrenOf, entriesOf, mapping, type Node, scalar, sequence, textOf } from '../../yaml/node';
+import { childrenOf, entriesOf, keyOffset, mapping, type Node, scalar, sequence, textOf } from '../../yaml/node';
 import { plainType } from '../../yaml/scalars';
 import { emitFlow } from '../../yaml/write/emit';
 
@@ -56,7 +56,7 @@ export function withField(node: Node, name: string, value: Node | undefined): No
   return mapping(
     entries.map(([key]) => key),
     entries.map(([, each]) => each),
-    node.kind === 'mapping' ? { ...node, marks: [] } : undefined,
+    node.kind === 'mapping' ? node : undefined,
   );
 }
 
@@ -75,7 +75,7 @@ export function withKeysAsSpelt(node: Node, text: string): Node {
   const children = childrenOf(node).map((child) => withKeysAsSpelt(child, text));
   if (node.kind === 'sequence') return sequence(children, node);
   const spelt = (key: string, index: number): string => {
-    const mark = node.written === undefined && /^(?:true|false)$/.test(key) ? node.marks[index] : undefined;
+    const mark = /^(?:true|false)$/.test(key) ? keyOffset(node, node.values[index]) : undefined;
     return mark === undefined ? key : (/^(?:y|n|yes|no|on|off)\b/i.exec(text.slice(mark, mark + 4))?.[0] ?? key);
   };
   return mapping(node.keys.map(spelt), children, node);

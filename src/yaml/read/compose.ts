@@ -18,7 +18,7 @@ import {
 import { LimitFault, SyntaxFault, tooDeep } from '../errors';
 import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
 import { mergeSources, resolveMapping } from '../merge';
-import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence } from '../node';
+import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence, writtenValues } from '../node';
 import { keyText, plainType } from '../scalars';
 import { isFirstOnLine, lineStart, nextToken, withPlainBreaks } from '../text';
 import { inTextOrder, type RepeatedKey, type SpecialKey, type Tree } from '../tree';
@@ -64,7 +64,7 @@ class Composer {
     let root: Node | undefined;
     while (this.events[this.index++]?.type === EVENT_DOCUMENT) {
       if (this.close()) continue;
-      const node = this.node();
+      const node = this.node(-1);
       this.index++;
       if (node.kind === 'scalar' && node.start === node.end) continue;
       if (root !== undefined) throw new SyntaxFault(node.start, 'a second document begins without a "---" line');
@@ -79,20 +79,20 @@ class Composer {
     return true;
   }
 
-  private node(): Node {
+  private node(mark: number): Node {
     const event = this.events[this.index++];
     if (event === undefined || event.type === EVENT_POP || event.type === EVENT_DOCUMENT) {
       throw new SyntaxFault(this.cursor, 'a value is missing');
     }
-    if (event.type === EVENT_ALIAS) return this.alias(event);
-    return event.anchorStart < 0 ? this.content(event) : this.anchored(event);
+    if (event.type === EVENT_ALIAS) return this.alias(event, mark);
+    return event.anchorStart < 0 ? this.content(event, mark) : this.anchored(event, mark);
   }
 
-  private content(event: ContentEvent): Node {
+  private content(event: ContentEvent, mark: number): Node {
     this.weight++;
-    if (event.type === EVENT_SCALAR) return this.scalar(event);
+    if (event.type === EVENT_SCALAR) return this.scalar(event, mark);
     this.reach(++this.depth, event.start);
-    const node = event.type === EVENT_MAPPING ? this.mapping(event) : this.sequence(event);
+    const node = event.type === EVENT_MAPPING ? this.mapping(event, mark) : this.sequence(event, mark);
     this.depth--;
     return node;
   }
@@ -102,19 +102,19 @@ class Composer {
     if (depth > this.deepest) this.deepest = depth;
   }
 
-  private anchored(event: ContentEvent): Node {
+  private anchored(event: ContentEvent, mark: number): Node {
     const anchor: Anchor = { node: undefined, weight: 0, height: 0 };
     (this.anchors ??= new Map()).set(this.text.slice(event.anchorStart, event.anchorEnd), anchor);
     const { weight, deepest } = this;
     this.deepest = this.depth;
-    anchor.node = this.content(event);
+    anchor.node = this.content(event, mark);
     anchor.weight = this.weight - weight;
     anchor.height = this.deepest - this.depth;
     this.deepest = Math.max(deepest, this.deepest);
     return anchor.node;
   }
 
-  private alias(event: AliasEvent): Node {
+  private alias(event: AliasEvent, mark: number): Node {
     const start = event.anchorStart - 1;
     const name = this.text.slice(event.anchorStart, event.anchorEnd);
     const anchor = this.anchors?.get(name);
@@ -127,7 +127,7 @@ class Composer {
     }
     this.reach(this.depth + anchor.height, start);
     this.cursor = event.anchorEnd;
-    return { ...anchor.node, start, end: event.anchorEnd, aliasOf: anchor.node };
+    return { ...anchor.node, start, end: event.anchorEnd, mark, aliasOf: anchor.node };
   }
 
   private startOf(event: ContentEvent, content: number): number {
@@ -136,7 +136,7 @@ class Composer {
     return event.tagStart >= 0 ? Math.min(start, event.tagStart) : start;
   }
 
-  private scalar(event: ScalarEvent): Scalar {
+  private scalar(event: ScalarEvent, mark: number): Scalar {
     const plain = event.style === SCALAR_STYLE_PLAIN;
     let start = event.valueStart;
     let end = event.valueEnd;
@@ -157,7 +157,7 @@ class Composer {
     }
     this.weight += text.length >> 6;
     const type = plain ? plainType(text) : 'string';
-    const node: Scalar = { kind: 'scalar', start, end, aliasOf: undefined, type, text, tag: undefined };
+    const node: Scalar = { kind: 'scalar', start, end, mark, type, text };
     return event.tagStart < 0 ? node : withTag(node, this.text.slice(event.tagStart, event.tagEnd));
   }
 
@@ -194,7 +194,7 @@ class Composer {
     if (event?.type === EVENT_MAPPING || event?.type === EVENT_SEQUENCE) {
       throw new SyntaxFault(event.start, 'a map or a list stands where a key belongs');
     }
-    const key = this.node();
+    const key = this.node(mark);
     if (key.kind !== 'scalar') throw new SyntaxFault(key.start, 'a map or a list stands where a key belongs');
     if (key.start === key.end) throw new SyntaxFault(key.start, 'a key is missing');
     if (this.text[key.start] === '\uFEFF') {
@@ -215,23 +215,24 @@ class Composer {
     return event?.type === EVENT_SCALAR && event.style === SCALAR_STYLE_PLAIN && event.tagStart < 0;
   }
 
-  private mapping(event: MappingEvent): Mapping {
+  private mapping(event: MappingEvent, ownMark: number): Mapping {
     const before = this.cursor;
     const bracket = this.open(event, '{');
     const bracketed = this.cursor > event.start;
     const keys: string[] = [];
     const values: Node[] = [];
-    const marks: number[] = [];
     while (!this.close()) {
-      const mark = this.entryStart(bracket < 0 && marks.length > 0);
+      const mark = this.entryStart(bracket < 0 && values.length > 0);
       this.cursor = this.text[mark] === '?' ? mark + 1 : mark;
       const key = this.key(mark);
       if (bracket >= 0 || !this.isAtColonKey()) this.pass(':');
       const colon = this.cursor;
-      const value = this.node();
+      const value = this.node(mark);
       // js-yaml lets a block map begin after an anchor on its key's line, as in `a: &x b: 1`.
       const inner =
-        value.kind === 'mapping' && value.aliasOf === undefined && value.bracket < 0 ? value.marks[0] : undefined;
+        value.kind === 'mapping' && value.aliasOf === undefined && value.bracket < 0
+          ? writtenValues(value)[0]?.mark
+          : undefined;
       if (inner !== undefined && this.text[mark] !== '?' && lineStart(this.text, inner) < colon) {
         throw new SyntaxFault(inner, "a map cannot begin on its key's line");
       }
@@ -240,42 +241,28 @@ class Composer {
       }
       keys.push(key);
       values.push(value);
-      marks.push(mark);
       if (bracketed) this.pass(',');
     }
     if (bracketed) this.pass('}');
     let start = this.startOf(event, event.start);
     // A pair in a flow sequence, `[? a]`, begins at its question mark.
     if (bracket >= 0 && !bracketed && this.text[before] === '?') start = before;
-    const end = this.cursor;
-    const node: Mapping = {
-      kind: 'mapping',
-      start,
-      end,
-      aliasOf: undefined,
-      bracket,
-      marks,
-      keys,
-      values,
-      written: undefined,
-    };
+    const node: Mapping = { kind: 'mapping', start, end: this.cursor, mark: ownMark, bracket, keys, values };
     return resolveMapping(node, this.repeatedKeys);
   }
 
-  private sequence(event: SequenceEvent): Sequence {
+  private sequence(event: SequenceEvent, ownMark: number): Sequence {
     const bracket = this.open(event, '[');
     const items: Node[] = [];
-    const marks: number[] = [];
     while (!this.close()) {
-      const mark = this.entryStart(bracket < 0 && marks.length > 0);
+      const mark = this.entryStart(bracket < 0 && items.length > 0);
       this.cursor = bracket < 0 ? mark + 1 : mark;
-      marks.push(mark);
-      items.push(this.node());
+      items.push(this.node(mark));
       if (bracket >= 0) this.pass(',');
     }
     if (bracket >= 0) this.pass(']');
     const start = this.startOf(event, event.start);
-    return { kind: 'sequence', start, end: this.cursor, aliasOf: undefined, bracket, marks, items };
+    return { kind: 'sequence', start, end: this.cursor, mark: ownMark, bracket, items };
   }
 }
 

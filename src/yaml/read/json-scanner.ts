@@ -1,15 +1,20 @@
+import {
+  BACKSLASH,
+  CARRIAGE_RETURN,
+  CLOSE_LIST,
+  CLOSE_MAP,
+  COLON,
+  COMMA,
+  LINE_FEED,
+  OPEN_LIST,
+  OPEN_MAP,
+  QUOTE,
+  SPACE,
+  TAB,
+} from '../characters';
 import { SyntaxFault, tooDeep } from '../errors';
 import { MAX_DEPTH } from '../limits';
 
-export const QUOTE = 0x22;
-export const OPEN_LIST = 0x5b;
-export const CLOSE_LIST = 0x5d;
-export const OPEN_MAP = 0x7b;
-export const CLOSE_MAP = 0x7d;
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const BACKSLASH = 0x5c;
-const SPACE = 0x20;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 export const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null/y;
 /** Files that were joined bring their byte order marks along. */
@@ -57,7 +62,7 @@ export class JsonScanner {
     const { text } = this;
     for (let { at } = this; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      if (code === SPACE || code === 0x0a || code === 0x0d || code === 0x09) continue;
+      if (code === SPACE || code === LINE_FEED || code === CARRIAGE_RETURN || code === TAB) continue;
       this.at = at;
       return code;
     }

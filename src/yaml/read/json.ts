@@ -1,10 +1,11 @@
+import { CLOSE_LIST, CLOSE_MAP, OPEN_LIST, OPEN_MAP, QUOTE } from '../characters';
 import { SyntaxFault } from '../errors';
 import { VALUES_PER_DOCUMENT } from '../limits';
 import { resolveMapping } from '../merge';
 import type { Mapping, Node, ScalarType } from '../node';
 import type { Shape } from '../shape';
 import { inTextOrder, plainTree, type RepeatedKey, type Tree } from '../tree';
-import { CLOSE_LIST, CLOSE_MAP, JsonScanner, LITERAL, OPEN_LIST, OPEN_MAP, QUOTE } from './json-scanner';
+import { JsonScanner, LITERAL } from './json-scanner';
 import { KeyList, LONGEST_LIST } from './key-list';
 import type { Span } from './split';
 
@@ -47,37 +48,27 @@ class JsonReader extends JsonScanner {
     this.options = options;
   }
 
-  value(depth: number, shape: Shape, emptyList = JSON_KEYS): Node {
+  value(depth: number, shape: Shape, emptyList = JSON_KEYS, mark = -1): Node {
     const first = this.peek();
     // What is only ever read takes half the room.
     this.options?.count(0.5);
-    if (first === OPEN_MAP) return this.mapping(depth, shape, emptyList);
-    if (first === OPEN_LIST) return this.sequence(depth, shape, emptyList);
+    if (first === OPEN_MAP) return this.mapping(depth, shape, emptyList, mark);
+    if (first === OPEN_LIST) return this.sequence(depth, shape, emptyList, mark);
     const { at, base } = this;
     if (first !== QUOTE && !this.take(LITERAL)) throw this.fault('a value');
     const text = first === QUOTE ? this.string() : this.text.slice(at, this.at);
     const type = first === QUOTE ? 'string' : (LITERAL_TYPES[text.charAt(0)] ?? 'number');
-    return { kind: 'scalar', start: at - base, end: this.at - base, aliasOf: undefined, type, text, tag: undefined };
+    return { kind: 'scalar', start: at - base, end: this.at - base, mark, type, text };
   }
 
-  /** An array that has grown has room to spare, so a collection gets copies of just its size. */
-  private sequence(depth: number, shape: Shape, emptyList: KeyList): Node {
+  /** An array that has grown has room to spare, so a collection gets a copy of just its size. */
+  private sequence(depth: number, shape: Shape, emptyList: KeyList, mark: number): Node {
     const start = this.at - this.base;
-    const marks: number[] = [];
     const items: Node[] = [];
     for (let more = this.open(CLOSE_LIST, depth); more; more = this.more(CLOSE_LIST)) {
-      marks.push(this.at - this.base);
-      items.push(this.value(depth + 1, shape, emptyList));
+      items.push(this.value(depth + 1, shape, emptyList, this.at - this.base));
     }
-    return {
-      kind: 'sequence',
-      start,
-      end: this.at - this.base,
-      aliasOf: undefined,
-      bracket: start,
-      marks: marks.slice(),
-      items: items.slice(),
-    };
+    return { kind: 'sequence', start, end: this.at - this.base, mark, bracket: start, items: items.slice() };
   }
 
   private key(before: KeyList): KeyList {
@@ -88,35 +79,25 @@ class JsonReader extends JsonScanner {
     return keys;
   }
 
-  private mapping(depth: number, shape: Shape, emptyList: KeyList): Node {
+  private mapping(depth: number, shape: Shape, emptyList: KeyList, mark: number): Node {
     const start = this.at - this.base;
-    const marks: number[] = [];
     const values: Node[] = [];
     let kept = emptyList;
     for (let more = this.open(CLOSE_MAP, depth); more; more = this.more(CLOSE_MAP)) {
-      const mark = this.at - this.base;
+      const keyStart = this.at - this.base;
       const next = this.key(kept);
       const below = shape === 'all' ? shape : shape.get(next.key);
       if (below === undefined) this.skip(depth + 1);
       else {
         kept = next;
         // Keys that are not shared take as much room as their values.
-        if (marks.push(mark) > LONGEST_LIST) this.options?.count(0.5);
-        values.push(this.value(depth + 1, below, next.inner));
+        if (values.length >= LONGEST_LIST) this.options?.count(0.5);
+        values.push(this.value(depth + 1, below, next.inner, keyStart));
       }
     }
     const { keys, hasRepeats } = kept.all;
-    const node: Mapping = {
-      kind: 'mapping',
-      start,
-      end: this.at - this.base,
-      aliasOf: undefined,
-      bracket: start,
-      marks: marks.slice(),
-      keys,
-      values: values.slice(),
-      written: undefined,
-    };
+    const end = this.at - this.base;
+    const node: Mapping = { kind: 'mapping', start, end, mark, bracket: start, keys, values: values.slice() };
     return hasRepeats ? resolveMapping(node, this.repeatedKeys) : node;
   }
 

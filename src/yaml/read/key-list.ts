@@ -66,7 +66,7 @@ export class KeyList {
     const { followers } = this;
     for (let index = 0; followers !== undefined && index < followers.length; index++) {
       const next = followers[index];
-      if (next !== undefined && text.startsWith(next.spelling, at)) return next;
+      if (next !== undefined && text.slice(at, at + next.spelling.length) === next.spelling) return next;
     }
     return undefined;
   }

@@ -1,5 +1,18 @@
-import type { Mapping, Node, Scalar, ScalarType, Sequence } from '../node';
+import type { Node } from '../node';
 import { plainType } from '../scalars';
+import {
+  APOSTROPHE,
+  BAR,
+  CLOSE_LIST,
+  CLOSE_MAP,
+  COMMA,
+  DASH,
+  LINE_FEED,
+  OPEN_LIST,
+  OPEN_MAP,
+  QUOTE,
+  SPACE,
+} from '../characters';
 import { KeyList } from './key-list';
 
 /**
@@ -19,49 +32,21 @@ const LITERAL_LINE = /[!-~][\t -~]*\n+/y;
 
 const [BLOCK_KEYS, FLOW_KEYS] = [KeyList.start(), KeyList.start()];
 const DEEPEST = 64;
-const [LINE_FEED, SPACE, DASH] = [0x0a, 0x20, 0x2d];
 
 /** Made only once, since giving up must be cheap. */
 const GIVE_UP = new Error('not for the short cut');
 
-function scalarAt(start: number, end: number, type: ScalarType, text: string): Scalar {
-  return { kind: 'scalar', start, end, aliasOf: undefined, type, text, tag: undefined };
-}
-
-/** Holds the entries of the open collections, so that each finished one gets arrays of just its size. */
-class Entries {
-  private readonly values: Node[] = [];
-  private readonly marks: number[] = [];
-  size = 0;
-
-  add(mark: number, value: Node): void {
-    this.values[this.size] = value;
-    this.marks[this.size++] = mark;
-  }
-
-  /** Closes the map, or without keys the list, whose entries begin at `from`. In block style it ends with its last value. */
-  close(keyList: KeyList | undefined, from: number, start: number, bracketEnd?: number): Mapping | Sequence {
-    const values = this.values.slice(from, this.size);
-    const marks = this.marks.slice(from, this.size);
-    const end = bracketEnd ?? values[values.length - 1]?.end ?? start;
-    const bracket = bracketEnd === undefined ? -1 : start;
-    this.size = from;
-    if (keyList === undefined) {
-      return { kind: 'sequence', start, end, aliasOf: undefined, bracket, marks, items: values };
-    }
-    const { keys, hasRepeats } = keyList.all;
-    if (hasRepeats) throw GIVE_UP;
-    return { kind: 'mapping', start, end, aliasOf: undefined, bracket, marks, keys, values, written: undefined };
-  }
-}
-
 class QuickReader {
   private readonly text: string;
-  private readonly entries = new Entries();
+  /** The values of the open collections, so that each finished one gets an array of just its size. */
+  private readonly values: Node[] = [];
+  private size = 0;
   /** The next character to read. */
   private at = 0;
   /** The column of `at`, at the start of a line's content; -1 at the end of the text. */
   private column = 0;
+  /** The character that begins that content. */
+  private first = 0;
 
   constructor(text: string) {
     this.text = text;
@@ -71,7 +56,7 @@ class QuickReader {
     if (this.text.startsWith('---')) this.at = 3;
     if (this.at > 0) this.endLine();
     else this.findContent();
-    const root = this.block(0, BLOCK_KEYS);
+    const root = this.block(-1, 0, BLOCK_KEYS);
     if (this.column >= 0) throw GIVE_UP;
     return root;
   }
@@ -83,29 +68,30 @@ class QuickReader {
     return true;
   }
 
-  private code(): number {
-    return this.at < this.text.length ? this.text.charCodeAt(this.at) : -1;
-  }
-
-  /** Returns how many there were. */
+  /** Returns the character after them, or -1. */
   private skipSpaces(): number {
-    const { text, at: from } = this;
-    let at = from;
-    while (at < text.length && text.charCodeAt(at) === SPACE) at++;
+    const { text } = this;
+    let { at } = this;
+    let code = -1;
+    while (at < text.length && (code = text.charCodeAt(at)) === SPACE) at++;
     this.at = at;
-    return at - from;
+    return at < text.length ? code : -1;
   }
 
   /** From the start of a line, past empty and comment lines. Only a character below the dash can begin one. */
   private findContent(): void {
-    do this.column = this.skipSpaces();
-    while (this.code() < DASH && this.take(EMPTY_LINE));
-    if (this.code() < 0) this.column = -1;
+    do {
+      const { at } = this;
+      this.first = this.skipSpaces();
+      this.column = this.first < 0 ? -1 : this.at - at;
+    } while (this.first < DASH && this.first >= 0 && this.take(EMPTY_LINE));
   }
 
   private atLineEnd(): boolean {
-    if (this.code() === LINE_FEED) this.at++;
-    else if ((this.code() === SPACE && this.text.charCodeAt(this.at + 1) >= DASH) || !this.take(LINE_END)) return false;
+    const { text, at } = this;
+    const code = at < text.length ? text.charCodeAt(at) : -1;
+    if (code === LINE_FEED) this.at++;
+    else if ((code === SPACE && text.charCodeAt(at + 1) >= DASH) || !this.take(LINE_END)) return false;
     this.findContent();
     return true;
   }
@@ -115,23 +101,35 @@ class QuickReader {
   }
 
   private atDash(): boolean {
-    return this.code() === DASH && this.text.charCodeAt(this.at + 1) === SPACE;
+    return this.first === DASH && this.text.charCodeAt(this.at + 1) === SPACE;
+  }
+
+  /** Closes the map, or without keys the list, whose values begin at `from`. In block style it ends with the last. */
+  private close(mark: number, keyList: KeyList | undefined, from: number, start: number, bracket: number): Node {
+    const last = this.values[this.size - 1];
+    const values = last !== undefined && this.size === from + 1 ? [last] : this.values.slice(from, this.size);
+    const end = bracket < 0 ? (last?.end ?? start) : this.at;
+    this.size = from;
+    if (keyList === undefined) return { kind: 'sequence', start, end, mark, bracket, items: values };
+    const { keys, hasRepeats } = keyList.all;
+    if (hasRepeats) throw GIVE_UP;
+    return { kind: 'mapping', start, end, mark, bracket, keys, values };
   }
 
   /** The map or list that begins here. */
-  private block(depth: number, emptyList: KeyList): Node {
-    const { at: start, column, entries } = this;
-    const from = entries.size;
+  private block(mark: number, depth: number, emptyList: KeyList): Node {
+    const { at: start, column, size: from } = this;
     const isList = this.atDash();
     let keys = isList ? undefined : emptyList;
     if (depth > DEEPEST) throw GIVE_UP;
     do {
-      const mark = this.at;
+      const { at } = this;
       keys &&= this.key(keys);
-      entries.add(mark, keys === undefined ? this.item(column, depth, emptyList) : this.value(column, depth, keys));
+      const value = keys === undefined ? this.item(at, column, depth, emptyList) : this.value(at, column, depth, keys);
+      this.values[this.size++] = value;
     } while (this.column === column && this.atDash() === isList);
     if (this.column > column) throw GIVE_UP;
-    return entries.close(keys, from, start);
+    return this.close(mark, keys, from, start, -1);
   }
 
   /** Moves past a key and its colon. Its spelling takes in the blank after that. */
@@ -144,81 +142,85 @@ class QuickReader {
     return keys;
   }
 
-  private item(column: number, depth: number, emptyList: KeyList): Node {
+  private item(mark: number, column: number, depth: number, emptyList: KeyList): Node {
     this.at++;
-    this.column = column + 1 + this.skipSpaces();
+    this.first = this.skipSpaces();
+    this.column = column + this.at - mark;
     KEY.lastIndex = this.at;
-    return KEY.test(this.text) ? this.block(depth + 1, emptyList) : this.inline(column, depth);
+    return KEY.test(this.text) ? this.block(mark, depth + 1, emptyList) : this.inline(mark, column, depth);
   }
 
-  private value(column: number, depth: number, keys: KeyList): Node {
-    const afterColon = this.at;
-    if (!this.atLineEnd()) {
-      this.skipSpaces();
-      return this.inline(column, depth);
-    }
+  private value(mark: number, column: number, depth: number, keys: KeyList): Node {
+    const { at } = this;
+    if (!this.atLineEnd()) return this.inline(mark, column, depth);
     const isNested = this.column > column || (this.column === column && this.atDash());
-    return isNested ? this.block(depth + 1, keys.inner) : scalarAt(afterColon, afterColon, 'null', '');
+    if (isNested) return this.block(mark, depth + 1, keys.inner);
+    return { kind: 'scalar', start: at, end: at, mark, type: 'null', text: '' };
   }
 
   /** A value that begins on its key's or dash's line. */
-  private inline(column: number, depth: number): Node {
-    if (this.text[this.at] === '|') return this.literal(column);
-    const node = this.oneLine(PLAIN, depth);
+  private inline(mark: number, column: number, depth: number): Node {
+    const code = this.skipSpaces();
+    if (code === BAR) return this.literal(mark, column);
+    const node = this.oneLine(mark, code, PLAIN, depth);
     this.endLine();
     return node;
   }
 
-  private oneLine(plain: RegExp, depth: number): Node {
-    const { at: start, text } = this;
-    if (this.take(plain)) {
-      const spelt = text.slice(start, this.at);
-      return scalarAt(start, this.at, plainType(spelt), spelt);
-    }
-    if (this.take(QUOTED)) return scalarAt(start, this.at, 'string', text.slice(start + 1, this.at - 1));
-    if (depth > DEEPEST || (text[start] !== '{' && text[start] !== '[')) throw GIVE_UP;
-    return text[start] === '{' ? this.brackets(FLOW_KEYS, '}', depth) : this.brackets(undefined, ']', depth);
+  /** `code` is its first character. */
+  private oneLine(mark: number, code: number, plain: RegExp, depth: number): Node {
+    if (code === OPEN_MAP || code === OPEN_LIST) return this.brackets(mark, code === OPEN_MAP, depth);
+    const { at: start } = this;
+    const isQuoted = code === QUOTE || code === APOSTROPHE;
+    if (!this.take(isQuoted ? QUOTED : plain)) throw GIVE_UP;
+    const text = isQuoted ? this.text.slice(start + 1, this.at - 1) : this.text.slice(start, this.at);
+    return { kind: 'scalar', start, end: this.at, mark, type: isQuoted ? 'string' : plainType(text), text };
   }
 
-  private brackets(emptyList: KeyList | undefined, close: string, depth: number): Node {
-    const { text, entries } = this;
-    const [start, from] = [this.at++, entries.size];
-    let keys = emptyList;
-    for (this.skipSpaces(); text[this.at] !== close; this.skipSpaces()) {
-      const mark = this.at;
+  private brackets(mark: number, isMap: boolean, depth: number): Node {
+    const { text, size: from } = this;
+    const start = this.at++;
+    const close = isMap ? CLOSE_MAP : CLOSE_LIST;
+    let keys = isMap ? FLOW_KEYS : undefined;
+    if (depth > DEEPEST) throw GIVE_UP;
+    for (let code = this.skipSpaces(); code !== close; code = this.skipSpaces()) {
+      const { at } = this;
       if (keys !== undefined) {
-        const key = this.oneLine(FLOW_PLAIN, DEEPEST + 1);
+        const key = this.oneLine(at, code, FLOW_PLAIN, DEEPEST + 1);
         if (key.kind !== 'scalar' || key.type !== 'string' || text[this.at++] !== ':') throw GIVE_UP;
-        keys = keys.followedAt(text, mark) ?? keys.followedBy(key.text, text.slice(mark, this.at));
+        keys = keys.followedAt(text, at) ?? keys.followedBy(key.text, text.slice(at, this.at));
       }
-      this.skipSpaces();
-      entries.add(mark, this.oneLine(FLOW_PLAIN, depth + 1));
-      this.skipSpaces();
-      if (text[this.at] === ',') this.at++;
-      else if (text[this.at] !== close) throw GIVE_UP;
+      const value = this.oneLine(at, this.skipSpaces(), FLOW_PLAIN, depth + 1);
+      this.values[this.size++] = value;
+      const next = this.skipSpaces();
+      if (next === COMMA) this.at++;
+      else if (next !== close) throw GIVE_UP;
     }
-    return entries.close(keys, from, start, ++this.at);
+    this.at++;
+    return this.close(mark, keys, from, start, start);
   }
 
-  private literal(column: number): Node {
+  private literal(mark: number, column: number): Node {
     const { at: start, text } = this;
     if (!this.take(LITERAL_HEADER)) throw GIVE_UP;
     let end = this.at;
     let content = '';
-    const indent = this.skipSpaces();
+    let code = this.skipSpaces();
+    const indent = this.at - end;
     if (indent <= column) throw GIVE_UP;
-    for (let spaces = indent; spaces >= indent; spaces = this.skipSpaces()) {
+    for (; this.at - end >= indent; code = this.skipSpaces()) {
       if (!this.take(LITERAL_LINE)) throw GIVE_UP;
       content += text.slice(end + indent, this.at);
       end = this.at;
     }
     // A line of blanks would belong to the scalar.
-    if (this.code() <= SPACE && end < text.length) throw GIVE_UP;
+    if (code <= SPACE && end < text.length) throw GIVE_UP;
     this.at = end;
     this.findContent();
     let length = content.length;
     while (content[length - 1] === '\n') length--;
-    return scalarAt(start, end, 'string', content.slice(0, text[start + 1] === '-' ? length : length + 1));
+    if (text[start + 1] !== '-') length++;
+    return { kind: 'scalar', start, end, mark, type: 'string', text: content.slice(0, length) };
   }
 }
 

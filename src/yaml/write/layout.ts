@@ -1,4 +1,4 @@
-import { childrenOf, type Node } from '../node';
+import { childrenOf, type Node, writtenValues } from '../node';
 import { columnOf } from '../text';
 import { DEFAULT_LAYOUT, type Layout } from './emit';
 
@@ -8,7 +8,7 @@ function firstIndent(text: string, node: Node, kind: 'mapping' | 'sequence'): nu
   for (const child of childrenOf(node)) {
     if (child.kind === 'scalar' || child.bracket >= 0 || child.aliasOf !== undefined) continue;
     if (node.kind === 'mapping' && node.written === undefined && child.kind === kind) {
-      return columnOf(text, child.marks[0] ?? 0) - columnOf(text, node.marks[0] ?? 0);
+      return columnOf(text, writtenValues(child)[0]?.mark ?? 0) - columnOf(text, node.values[0]?.mark ?? 0);
     }
     const nested = firstIndent(text, child, kind);
     if (nested !== undefined) return nested;

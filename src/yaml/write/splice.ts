@@ -10,6 +10,7 @@ import {
   sameData,
   type Sequence,
   sequence,
+  writtenValues,
 } from '../node';
 import type { SpecialKey, Tree } from '../tree';
 import type { Syntax } from './changes';
@@ -79,7 +80,7 @@ class Splicer {
     else if (node.kind === 'mapping' && wanted.kind === 'mapping') plan = this.planMapping(node, wanted);
     else return false;
 
-    const values = node.kind === 'mapping' ? (node.written ?? node).values : node.items;
+    const values = writtenValues(node);
     const removed = plan.wanted.includes(undefined)
       ? new Set([...plan.wanted.keys()].filter((index) => plan.wanted[index] === undefined))
       : NONE;
@@ -90,7 +91,7 @@ class Splicer {
     values.forEach((value, index) => {
       const target = plan.wanted[index];
       if (target === undefined) return;
-      const mark = node.marks[index] ?? 0;
+      const { mark } = value;
       if (node.kind === 'mapping') this.patchKey(mark, plan.renamed?.get(index), flow);
       if (target !== value || this.becomes !== undefined) this.patch(value, target, { parent: node, mark, flow });
     });
@@ -144,12 +145,12 @@ class Splicer {
     const [before, after] = [new Set(node.keys), new Set(wanted.keys)];
     const fresh = new Map<number | undefined, string>();
     for (const [index, key] of wanted.keys.entries()) {
-      if (!before.has(key)) fresh.set(wanted.marks[index] ?? wanted.values[index]?.start, key);
+      if (!before.has(key)) fresh.set(wanted.values[index]?.mark, key);
     }
     const renamed = new Map<number, string>();
     for (const [index, key] of keys.entries()) {
-      const mark = node.marks[index] ?? 0;
-      const to = fresh.get(mark) ?? fresh.get(values[index]?.start ?? mark);
+      const mark = values[index]?.mark ?? 0;
+      const to = fresh.get(mark);
       if (to !== undefined && key !== MERGE_KEY && !after.has(key) && this.editor.canRename(mark, to)) {
         renamed.set(index, to);
       }

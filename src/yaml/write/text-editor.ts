@@ -1,4 +1,4 @@
-import type { Mapping, Node, Sequence } from '../node';
+import { type Mapping, type Node, type Sequence, writtenValues } from '../node';
 import { doubleQuoted, spellLike } from '../scalars';
 import { columnOf, isBreak, isFirstOnLine, lineEnd, lineStart, nextToken, skipBlanksBack } from '../text';
 import { Changes, type Syntax } from './changes';
@@ -33,8 +33,8 @@ export interface NewEntry {
 
 const TAB_INDENT = /[\r\n] *\t/;
 
-function writtenValues(node: Collection): readonly Node[] {
-  return node.kind === 'mapping' ? (node.written ?? node).values : node.items;
+function firstMark(node: Collection): number {
+  return writtenValues(node)[0]?.mark ?? node.bracket;
 }
 
 /** Replaces, removes, renames and appends entries in YAML text, in its own style, and leaves every other byte alone. */
@@ -57,11 +57,11 @@ export class TextEditor {
   flowStyle(node: Collection, outer: FlowStyle | undefined): FlowStyle | undefined {
     if (node.bracket < 0) return undefined;
     const { text } = this;
-    const last = node.marks.at(-1);
+    const last = writtenValues(node).at(-1)?.mark;
     // kubectl refuses a tab at the start of a line that follows an unquoted value.
     const hasTabs = this.hasTabs && TAB_INDENT.test(text.slice(node.bracket, node.end));
     const json =
-      this.json || hasTabs || outer?.json === true || (node.kind === 'mapping' && text[node.marks[0] ?? -1] === '"');
+      this.json || hasTabs || outer?.json === true || (node.kind === 'mapping' && text[firstMark(node)] === '"');
     if (last === undefined) return { json, lines: outer?.lines };
     if (!isFirstOnLine(text, last)) return { json };
     const indent = text.slice(lineStart(text, last), last);
@@ -72,8 +72,8 @@ export class TextEditor {
   /** Whether entries can be removed and added one by one, short of writing the collection again. */
   canRestructure(node: Collection, removed: ReadonlySet<number>, added: number): boolean {
     if (node.bracket >= 0) return node.kind === 'sequence' || this.text[node.bracket] === '{';
-    if (removed.size < node.marks.length) return true;
-    return added > 0 && isFirstOnLine(this.text, node.marks[0] ?? 0);
+    if (removed.size < writtenValues(node).length) return true;
+    return added > 0 && isFirstOnLine(this.text, firstMark(node));
   }
 
   /** Whether a pair has its colon. `{a}`, `? a` and `{a:}`, whose key is `a:`, do not, so no value can be put after them. */
@@ -161,22 +161,22 @@ export class TextEditor {
   private restructureBlock(node: Collection, removed: ReadonlySet<number>, added: readonly NewEntry[]): void {
     const { text } = this;
     const values = writtenValues(node);
-    const first = node.marks[0] ?? 0;
+    const first = firstMark(node);
     // After a dash the first key shares its line, and the first that stays moves up to take its place.
     let skipped = 0;
     if (!isFirstOnLine(text, first)) while (removed.has(skipped)) skipped++;
-    if (skipped > 0) this.changes.removeUpTo(first, node.marks[skipped] ?? first);
+    if (skipped > 0) this.changes.removeUpTo(first, values[skipped]?.mark ?? first);
     for (const index of removed) {
       const value = values[index];
       if (index >= skipped && value !== undefined) {
-        this.changes.removeLines(lineStart(text, node.marks[index] ?? 0), value);
+        this.changes.removeLines(lineStart(text, value.mark), value);
       }
     }
     const column = columnOf(text, first);
     const lines = added.map(({ key, value }) => blockEntry(key, value, column, this.layout));
     if (lines.length === 0) return;
     // To kustomize, a line break after such a scalar would be a part of it. The order of keys is free.
-    const last = node.marks.at(-1) ?? first;
+    const last = values.at(-1)?.mark ?? first;
     const goesBefore =
       node.kind === 'mapping' && removed.size === 0 && isFirstOnLine(text, last) && endsInOpenBlockScalar(text, node);
     if (goesBefore) this.changes.insertBefore(lineStart(text, last), lines.join(''));
@@ -190,12 +190,12 @@ export class TextEditor {
     flow: FlowStyle,
   ): void {
     const values = writtenValues(node);
-    const lastKept = node.marks.findLastIndex((_, index) => !removed.has(index));
+    const lastKept = values.findLastIndex((_, index) => !removed.has(index));
     for (const index of removed) {
-      if (index < lastKept) this.changes.removeUpTo(node.marks[index] ?? 0, node.marks[index + 1] ?? 0);
+      if (index < lastKept) this.changes.removeUpTo(values[index]?.mark ?? 0, values[index + 1]?.mark ?? 0);
     }
     const end = values.at(-1)?.end ?? node.bracket + 1;
-    const column = (): number => columnOf(this.text, node.marks[0] ?? node.bracket);
+    const column = (): number => columnOf(this.text, firstMark(node));
     if (lastKept >= 0) {
       const gap = flow.lines === undefined ? ', ' : `,${flow.lines.eol}${flow.lines.indent}`;
       const entries = added.map(({ key, value }) => gap + flowEntry(key, value, flow));
