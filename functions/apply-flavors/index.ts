@@ -9,7 +9,7 @@ import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { type Assignment, candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import type { Inventory } from '../../src/resource/inventory';
-import { appended, flatMap } from '../../src/support/collections';
+import { flatMap, joined } from '../../src/support/collections';
 import { FINDINGS } from './findings';
 import { certainAdditions, firstAdditions } from './from-queue';
 import { type Addition, additionFor, editsFor, type Sourced, withAdditions } from './placement';
@@ -136,7 +136,7 @@ function run(input: FunctionInput): Outcome {
     const workload = readWorkload(resource, kueue.cluster);
     if (workload === undefined) continue;
     const { errors } = workload.root.read(() => place(workload, input, kueue, outcome));
-    outcome.findings.push(...fieldFindings(appended(workload.errors, errors)));
+    outcome.findings.push(...fieldFindings(joined(workload.errors, errors)));
   }
   return outcome;
 }

@@ -17,7 +17,7 @@ import { Cluster } from '../../src/kueue/cluster/cluster';
 import { Field, type FieldError } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
-import { appended, flatMap } from '../../src/support/collections';
+import { flatMap, joined } from '../../src/support/collections';
 import { quote } from '../../src/support/wording';
 import { type BaseTemplate, findBaseTemplate, sourceOf } from './base-template';
 import { FINDINGS } from './findings';
@@ -135,7 +135,7 @@ export const propagatePodMetadata: KrmFunction = {
       const workload = readWorkload(resource, cluster);
       if (workload === undefined) continue;
       const { errors } = workload.root.read(() => propagate(workload, input, filter, outcome));
-      for (const each of fieldFindings(appended(workload.errors, errors))) outcome.findings.push(each);
+      for (const each of fieldFindings(joined(workload.errors, errors))) outcome.findings.push(each);
     }
     return outcome;
   },

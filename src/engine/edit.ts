@@ -1,5 +1,6 @@
 import type { Field } from '../resource/field';
-import { formatPath, nodeAt, type Path, withNodeAt } from '../resource/path';
+import { changedAt } from '../resource/path';
+import { joined } from '../support/collections';
 import { fromData } from '../yaml/data';
 import { hasRepeats } from '../yaml/merge';
 import { type Data, isAbsent, mapping, type Node, sequence } from '../yaml/node';
@@ -21,21 +22,30 @@ export function canApply({ op, at }: Edit): boolean {
   return at.obstacle === undefined && (op === 'set' || !at.exists || at.node?.kind === 'sequence');
 }
 
-function withNewItem(root: Node, { at, value }: Edit): Node {
-  const existing = nodeAt(root, at.path);
-  const list = existing?.kind === 'sequence' ? existing : undefined;
-  return withNodeAt(root, at.path, sequence([...(list?.items ?? []), fromData(value)], list)) ?? root;
+/** The map or list that an edit adds to. */
+export function containerOf({ op, at }: Edit): Field {
+  return op === 'set' ? (at.parent ?? at) : at;
 }
 
-function withNewKeys(root: Node, path: Path, edits: readonly Edit[]): Node {
-  const existing = nodeAt(root, path);
-  const map = existing?.kind === 'mapping' ? existing : mapping();
-  const keys = [...map.keys, ...edits.map(({ at }) => at.key)];
-  const values = [...map.values, ...edits.map(({ value }) => fromData(value))];
+function withNewItem(existing: Node | undefined, { value }: Edit): Node {
+  const list = existing?.kind === 'sequence' ? existing : undefined;
+  return sequence(joined(list?.items, [fromData(value)]), list);
+}
+
+function withNewKeys(existing: Node | undefined, holder: Field, edits: readonly Edit[]): Node {
+  const map = existing?.kind === 'mapping' ? existing : undefined;
+  const keys = joined(
+    map?.keys,
+    edits.map(({ at }) => at.key),
+  );
+  const values = joined(
+    map?.values,
+    edits.map(({ value }) => fromData(value)),
+  );
   if (hasRepeats(keys) || !(map === existing || isAbsent(existing))) {
-    throw new Error(`an edit would overwrite a value in ${formatPath(path)}`);
+    throw new Error(`an edit would overwrite a value in ${holder.pathText}`);
   }
-  return withNodeAt(root, path, mapping(keys, values, map)) ?? root;
+  return mapping(keys, values, map);
 }
 
 function isSameMap(left: Field | undefined, right: Field | undefined): boolean {
@@ -46,14 +56,15 @@ function isSameMap(left: Field | undefined, right: Field | undefined): boolean {
 /** Keys that go into one map go in together, since a copy of the map for each would take quadratic time. */
 export function applyEdits(root: Node, edits: readonly Edit[]): Node {
   let [result, first] = [root, 0];
-  for (const [index, edit] of edits.entries()) {
+  edits.forEach((edit, index) => {
     const next = edits[index + 1];
-    if (edit.op === 'set' && next?.op === 'set' && isSameMap(edit.at.parent, next.at.parent)) continue;
-    result =
-      edit.op === 'set'
-        ? withNewKeys(result, edit.at.parent?.path ?? [], edits.slice(first, index + 1))
-        : withNewItem(result, edit);
+    if (edit.op === 'set' && next?.op === 'set' && isSameMap(edit.at.parent, next.at.parent)) return;
+    const holder = containerOf(edit);
+    const together = edits.slice(first, index + 1);
+    const change = (existing: Node | undefined): Node =>
+      edit.op === 'set' ? withNewKeys(existing, holder, together) : withNewItem(existing, edit);
+    result = changedAt(result, holder.path, change) ?? result;
     first = index + 1;
-  }
+  });
   return result;
 }

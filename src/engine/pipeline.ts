@@ -1,5 +1,6 @@
 import { Inventory } from '../resource/inventory';
 import type { Origin, Resource } from '../resource/resource';
+import { flatMap, joined } from '../support/collections';
 import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
 import type { Finding } from './finding';
@@ -40,7 +41,7 @@ export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: 
   let inventory: Inventory | undefined;
   for (const fn of functions) {
     const step = tracker.around(fn, current, (start, keepsEarlierWrites) => {
-      inventory = new Inventory(start, inventory);
+      if (inventory?.resources !== start) inventory = new Inventory(start, inventory);
       return runStep(fn, start, { inventory, options, isSubject, keepsEarlierWrites, wantsVerdicts }, frozen);
     });
     steps.push(step);
@@ -56,7 +57,7 @@ export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: 
   for (const { replaces, node } of previews) if (replaces !== undefined) changed.set(replaces.origin, node);
   return {
     changed,
-    applied: steps.flatMap((step) => [...step.applied.values()].flat()),
+    applied: joined(...steps.map((step) => flatMap([...step.applied.values()], (edits) => edits))),
     previews: previews.filter(({ replaces }) => replaces === undefined),
     findings: tracker.findings.concat(...steps.map((step) => step.findings)),
     prediction: steps.find((step) => step.prediction !== undefined)?.prediction,

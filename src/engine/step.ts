@@ -53,15 +53,20 @@ export function editStep(
   const { edits, findings, previews, prediction } = checkStep(fn, resources, settings);
   const frozen = new Set(frozenBefore);
   for (const { at, severity } of findings) if (severity === 'error' && at !== undefined) frozen.add(at.resource.origin);
-  const allowed = edits.filter(({ at }) => !frozen.has(at.resource.origin));
-  const applied = groupBy(allowed.filter(canApply), ({ at }) => at.resource);
+  const possible: Edit[] = [];
+  for (const edit of edits) {
+    if (frozen.has(edit.at.resource.origin)) continue;
+    if (canApply(edit)) possible.push(edit);
+    else findings.push(skippedFinding(edit, fn));
+  }
+  const applied = groupBy(possible, ({ at }) => at.resource);
   const edited = (resource: Resource): Resource => {
     const own = applied.get(resource);
     return own === undefined ? resource : resource.with(applyEdits(resource.root, own));
   };
   return {
     resources: applied.size === 0 ? resources : resources.map(edited),
-    findings: findings.concat(allowed.filter((edit) => !canApply(edit)).map((edit) => skippedFinding(edit, fn))),
+    findings,
     previews,
     prediction,
     applied,

@@ -1,8 +1,9 @@
 import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
-import { appended, flatMap } from '../support/collections';
+import { joined, NONE } from '../support/collections';
 import { memoized } from '../support/memoized';
 import { quote } from '../support/wording';
+import { textOf } from '../yaml/node';
 
 export const METADATA_MAPS = ['labels', 'annotations'] as const;
 export type MetadataMap = (typeof METADATA_MAPS)[number];
@@ -13,6 +14,8 @@ const DNS_SUBDOMAIN = /^[a-z0-9]+(?:(?:-+|\.)[a-z0-9]+)*$/;
 const NAME_RULE = 'letters, digits, "-", "_" and ".", and start and end with a letter or digit';
 export const MAX_NAME_LENGTH = 63;
 const MAX_ANNOTATION_BYTES = 256 * 1024;
+/** In UTF-8, for one unit of a string's length. */
+const MOST_BYTES_PER_UNIT = 3;
 
 export function isDnsLabel(text: string): boolean {
   return text.length <= MAX_NAME_LENGTH && DNS_LABEL.test(text);
@@ -41,16 +44,17 @@ export function labelValueFault(value: string): string | undefined {
 /** The same few keys are on thousands of objects. */
 const KEY_FAULTS = { labels: memoized(keyFault), annotations: memoized((key: string) => keyFault(key.toLowerCase())) };
 
-export function entryFaults(entry: Field, map: MetadataMap): FieldError[] {
-  const faults: FieldError[] = [];
+export function entryFaults(entry: Field, map: MetadataMap): readonly FieldError[] {
+  const { key } = entry;
   const value = entry.string() ?? '';
-  const badKey = KEY_FAULTS[map](entry.key);
+  const badKey = KEY_FAULTS[map](key);
   const badValue = map === 'labels' ? labelValueFault(value) : undefined;
-  if (badKey !== undefined) faults.push({ at: entry, message: `key ${quote(entry.key)} is invalid: ${badKey}` });
-  if (badValue !== undefined) {
-    faults.push({ at: entry, message: `label value ${quote(value)} is invalid: ${badValue}` });
-  }
-  return faults;
+  if (badKey === undefined && badValue === undefined) return NONE;
+  const messages = [
+    badKey && `key ${quote(key)} is invalid: ${badKey}`,
+    badValue && `label value ${quote(value)} is invalid: ${badValue}`,
+  ];
+  return messages.filter((message) => message !== undefined).map((message) => ({ at: entry, message }));
 }
 
 export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [string, string]>): FieldError[] {
@@ -60,11 +64,19 @@ export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [
   return [{ at, message: `the annotations take ${bytes} bytes, and the limit is ${MAX_ANNOTATION_BYTES}` }];
 }
 
+function mapFaults(at: Field | undefined, map: MetadataMap): readonly FieldError[] {
+  if (at === undefined) return NONE;
+  const faults: FieldError[] = [];
+  let length = 0;
+  for (const entry of at.entries()) {
+    for (const fault of entryFaults(entry, map)) faults.push(fault);
+    length += entry.key.length + (textOf(entry.node)?.length ?? 0);
+  }
+  const mayBeTooLarge = map === 'annotations' && length * MOST_BYTES_PER_UNIT > MAX_ANNOTATION_BYTES;
+  return mayBeTooLarge ? joined(faults, annotationSizeFaults(at, at.strings())) : faults;
+}
+
 /** What the API server refuses in the `labels` and `annotations` of `metadata`. */
 export function metadataFaults(metadata: Field): readonly FieldError[] {
-  const faults = flatMap(METADATA_MAPS, (map) =>
-    flatMap(metadata.at(map).entries(), (entry) => entryFaults(entry, map)),
-  );
-  const annotations = metadata.find('annotations');
-  return appended(faults, annotations && annotationSizeFaults(annotations, annotations.strings()));
+  return joined(mapFaults(metadata.find('labels'), 'labels'), mapFaults(metadata.find('annotations'), 'annotations'));
 }

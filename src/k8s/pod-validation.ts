@@ -1,6 +1,6 @@
 import type { FieldError } from '../resource/field';
 import { formatQuantity, UNIT } from '../resource/quantity';
-import { appended, flatMap } from '../support/collections';
+import { flatMap, joined } from '../support/collections';
 import type { Container, Pod } from './pod';
 
 /** A device or another resource that is not Kubernetes' own. */
@@ -37,11 +37,11 @@ function containerErrors({ name: container, requests, limits, at }: Container): 
  * needs a limit equal to its request. Kueue does not check it.
  */
 export function resourceErrors({ containers, initContainers }: Pod): FieldError[] {
-  return flatMap(appended(initContainers, containers), containerErrors);
+  return flatMap(joined(initContainers, containers), containerErrors);
 }
 
 export function hasNegativeRequest({ containers, initContainers }: Pod): boolean {
-  return appended(initContainers, containers).some(({ requests }) =>
+  return joined(initContainers, containers).some(({ requests }) =>
     [...requests.values()].some((amount) => amount < 0n),
   );
 }

@@ -3,7 +3,7 @@ import type { Workload } from '../kinds/workload';
 import { type FieldError, PLACEHOLDER } from '../resource/field';
 import type { Inventory } from '../resource/inventory';
 import type { Resource } from '../resource/resource';
-import { appended, flatMap, groupBy, joined } from '../support/collections';
+import { flatMap, groupBy, joined, NONE } from '../support/collections';
 import { Cluster, type ClusterOptions } from './cluster/cluster';
 import { Queues } from './cluster/queue';
 import { causeAt, type Issue } from './issue';
@@ -33,8 +33,6 @@ export interface Admission extends Progress {
 
 /** In the order in which a workload that Kueue manages goes through them. */
 const STAGES: readonly Stage[] = [submit, route, checkPods, schedule, checkSharedSelector];
-
-const NO_PARTS: readonly Admission[] = [];
 
 /** Undefined where nothing stands in the way. */
 function verdictBy(issues: readonly Issue[]): Verdict | undefined {
@@ -87,7 +85,7 @@ function throughStages(start: Managed, context: StageContext): Managed {
       queue,
       podSets,
       assignment,
-      issues: appended(soFar.issues, result?.issues),
+      issues: joined(soFar.issues, result?.issues),
       errors: joined(soFar.errors, result?.errors, errors),
     };
     if (result?.isLast === true) break;
@@ -100,9 +98,9 @@ function admitWhole(start: Progress, context: StageContext, about?: Management):
   const end =
     membership === undefined
       ? start
-      : throughStages({ ...start, membership, errors: appended(start.errors, unknownPods(workload)) }, context);
+      : throughStages({ ...start, membership, errors: joined(start.errors, unknownPods(workload)) }, context);
   const run = workload.root.read(() => runPods(end, context.cluster)).value;
-  const issues = about?.exemption === undefined ? appended(end.issues, run.issues) : end.issues;
+  const issues = about?.exemption === undefined ? joined(end.issues, run.issues) : end.issues;
   const obstacle = verdictBy(issues);
   const verdict = membership === undefined ? ((obstacle && 'unknown') ?? 'unqueued') : (obstacle ?? 'admissible');
   // Spelt out, since V8 is slow to add properties to a spread object, and this runs for each workload.
@@ -117,7 +115,7 @@ function admitWhole(start: Progress, context: StageContext, about?: Management):
     issues,
     verdict,
     outlook: run.outlook,
-    parts: NO_PARTS,
+    parts: NONE,
     exemption: about?.exemption,
     owner: about?.owner,
   };
@@ -163,7 +161,7 @@ export class Kueue {
     const { value: about, errors } = workload.root.read(() => findManagement(workload, cluster));
     const forbidden = mustBeQueuedIssue(workload, about, cluster);
     const issues = joined(about.issues, forbidden && [forbidden], keyIssues(workload, about, cluster));
-    const start = begin(workload, about.membership, issues, appended(workload.errors, errors));
+    const start = begin(workload, about.membership, issues, joined(workload.errors, errors));
     const context = { cluster, queues, amend };
     return about.parts.length === 0 ? admitWhole(start, context, about) : admitParts(start, about, context);
   }

@@ -79,11 +79,11 @@ function build(version: string): KueueRelease {
     integrations: new Set(integrations.flatMap(([name, state]) => (state === undefined ? [] : [name]))),
     stockIntegrations: new Set(integrations.flatMap(([name, state]) => (state === 'stock' ? [name] : []))),
     has,
-    isOn(gate): boolean {
+    isOn: memoized((gate: Gate): boolean => {
       const state = gateState(gate);
       if (state === 'on' || state === 'off') return settings.get(gate) ?? state === 'on';
       return state === 'locked-on' || state === 'built-in';
-    },
+    }),
     gateState,
     servedVersions: (kind) => served(kind) ?? [],
     withGates: (more) => withGates(new Map([...settings, ...more])),

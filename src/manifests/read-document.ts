@@ -134,7 +134,7 @@ export class DocumentReader {
       contents.findings.push(...readingFindings(resource));
       for (const each of typeFindings(resource, read)) (read ? contents.findings : contents.unreadFindings).push(each);
     }
-    if (ownsFragment && (!read || kept !== undefined)) fragment.release();
+    if (ownsFragment && (!read || kept !== undefined)) resource.release();
     return { is: 'resource', resource };
   }
 

@@ -1,3 +1,4 @@
+import { NONE } from '../support/collections';
 import { quote } from '../support/wording';
 import { get, isAbsent, keyOffset, type Node } from '../yaml/node';
 import { booleanValue, decimalText } from '../yaml/scalars';
@@ -31,7 +32,8 @@ interface Scope {
 export const PLACEHOLDER = 'placeholder';
 const UNQUOTED = 'unquoted-value';
 const MAX_INT32 = 2 ** 31 - 1;
-const NO_FIELDS: readonly Field[] = [];
+/** Stands in until a read meets its first error, which most never do. */
+const NO_ERRORS: FieldError[] = [];
 const NO_STRINGS: ReadonlyMap<string, string> = new Map();
 
 /** A place in a resource, which need not exist. A value of the wrong type reads as absent, and `read` tells of it. */
@@ -63,10 +65,9 @@ export class Field {
   read<T>(reader: (field: Field) => T): Read<T> {
     const { scope } = this;
     const outer = scope.errors;
-    const errors: FieldError[] = [];
-    scope.errors = errors;
+    scope.errors = NO_ERRORS;
     try {
-      return { value: reader(this), errors };
+      return { value: reader(this), errors: scope.errors };
     } finally {
       scope.errors = outer;
     }
@@ -78,10 +79,10 @@ export class Field {
   }
 
   get path(): Step[] {
-    if (this.parent === undefined || this.step === undefined) return [];
-    const { path } = this.parent;
-    path.push(this.step);
-    return path;
+    const path: Step[] = [];
+    for (let { step, parent }: Field = this; step !== undefined && parent !== undefined; { step, parent } = parent)
+      path.push(step);
+    return path.reverse();
   }
 
   get pathText(): string {
@@ -111,19 +112,17 @@ export class Field {
 
   /** Up to four steps. `in` takes any number. */
   at(step: Step, second?: Step, third?: Step, fourth?: Step): Field {
-    const field = new Field(this.resource, this.child(step), this.scope, this, step);
+    const field = new Field(this.resource, this.node && this.child(this.node, step), this.scope, this, step);
     return second === undefined ? field : field.at(second, third, fourth);
   }
 
   /** The field at a key, if the map has that key, even with null. */
   find(key: string): Field | undefined {
-    const node = this.child(key);
+    const node = this.node && this.child(this.node, key);
     return node && new Field(this.resource, node, this.scope, this, key);
   }
 
-  private child(step: Step): Node | undefined {
-    const { node } = this;
-    if (node === undefined) return undefined;
+  private child(node: Node, step: Step): Node | undefined {
     if (typeof step === 'string') return node.kind === 'mapping' ? get(node, step) : this.expected('a map');
     return node.kind === 'sequence' ? child(node, step) : this.expected('a list');
   }
@@ -133,14 +132,15 @@ export class Field {
   }
 
   items(): readonly Field[] {
-    if (this.node?.kind !== 'sequence') return this.expected('a list') ?? NO_FIELDS;
+    if (this.node === undefined) return NONE;
+    if (this.node.kind !== 'sequence') return this.expected('a list') ?? NONE;
     return this.node.items.map((item, index) => new Field(this.resource, item, this.scope, this, index));
   }
 
   /** The values of a map; each one's `key` is its key. */
   entries(): readonly Field[] {
-    if (this.node === undefined) return NO_FIELDS;
-    if (this.node?.kind !== 'mapping') return this.expected('a map') ?? NO_FIELDS;
+    if (this.node === undefined) return NONE;
+    if (this.node.kind !== 'mapping') return this.expected('a map') ?? NONE;
     const { keys, values } = this.node;
     return values.map((value, index) => new Field(this.resource, value, this.scope, this, keys[index]));
   }
@@ -152,7 +152,8 @@ export class Field {
   /** A value that YAML reads as a number or a boolean gives its source text, which is what its author meant. */
   string(): string | undefined {
     const { node } = this;
-    if (node?.kind !== 'scalar' || node.type === 'null') return this.expected('a string');
+    if (node === undefined) return undefined;
+    if (node.kind !== 'scalar' || node.type === 'null') return this.expected('a string');
     if (node.type !== 'string') {
       this.note(`${node.text} reads as a ${node.type}, but a string belongs here`, UNQUOTED);
     }
@@ -193,7 +194,8 @@ export class Field {
 
   integer(): number | undefined {
     const { node } = this;
-    const value = node?.kind === 'scalar' && node.type === 'number' ? Number(decimalText(node.text)) : Number.NaN;
+    if (node === undefined) return undefined;
+    const value = node.kind === 'scalar' && node.type === 'number' ? Number(decimalText(node.text)) : Number.NaN;
     return Number.isInteger(value) ? value : this.expected('a whole number');
   }
 
@@ -220,6 +222,7 @@ export class Field {
   }
 
   private note(message: string, code?: string): void {
+    if (this.scope.errors === NO_ERRORS) this.scope.errors = [];
     this.scope.errors?.push({ at: this, message, code });
   }
 }

@@ -1,4 +1,4 @@
-import { groupBy, remembered, sameItems } from '../support/collections';
+import { groupBy, NONE, remembered, sameItems } from '../support/collections';
 import { didYouMean, NameIndex } from '../support/nearest';
 import { get, sameData } from '../yaml/node';
 import { isClusterScoped, type Resource, type ResourceType, typeKey } from './resource';
@@ -55,6 +55,7 @@ class Shelf {
   }
 
   find(name: string, namespace: string | undefined): Lookup {
+    if (this.byPreviousName.size === 0 && !this.byName.has(name)) return NOT_FOUND;
     const key = identity(namespace, name);
     const exact = this.byIdentity.get(key);
     if (exact !== undefined) return exact;
@@ -76,16 +77,17 @@ class Shelf {
   }
 }
 
-const NO_RESOURCES: readonly Resource[] = [];
 const shelvesByList = new WeakMap<readonly Resource[], Shelf>();
 
 /** Everything supplied, input and context alike, indexed by kind when a kind is first asked for. */
 export class Inventory {
+  readonly resources: readonly Resource[];
   private readonly byType: Map<string, readonly Resource[]>;
   private readonly shelves = new Map<ResourceType, Shelf>();
 
   /** A kind that has not been edited since `earlier` keeps its very list, and with it all that was worked out from that. */
   constructor(resources: readonly Resource[], earlier?: Inventory) {
+    this.resources = resources;
     this.byType = groupBy(resources, (resource) => resource.type);
     for (const [type, list] of earlier?.byType ?? []) {
       if (sameItems(list, this.byType.get(type) ?? [])) this.byType.set(type, list);
@@ -93,15 +95,17 @@ export class Inventory {
   }
 
   private shelf(type: ResourceType): Shelf {
-    return remembered(this.shelves, type, () => {
-      const list = this.every(type);
-      return remembered(shelvesByList, list, () => new Shelf(list));
-    });
+    const known = this.shelves.get(type);
+    if (known !== undefined) return known;
+    const list = this.every(type);
+    const shelf = remembered(shelvesByList, list, () => new Shelf(list));
+    this.shelves.set(type, shelf);
+    return shelf;
   }
 
   /** With those that share an identity. */
   every(type: ResourceType): readonly Resource[] {
-    return this.byType.get(typeKey(type)) ?? NO_RESOURCES;
+    return this.byType.get(typeKey(type)) ?? NONE;
   }
 
   /** One for each identity. */

@@ -20,25 +20,31 @@ export function nodeAt(root: Node | undefined, path: Path): Node | undefined {
   return node;
 }
 
-/** A copy of `node` with `value` at the path, or without the entry if `value` is undefined. Parents are created. */
-export function withNodeAt(node: Node | undefined, path: Path, value: Node | undefined, depth = 0): Node | undefined {
-  const step = path[depth];
-  if (step === undefined) return value;
+type Change = (existing: Node | undefined) => Node | undefined;
+
+/** A copy of `node` with what `change` makes of the value at the path, where undefined is none. Parents are created. */
+export function changedAt(node: Node | undefined, path: Path, change: Change, depth = 0): Node | undefined {
+  const step = depth < path.length ? path[depth] : undefined;
+  if (step === undefined) return change(node);
   if (typeof step === 'string') {
     if (node?.kind !== 'mapping' && !isAbsent(node)) throw new Error(`${formatPath(path)} is not inside a map`);
     const parent = node?.kind === 'mapping' ? node : mapping();
-    return withKey(parent, step, withNodeAt(get(parent, step), path, value, depth + 1));
+    return withKey(parent, step, changedAt(get(parent, step), path, change, depth + 1));
   }
   if (node?.kind !== 'sequence' && !isAbsent(node)) throw new Error(`${formatPath(path)} is not inside a list`);
   const parent = node?.kind === 'sequence' ? node : sequence();
   const found = indexIn(parent.items, step);
   const index = found < 0 ? parent.items.length : found;
   const blank = typeof step === 'number' ? undefined : mapping([step.key], [scalar(step.value)]);
-  const item = withNodeAt(parent.items[index] ?? blank, path, value, depth + 1);
+  const item = changedAt(parent.items[index] ?? blank, path, change, depth + 1);
   return sequence(
     item === undefined ? parent.items.toSpliced(index, 1) : parent.items.toSpliced(index, 1, item),
     parent,
   );
+}
+
+export function withNodeAt(node: Node | undefined, path: Path, value: Node | undefined): Node | undefined {
+  return changedAt(node, path, () => value);
 }
 
 const STRING_MAPS = new Set(['labels', 'annotations', 'nodeSelector', 'nodeLabels', 'matchLabels']);

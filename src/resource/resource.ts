@@ -1,3 +1,4 @@
+import { NONE } from '../support/collections';
 import { interned } from '../support/interned';
 import { memoized } from '../support/memoized';
 import type { Fragment } from '../yaml/fragment';
@@ -79,7 +80,19 @@ export function isClusterScoped(type: ResourceType): boolean {
   return CLUSTER_SCOPED.has(typeKey(type));
 }
 
-const NO_KEYS: readonly string[] = [];
+/** All that follows from an `apiVersion` and a `kind`. A run meets few, and its resources share their texts. */
+const typeOf = memoized((apiVersion: string) =>
+  memoized((kind: string) => {
+    const type = { group: interned(groupOf(apiVersion)), kind };
+    return {
+      apiVersion,
+      ...type,
+      key: typeKey(type),
+      hasNamespace: !isClusterScoped(type),
+      isLocal: isNeverApplied(type),
+    };
+  }),
+);
 
 /** A read-only view of one object. */
 export class Resource implements ResourceType {
@@ -95,42 +108,46 @@ export class Resource implements ResourceType {
   /** Its own or the `namespace` option's; undefined if neither names one, and for a cluster-scoped kind. */
   readonly namespace: string | undefined;
   readonly isLocalConfig: boolean;
-  private readonly edited: Node | undefined;
+  /** Context is read, and never edited or reported on. */
+  readonly isContext: boolean;
+  readonly isEdited: boolean;
+  private held: Node | undefined;
   /** Most annotations that are asked for are not there, and this tells so without the tree. Undefined if too long to scan. */
   private readonly annotationKeys: readonly string[] | undefined;
 
   constructor(origin: Origin, defaultNamespace: string | undefined, edited?: Node) {
-    this.origin = origin;
-    this.edited = edited;
-    const root = this.root;
+    const root = edited ?? origin.node();
     const metadata = get(root, 'metadata');
     const name = textOf(get(metadata, 'name')) ?? '';
     const namespace = textOf(get(metadata, 'namespace')) ?? '';
     const annotations = get(metadata, 'annotations');
     const localConfig = textOf(get(annotations, LOCAL_CONFIG));
-    const keys = annotations?.kind === 'mapping' ? annotations.keys : NO_KEYS;
-    this.annotationKeys = keys.length > LARGE_MAPPING ? undefined : keys;
-    this.apiVersion = textOf(get(root, 'apiVersion')) ?? origin.implied?.apiVersion ?? '';
-    this.group = groupOf(this.apiVersion);
-    this.kind = textOf(get(root, 'kind')) ?? origin.implied?.kind ?? '';
-    this.type = typeKey(this);
+    const keys = annotations?.kind === 'mapping' ? annotations.keys : NONE;
+    const ofVersion = typeOf(textOf(get(root, 'apiVersion')) ?? origin.implied?.apiVersion ?? '');
+    const type = ofVersion(textOf(get(root, 'kind')) ?? origin.implied?.kind ?? '');
+    this.origin = origin;
+    this.apiVersion = type.apiVersion;
+    this.group = type.group;
+    this.kind = type.kind;
+    this.type = type.key;
     this.hasName = name !== '';
     this.name = this.hasName ? name : (textOf(get(metadata, 'generateName')) ?? '');
-    this.namespace = CLUSTER_SCOPED.has(this.type) ? undefined : namespace === '' ? defaultNamespace : namespace;
-    this.isLocalConfig = localConfig === undefined ? isNeverApplied(this) : localConfig !== 'false';
+    this.namespace = type.hasNamespace ? (namespace === '' ? defaultNamespace : namespace) : undefined;
+    this.isLocalConfig = localConfig === undefined ? type.isLocal : localConfig !== 'false';
+    this.isContext = origin.external || this.isLocalConfig;
+    this.isEdited = edited !== undefined;
+    this.held = root;
+    this.annotationKeys = keys.length > LARGE_MAPPING ? undefined : keys;
   }
 
   get root(): Node {
-    return this.edited ?? this.origin.node();
+    return this.held ?? this.origin.node();
   }
 
-  get isEdited(): boolean {
-    return this.edited !== undefined;
-  }
-
-  /** Context is read, and never edited or reported on. */
-  get isContext(): boolean {
-    return this.origin.external || this.isLocalConfig;
+  /** Frees the tree of a resource that nothing reads, and that has its fragment to itself. */
+  release(): void {
+    this.held = undefined;
+    this.origin.fragment.release();
   }
 
   get ref(): ResourceRef {

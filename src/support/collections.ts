@@ -1,3 +1,5 @@
+export const NONE: readonly never[] = [];
+
 /** The value under `key`, which `create` supplies the first time. */
 export function remembered<K, V>(
   cache: { get(key: K): V | undefined; has(key: K): boolean; set(key: K, value: V): unknown },
@@ -39,17 +41,16 @@ export function flatMap<T, V>(values: readonly T[], itemsOf: (value: T, index: n
   return all;
 }
 
-/** `list.concat(more)`. Where one is empty, as lists of faults nearly always are, it is the other and no copy. */
-export function appended<T>(list: readonly T[], more: readonly T[] | undefined): readonly T[] {
-  if (more === undefined || more.length === 0) return list;
-  return list.length === 0 ? more : list.concat(more);
-}
-
 export function sameItems<T>(left: readonly T[], right: readonly T[]): boolean {
   return left.length === right.length && left.every((item, index) => item === right[index]);
 }
 
-/** `appended`, for any number of lists. */
+/** The lists one after another. Where all but one are empty, as lists of faults nearly always are, it is no copy. */
 export function joined<T>(...lists: readonly (readonly T[] | undefined)[]): readonly T[] {
-  return lists.reduce<readonly T[]>(appended, []);
+  let all: readonly T[] = NONE;
+  for (let index = 0; index < lists.length; index++) {
+    const list = lists[index];
+    if (list !== undefined && list.length > 0) all = all.length === 0 ? list : all.concat(list);
+  }
+  return all;
 }

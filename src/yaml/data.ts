@@ -14,7 +14,8 @@ export function fromData(data: Data): Node {
   if (isList(data)) return sequence(data.map(fromData));
   const keys: string[] = [];
   const values: Node[] = [];
-  for (const [key, value] of Object.entries(data)) {
+  for (const key of Object.keys(data)) {
+    const value = data[key];
     if (value === undefined) continue;
     keys.push(key);
     values.push(fromData(value));

@@ -132,10 +132,11 @@ export class Fragment {
 
   /** The text with `wanted` spliced in. It is read back first, so that a fault of ours cannot reach the output. */
   rewrite(wanted: Node): string {
-    const { root } = this.tree;
+    const { tree } = this;
+    const { root } = tree;
     if (root === undefined || root === wanted) return this.text;
-    const eol = /\r|\n/.test(this.text) ? lineEnding(this.text) : this.source.eol;
-    const text = splice(this.text, { ...this.tree, root }, wanted, { eol, json: this.source.isJson });
+    const eol = lineEnding(this.text, this.source.eol);
+    const text = splice(this.text, tree, root, wanted, { eol, json: this.source.isJson });
     if (text === this.text && sameData(root, wanted)) return text;
     return verified(text, wanted, () => this.place(root.start), this.source.isJson);
   }

@@ -1,4 +1,4 @@
-import { remembered } from '../support/collections';
+import { NONE, remembered } from '../support/collections';
 
 /**
  * One immutable tree serves as both data and syntax. An edit copies the nodes on its path and keeps their offsets,
@@ -52,14 +52,12 @@ export const MERGE_KEY = '\uD800<<';
 
 export type Data = string | number | boolean | null | readonly Data[] | { readonly [key: string]: Data | undefined };
 
-const NO_NODES: readonly Node[] = [];
-
 export function scalar(text: string, type: ScalarType = 'string'): Scalar {
   return { kind: 'scalar', start: -1, end: -1, mark: -1, type, text };
 }
 
 /** A new mapping, or with `like` the edited version of a written one. */
-export function mapping(keys: readonly string[] = [], values: readonly Node[] = [], like?: Mapping): Mapping {
+export function mapping(keys: readonly string[] = NONE, values: readonly Node[] = NONE, like?: Mapping): Mapping {
   return {
     kind: 'mapping',
     start: like?.start ?? -1,
@@ -80,11 +78,14 @@ export function sequence(items: readonly Node[] = [], like?: Sequence): Sequence
 export const LARGE_MAPPING = 64;
 const keyIndexes = new WeakMap<readonly string[], ReadonlyMap<string, number>>();
 
-function indexOfKey({ keys, values }: Mapping, key: string): number {
+function keyIndex(keys: readonly string[]): ReadonlyMap<string, number> {
+  return remembered(keyIndexes, keys, () => new Map(keys.map((each, index) => [each, index])));
+}
+
+function indexOfKey(node: Mapping, key: string): number {
+  const { keys } = node;
   // A map that is gaining keys has a new list of them after each, and would be indexed again and again.
-  if (keys.length > LARGE_MAPPING && values.at(-1)?.mark !== -1) {
-    return remembered(keyIndexes, keys, () => new Map(keys.map((each, index) => [each, index]))).get(key) ?? -1;
-  }
+  if (keys.length > LARGE_MAPPING && node.values.at(-1)?.mark !== -1) return keyIndex(keys).get(key) ?? -1;
   // A loop, because `indexOf` is several times slower on strings that are cut from a text.
   for (let index = 0; index < keys.length; index++) if (keys[index] === key) return index;
   return -1;
@@ -106,7 +107,7 @@ export function isAbsent(node: Node | undefined): boolean {
 }
 
 export function childrenOf(node: Node): readonly Node[] {
-  if (node.kind === 'scalar') return NO_NODES;
+  if (node.kind === 'scalar') return NONE;
   return node.kind === 'mapping' ? node.values : node.items;
 }
 
@@ -124,8 +125,8 @@ export function keyOffset(holder: Node | undefined, value: Node | undefined): nu
   return holder?.kind === 'mapping' && holder.written === undefined && value?.mark !== -1 ? value?.mark : undefined;
 }
 
-export function entriesOf(pairs: Pairs): [string, Node][] {
-  return pairs.values.map((value, index) => [pairs.keys[index] ?? '', value]);
+export function entriesOf({ keys, values }: Pairs, from = 0): [string, Node][] {
+  return values.slice(from).map((value, index) => [keys[from + index] ?? '', value]);
 }
 
 /** Sets a key, or removes it when `value` is undefined. */
@@ -133,7 +134,7 @@ export function withKey(node: Mapping, key: string, value: Node | undefined): Ma
   const index = indexOfKey(node, key);
   if (value === undefined) return index < 0 ? node : withoutEntries(node, (each) => each === key);
   const old = index < 0 ? undefined : node.values[index];
-  if (old === undefined) return mapping([...node.keys, key], [...node.values, value], node);
+  if (old === undefined) return mapping(node.keys.concat(key), node.values.concat(value), node);
   if (old === value) return node;
   return mapping(
     node.keys,
@@ -190,7 +191,7 @@ export function sameData(left: Node | undefined, right: Node | undefined): boole
   const areAliases = left.aliasOf !== undefined && right.aliasOf !== undefined;
   if (areAliases && knownEqual.get(ours) === theirs) return true;
   for (let index = 0; index < ours.length; index++) {
-    const moved = left.kind === 'mapping' && right.kind === 'mapping' && left.keys[index] !== right.keys[index];
+    const moved = !sameKeys && left.keys[index] !== right.keys[index];
     if (!sameData(ours[index], moved ? get(right, left.keys[index] ?? '') : theirs[index])) return false;
   }
   if (areAliases) knownEqual.set(ours, theirs);

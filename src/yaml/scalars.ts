@@ -79,8 +79,7 @@ export function keyText(text: string, type: ScalarType): string {
       : '.inf';
 }
 
-const SAFE_PLAIN = /^[A-Za-z][A-Za-z0-9_./-]*$/;
-const RESERVED_WORD = /^(?:y|n|yes|no|on|off|true|false|null)$/i;
+const SAFE_PLAIN = /^(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i;
 // JSON.stringify leaves these raw, but YAML readers refuse them or take them for line breaks.
 const UNSAFE_RAW = /[\u007F-\u009F\u2028\u2029\uFEFF\uFFFE\uFFFF]/g;
 
@@ -96,7 +95,7 @@ export function doubleQuoted(text: string): string {
 
 /** Spells a string so that kubectl, kustomize and js-yaml all read the same string back. */
 export function spellString(text: string): string {
-  if (SAFE_PLAIN.test(text) && !RESERVED_WORD.test(text)) return text;
+  if (SAFE_PLAIN.test(text)) return text;
   return text.includes('"') && /^[ -&(-~]*$/.test(text) ? `'${text}'` : doubleQuoted(text);
 }
 

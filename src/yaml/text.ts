@@ -63,8 +63,8 @@ export function nextToken(text: string, offset: number): number {
   }
 }
 
-export function lineEnding(text: string): string {
-  return /\r\n?|\n/.exec(text)?.[0] ?? '\n';
+export function lineEnding(text: string, otherwise = '\n'): string {
+  return /\r\n?|\n/.exec(text)?.[0] ?? otherwise;
 }
 
 export function endsWithBreak(text: string): boolean {

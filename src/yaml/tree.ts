@@ -1,3 +1,4 @@
+import { NONE } from '../support/collections';
 import type { Node, Scalar } from './node';
 
 export interface RepeatedKey {
@@ -28,8 +29,6 @@ export interface Tree {
   /** In the order of the text. */
   readonly specialKeys: readonly SpecialKey[];
 }
-
-const NONE: readonly never[] = [];
 
 /** For a text with neither aliases nor special keys. */
 export function plainTree(root: Node, repeatedKeys: readonly RepeatedKey[] = NONE): Tree {

@@ -1,7 +1,7 @@
 import type { Field } from '../../resource/field';
 import { type Keyed, nodeAt, type Path, type Step, withNodeAt } from '../../resource/path';
 import type { Resource } from '../../resource/resource';
-import { appended, joined, remembered } from '../../support/collections';
+import { joined, remembered } from '../../support/collections';
 import { fromData } from '../../yaml/data';
 import {
   childrenOf,
@@ -15,7 +15,7 @@ import {
   withoutEntries,
 } from '../../yaml/node';
 import { WRITTEN } from '../annotations';
-import type { Edit } from '../edit';
+import { containerOf, type Edit } from '../edit';
 import { FUNCTION_NAMES, type Options } from '../options';
 import { writeBackFile } from '../places';
 import { formatRecord, isRecordedValue, recordedValue, type Write, type WrittenRecord } from './record';
@@ -123,16 +123,10 @@ export function takeBack({ root, record }: Tracked, isStale: (write: Write) => b
   return { root: result, record: { writes, made: record.made.filter(inUse), nulls: record.nulls.filter(inUse) } };
 }
 
-function containerOf({ op, at }: Edit): Field {
-  return op === 'set' ? (at.parent ?? at) : at;
-}
-
-function sorted(paths: Path[]): Path[] {
+function comparePaths(left: Path, right: Path): number {
   const text = (step: Step | undefined): string => (typeof step === 'object' ? step.value : String(step ?? ''));
-  return paths.sort((left, right) => {
-    const index = left.findIndex((step, each) => !sameStep(step, right[each]));
-    return index < 0 || text(left[index]) < text(right[index]) ? -1 : 1;
-  });
+  const index = left.findIndex((step, each) => !sameStep(step, right[each]));
+  return index < 0 || text(left[index]) < text(right[index]) ? -1 : 1;
 }
 
 function samePlace(left: Field | undefined, right: Field | undefined): boolean {
@@ -161,23 +155,30 @@ function writeOf(by: string, run: readonly [Edit, ...Edit[]], path: Path): Write
   return { by, from, in: path, keys: Object.fromEntries(keys.sort(([left], [right]) => (left < right ? -1 : 1))) };
 }
 
+/** Each once, in the record's order. */
+function withPaths(paths: readonly Path[], added: readonly Path[]): readonly Path[] {
+  if (paths.length + added.length < 2) return joined(paths, added);
+  const sorted = paths.concat(added).sort(comparePaths);
+  return sorted.filter(
+    (path, index) => path.length !== sorted[index + 1]?.length || !isWithin(path, sorted[index + 1] ?? path),
+  );
+}
+
 export function withEdits(record: WrittenRecord, by: string, edits: readonly Edit[]): WrittenRecord {
   const added: Write[] = [];
-  const made = new Map<string, Path>();
-  const nulls = new Map<string, Path>();
-  const earlier = appended(record.made, record.nulls);
+  const made: Path[] = [];
+  const nulls: Path[] = [];
   for (const run of runsOf(edits)) {
     let outermost = containerOf(run[0]);
     const path = stablePath(outermost);
+    const holds = (outer: Path): boolean => isWithin(path, outer);
     added.push(writeOf(by, run, path));
-    if (outermost.exists || earlier.some((outer) => isWithin(path, outer))) continue;
+    if (outermost.exists || record.made.some(holds) || record.nulls.some(holds)) continue;
     let depth = path.length;
     for (; outermost.parent !== undefined && !outermost.parent.exists; depth--) outermost = outermost.parent;
     const created = path.slice(0, depth);
     // The record itself keeps the annotations in being.
-    if (!isWithin(RECORD_PATH, created)) {
-      (outermost.node === undefined ? made : nulls).set(JSON.stringify(created), created);
-    }
+    if (!isWithin(RECORD_PATH, created)) (outermost.node === undefined ? made : nulls).push(created);
   }
   const isLater = (write: Write): boolean => orderOf(write.by) > orderOf(by);
   return {
@@ -186,8 +187,8 @@ export function withEdits(record: WrittenRecord, by: string, edits: readonly Edi
       added,
       record.writes.filter(isLater),
     ),
-    made: sorted([...record.made, ...made.values()]),
-    nulls: sorted([...record.nulls, ...nulls.values()]),
+    made: withPaths(record.made, made),
+    nulls: withPaths(record.nulls, nulls),
   };
 }
 
@@ -195,20 +196,21 @@ function orderOf(name: string): number {
   return FUNCTION_NAMES.findIndex((each) => each === name);
 }
 
+function takesKeys(node: Node | undefined): boolean {
+  return isAbsent(node) || node?.kind === 'mapping';
+}
+
 /** Writes the annotation, or removes it if there is nothing to record. */
 export function withRecord({ root, record }: Tracked): Node {
-  const existing = nodeAt(root, RECORD_PATH);
-  const annotationsPath = RECORD_PATH.slice(0, -1);
+  const metadata = get(root, 'metadata');
+  const annotations = get(metadata, 'annotations');
+  const existing = get(annotations, WRITTEN);
   if (record.writes.length === 0) {
     if (existing === undefined) return root;
-    const without = withNodeAt(root, RECORD_PATH, undefined) ?? root;
-    return isHollow(nodeAt(without, annotationsPath), undefined)
-      ? (withNodeAt(without, annotationsPath, undefined) ?? root)
-      : without;
+    const isAlone = annotations?.kind === 'mapping' && annotations.keys.length === 1;
+    return withNodeAt(root, isAlone ? RECORD_PATH.slice(0, -1) : RECORD_PATH, undefined) ?? root;
   }
-  const writable = [1, 2]
-    .map((depth) => nodeAt(root, RECORD_PATH.slice(0, depth)))
-    .every((node) => isAbsent(node) || node?.kind === 'mapping');
   const text = formatRecord(record);
-  return !writable || textOf(existing) === text ? root : (withNodeAt(root, RECORD_PATH, scalar(text)) ?? root);
+  if (!takesKeys(metadata) || !takesKeys(annotations) || textOf(existing) === text) return root;
+  return withNodeAt(root, RECORD_PATH, scalar(text)) ?? root;
 }

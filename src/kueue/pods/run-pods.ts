@@ -1,5 +1,5 @@
 import { countOf, total } from '../../nodes/totals';
-import { appended, flatMap, joined } from '../../support/collections';
+import { flatMap, joined } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { causeAt, type Issue, refuses } from '../issue';
 import type { PodSetAssignment } from '../scheduler/assignment';
@@ -23,7 +23,7 @@ export const checkPods: Stage = ({ workload, membership, podSets, readable }, { 
   if (!readable) return undefined;
   const ranges = cluster.limitRangesOf(workload.resource.namespace)?.object;
   const issues = flatMap(podSets, ({ demand }) =>
-    appended(
+    joined(
       [demand.incomplete, demand.refusal].filter((issue) => issue !== undefined),
       boundsIssues(demand, ranges, membership.asPods, membership.asPods || cluster.release.has('pod-level-limits')),
     ),

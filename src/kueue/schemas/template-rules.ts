@@ -2,7 +2,7 @@ import { metadataFaults } from '../../k8s/metadata';
 import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
-import { appended, flatMap, joined } from '../../support/collections';
+import { flatMap, joined, NONE } from '../../support/collections';
 import { quote } from '../../support/wording';
 import { get, type Node, textOf } from '../../yaml/node';
 import type { KueueRelease } from '../release';
@@ -28,8 +28,6 @@ const CONTAINER_LISTS: ListKeys = new Map([
 
 const WITH_ENV: ListKeys = new Map([...CONTAINER_LISTS, ['env', ['name']]]);
 
-const NO_ERRORS: readonly FieldError[] = [];
-
 function identity(item: Node | undefined, keys: readonly string[]): string | undefined {
   const values = keys.map((key) => textOf(get(item, key)) ?? (key === 'protocol' ? 'TCP' : undefined));
   return values.some((value) => value === undefined || isPlaceholder(value)) ? undefined : values.join('/');
@@ -41,7 +39,7 @@ function repeatErrors(holder: Field, lists: ListKeys): FieldError[] {
   return flatMap(node?.kind === 'mapping' ? node.keys : [], (name): readonly FieldError[] => {
     const keys = lists.get(name);
     const list = keys && get(node, name);
-    if (keys === undefined || list?.kind !== 'sequence' || list.items.length < 2) return NO_ERRORS;
+    if (keys === undefined || list?.kind !== 'sequence' || list.items.length < 2) return NONE;
     return repeats(holder.at(name).items(), (item) => identity(item.node, keys)).map((at) => ({
       at,
       message: `a Workload cannot have ${quote(identity(at.node, keys) ?? '')} twice in ${name}`,
@@ -53,7 +51,7 @@ function repeatErrors(holder: Field, lists: ListKeys): FieldError[] {
 function reservedErrors(holder: Field, maps: readonly string[]): FieldError[] {
   const resources = get(holder.node, 'resources');
   return flatMap(maps, (map) => {
-    if (get(get(resources, map), 'pods') === undefined) return NO_ERRORS;
+    if (get(get(resources, map), 'pods') === undefined) return NONE;
     const message = 'Kueue keeps the resource "pods" for its own count of pods';
     const remedy = 'Remove it: a ClusterQueue that covers "pods" counts them by itself.';
     return [{ at: holder.at('resources', map, 'pods'), message, remedy }];
@@ -66,12 +64,10 @@ export function podSpecErrors(spec: Field, release: KueueRelease, fromJob: boole
   const reserved = everywhere ? ['requests', 'limits'] : ['requests'];
   const sanitizes = fromJob && release.isOn('SanitizePodSets');
   const ofContainers = flatMap(['containers', 'initContainers'], (list) => {
-    if (get(spec.node, list)?.kind !== 'sequence') return NO_ERRORS;
+    if (get(spec.node, list)?.kind !== 'sequence') return NONE;
     const lists =
       sanitizes && (list === 'containers' || release.has('duplicate-env-init')) ? CONTAINER_LISTS : WITH_ENV;
-    return flatMap(spec.at(list).items(), (each) =>
-      appended(repeatErrors(each, lists), reservedErrors(each, reserved)),
-    );
+    return flatMap(spec.at(list).items(), (each) => joined(repeatErrors(each, lists), reservedErrors(each, reserved)));
   });
   return joined(repeatErrors(spec, POD_LISTS), everywhere ? reservedErrors(spec, reserved) : undefined, ofContainers);
 }

@@ -16,7 +16,7 @@ import { parseInteger } from '../../k8s/selector';
 import { jobSize } from '../../kinds/batch';
 import type { WorkloadKind } from '../../kinds/kind';
 import type { Field, FieldError } from '../../resource/field';
-import { joined } from '../../support/collections';
+import { joined, NONE } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { KueueRelease } from '../release';
 import { broken, ifCertain, literal } from '../rule';
@@ -25,7 +25,6 @@ import type { Entry } from './entries';
 
 /** What the job webhooks refuse in Kueue's labels and annotations on one object. Each leaves early without its key. */
 
-const NONE: readonly FieldError[] = [];
 const WITHOUT_PREBUILT = ['kubeflow.org/jaxjob', 'sparkoperator.k8s.io/sparkapplication'];
 
 export function isElastic(entry: Entry, release: KueueRelease): boolean {

@@ -2,6 +2,7 @@ import { MAY_REFUSE } from '../../kinds/operator-rules';
 import type { Workload } from '../../kinds/workload';
 import { isUnquoted } from '../../resource/field';
 import type { Resource } from '../../resource/resource';
+import { NONE } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { type Issue, remark } from '../issue';
 import { gitOpsIssues } from './gitops';
@@ -26,8 +27,6 @@ export interface Management {
   /** In an export, the workload that it comes from. */
   readonly owner: Resource | undefined;
 }
-
-const NO_PARTS: readonly Part[] = [];
 
 /** A field that could not be read looks absent, and would break rules that the object keeps. */
 function operatorIssues({ kind, root }: Workload, cluster: Cluster): Issue[] {
@@ -56,7 +55,7 @@ export function findManagement(workload: Workload, cluster: Cluster): Management
   const { owner, isCovered } = ancestryOf(workload, cluster);
   const exempt = (exemption: Exemption, issues: readonly Issue[] = []): Management => ({
     membership: undefined,
-    parts: NO_PARTS,
+    parts: NONE,
     issues,
     exemption,
     owner,
@@ -66,7 +65,7 @@ export function findManagement(workload: Workload, cluster: Cluster): Management
 
   const found = findMembership(workload, cluster);
   const hasParts = found === undefined && !isOneKindOfPod(workload) && !isQueuedThrough(workload, cluster);
-  const foundParts = hasParts ? findParts(workload, cluster) : NO_PARTS;
+  const foundParts = hasParts ? findParts(workload, cluster) : NONE;
   const issues = labelTraps(workload, cluster, found, foundParts);
   if (kind.isIdle?.(root) === true || found?.replicas.count === 0) return exempt('idle', issues);
 

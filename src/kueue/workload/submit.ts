@@ -1,6 +1,6 @@
 import type { Workload } from '../../kinds/workload';
 import { type FieldError, isPlaceholderError } from '../../resource/field';
-import { appended, flatMap, joined } from '../../support/collections';
+import { flatMap, joined } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { versionIssues } from '../installation/version';
 import { type Issue, issuesOf, refuses } from '../issue';
@@ -43,7 +43,7 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
   });
   const { unresolved, composition, demands, refusals, priority } = value;
   const { configuration, installation } = cluster;
-  const allErrors = appended(earlier, errors);
+  const allErrors = joined(earlier, errors);
   const ofReading = joined(
     configuration.doubts,
     unresolved && [unresolved],

@@ -6,7 +6,7 @@ import { podEntry, type Workload } from '../../kinds/workload';
 import type { FieldError } from '../../resource/field';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
-import { appended, flatMap, joined } from '../../support/collections';
+import { flatMap, joined } from '../../support/collections';
 import { quote } from '../../support/wording';
 import type { Cluster } from '../cluster/cluster';
 import type { Queue } from '../cluster/queue';
@@ -160,7 +160,7 @@ function webhookRefusals(
   return joined(
     isOfParent ? parentRefusals(workload, release) : undefined,
     autoscalingRefusals(workload, release),
-    flatMap(gated, (podSet) => appended(podRefusals(workload, podSet, release), gatedPodRefusals(podSet))),
+    flatMap(gated, (podSet) => joined(podRefusals(workload, podSet, release), gatedPodRefusals(podSet))),
   );
 }
 
@@ -209,7 +209,7 @@ function templateRefusals(workload: Workload, release: KueueRelease): FieldError
   );
   const hasLimits = release.isOn('TopologyAwareScheduling') && release.servedVersions('Workload').includes('v1beta2');
   const ofTopology = hasLimits ? flatMap(annotated(podSets, release), lengthRefusals) : undefined;
-  return appended(ofTemplates, ofTopology).map((error) => ({
+  return joined(ofTemplates, ofTopology).map((error) => ({
     ...error,
     message: `Kueue cannot make its Workload: ${error.message}`,
   }));

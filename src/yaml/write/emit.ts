@@ -19,6 +19,8 @@ export interface FlowStyle {
   readonly lines?: { readonly eol: string; readonly indent: string; readonly step: string } | undefined;
 }
 
+const AS_YAML: FlowStyle = { json: false, lines: undefined };
+
 /** YAML wants a `?` before a longer key. */
 export const LONGEST_SIMPLE_KEY = 1000;
 
@@ -61,12 +63,14 @@ export function blockEntry(key: string | undefined, value: Node, column: number,
   const spelt = key === undefined ? undefined : spellString(key);
   let head = spelt === undefined ? '-' : `${spelt}:`;
   if (head.length > LONGEST_SIMPLE_KEY) head = `? ${spelt}${layout.eol}${indent}:`;
-  if (!takesLines(value)) return `${indent}${head} ${emitFlow(value, { json: false })}${layout.eol}`;
+  if (!takesLines(value)) return `${indent}${head} ${emitFlow(value, AS_YAML)}${layout.eol}`;
   if (key === undefined) return `${indent}- ${emitBlock(value, column + 2, layout).slice(column + 2)}`;
   return indent + head + layout.eol + emitBlock(value, nestedColumn(value, column, layout), layout);
 }
 
 export function emitBlock(node: Mapping | Sequence, column: number, layout: Layout): string {
-  const keys = node.kind === 'mapping' ? node.keys : [];
-  return childrenOf(node).reduce((text, child, index) => text + blockEntry(keys[index], child, column, layout), '');
+  const keyAt = (index: number): string | undefined => (node.kind === 'mapping' ? node.keys[index] : undefined);
+  return childrenOf(node)
+    .map((child, index) => blockEntry(keyAt(index), child, column, layout))
+    .join('');
 }

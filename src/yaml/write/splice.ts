@@ -1,3 +1,4 @@
+import { NONE } from '../../support/collections';
 import { mergedEntries, mergeSources } from '../merge';
 import {
   entriesOf,
@@ -19,17 +20,25 @@ import { type NewEntry, type Slot, TextEditor } from './text-editor';
 
 /** What becomes of each written entry of a collection, and the entries to append. */
 interface Outcome {
-  /** Undefined where the entry is removed. */
-  readonly wanted: (Node | undefined)[];
-  readonly added: NewEntry[];
+  /** By index. Undefined where the entry is removed. */
+  readonly wanted: readonly (Node | undefined)[];
+  readonly removed: ReadonlySet<number>;
+  readonly added: readonly NewEntry[];
   /** The new keys of entries that keep their place, by index. */
-  readonly renamed?: ReadonlyMap<number, string>;
+  readonly renamed: ReadonlyMap<number, string> | undefined;
 }
 
-const NONE: ReadonlySet<number> = new Set();
+const NO_INDEXES: ReadonlySet<number> = new Set();
+
+function outcomeOf(wanted: Outcome['wanted'], added: Outcome['added'], renamed?: Outcome['renamed']): Outcome {
+  const removed = wanted.includes(undefined)
+    ? new Set([...wanted.keys()].filter((index) => wanted[index] === undefined))
+    : NO_INDEXES;
+  return { wanted, removed, added, renamed };
+}
 
 function planSequence(node: Sequence, wanted: Sequence): Outcome {
-  if (node.items.length === wanted.items.length) return { wanted: [...wanted.items], added: [] };
+  if (node.items.length === wanted.items.length) return outcomeOf(wanted.items, NONE);
   let next = 0;
   const matched = node.items.map((item) => {
     const candidate = wanted.items[next];
@@ -37,7 +46,10 @@ function planSequence(node: Sequence, wanted: Sequence): Outcome {
     next++;
     return candidate;
   });
-  return { wanted: matched, added: wanted.items.slice(next).map((value) => ({ key: undefined, value })) };
+  return outcomeOf(
+    matched,
+    wanted.items.slice(next).map((value) => [undefined, value]),
+  );
 }
 
 /** Walks the written tree beside the wanted one, in document order, and edits the text where they differ. */
@@ -80,38 +92,40 @@ class Splicer {
     else if (node.kind === 'mapping' && wanted.kind === 'mapping') plan = this.planMapping(node, wanted);
     else return false;
 
-    const values = writtenValues(node);
-    const removed = plan.wanted.includes(undefined)
-      ? new Set([...plan.wanted.keys()].filter((index) => plan.wanted[index] === undefined))
-      : NONE;
-    const restructured = removed.size > 0 || plan.added.length > 0;
-    if (restructured && !this.editor.canRestructure(node, removed, plan.added.length)) return false;
+    const { wanted: targets, added, removed, renamed } = plan;
+    const restructured = removed.size > 0 || added.length > 0;
+    if (restructured && !this.editor.canRestructure(node, removed, added.length)) return false;
 
+    const values = writtenValues(node);
     const flow: FlowStyle | undefined = this.editor.flowStyle(node, slot.flow);
-    values.forEach((value, index) => {
-      const target = plan.wanted[index];
-      if (target === undefined) return;
-      const { mark } = value;
-      if (node.kind === 'mapping') this.patchKey(mark, plan.renamed?.get(index), flow);
-      if (target !== value || this.becomes !== undefined) this.patch(value, target, { parent: node, mark, flow });
-    });
-    if (restructured) this.editor.restructure(node, removed, plan.added, flow);
+    const keysMayChange = node.kind === 'mapping' && (renamed !== undefined || this.specialKeys !== undefined);
+    for (let index = 0; index < values.length; index++) {
+      const value = values[index];
+      const target = targets[index];
+      if (value === undefined || target === undefined) continue;
+      if (keysMayChange) this.patchKey(value.mark, renamed?.get(index), flow);
+      if (target !== value || this.becomes !== undefined)
+        this.patch(value, target, { parent: node, mark: value.mark, flow });
+    }
+    if (restructured) this.editor.restructure(node, removed, added, flow);
     return true;
   }
 
   /** The usual case: an ordinary map keeps its keys in their order, and any new ones come after them. */
-  private onlyGrows(node: Mapping, wanted: Mapping): boolean {
-    if (node.written !== undefined) return false;
-    return node.values.every(
-      (value, index) => node.keys[index] === wanted.keys[index] && this.editor.hasColon(node.keys[index] ?? '', value),
-    );
+  private onlyGrows({ keys, values, written }: Mapping, wanted: Mapping): boolean {
+    if (written !== undefined) return false;
+    for (let index = 0; index < keys.length; index++) {
+      const key = keys[index] ?? '';
+      const value = values[index];
+      if (key !== wanted.keys[index] || value === undefined || !this.editor.hasColon(key, value)) return false;
+    }
+    return true;
   }
 
   private planMapping(node: Mapping, wanted: Mapping): Outcome {
     if (this.onlyGrows(node, wanted)) {
-      const count = node.keys.length;
-      const added = wanted.keys.length === count ? [] : entriesOf(wanted).slice(count);
-      return { wanted: wanted.values.slice(0, count), added: added.map(([key, value]) => ({ key, value })) };
+      const added = wanted.keys.length === node.keys.length ? NONE : entriesOf(wanted, node.keys.length);
+      return outcomeOf(wanted.values, added);
     }
     const { keys, values } = node.written ?? node;
     const targets = new Map(entriesOf(wanted));
@@ -136,7 +150,7 @@ class Splicer {
       return stays ? value : target;
     });
     const added = [...targets].filter(([key, value]) => !sameData(given.get(key), value));
-    return { wanted: planned, added: added.map(([key, value]) => ({ key, value })), renamed };
+    return outcomeOf(planned, added, renamed);
   }
 
   /** A key that is gone was renamed if a new one stands in its place, or holds its very value. */
@@ -189,8 +203,8 @@ function lastGivers(written: Pairs): Map<string, number> {
 }
 
 /** The text of a document, changed no more than it takes to hold the wanted data. */
-export function splice(text: string, tree: Tree & { readonly root: Node }, wanted: Node, syntax: Syntax): string {
-  const splicer = new Splicer(new TextEditor(text, tree.root, syntax), tree);
-  splicer.patch(tree.root, wanted, { parent: undefined, mark: 0, flow: undefined });
+export function splice(text: string, tree: Tree, root: Node, wanted: Node, syntax: Syntax): string {
+  const splicer = new Splicer(new TextEditor(text, root, syntax), tree);
+  splicer.patch(root, wanted, { parent: undefined, mark: 0, flow: undefined });
   return splicer.editor.changes.result();
 }

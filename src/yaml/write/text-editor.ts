@@ -25,11 +25,8 @@ export interface Slot {
   readonly flow: FlowStyle | undefined;
 }
 
-export interface NewEntry {
-  /** Undefined for a list item. */
-  readonly key: string | undefined;
-  readonly value: Node;
-}
+/** A list item has no key. */
+export type NewEntry = readonly [key: string | undefined, value: Node];
 
 const TAB_INDENT = /[\r\n] *\t/;
 
@@ -173,7 +170,7 @@ export class TextEditor {
       }
     }
     const column = columnOf(text, first);
-    const lines = added.map(({ key, value }) => blockEntry(key, value, column, this.layout));
+    const lines = added.map(([key, value]) => blockEntry(key, value, column, this.layout));
     if (lines.length === 0) return;
     // To kustomize, a line break after such a scalar would be a part of it. The order of keys is free.
     const last = values.at(-1)?.mark ?? first;
@@ -198,7 +195,7 @@ export class TextEditor {
     const column = (): number => columnOf(this.text, firstMark(node));
     if (lastKept >= 0) {
       const gap = flow.lines === undefined ? ', ' : `,${flow.lines.eol}${flow.lines.indent}`;
-      const entries = added.map(({ key, value }) => gap + flowEntry(key, value, flow));
+      const entries = added.map(([key, value]) => gap + flowEntry(key, value, flow));
       const { start: keptStart = 0, end: keptEnd = end } = values[lastKept] ?? {};
       // To kubectl, a colon that touches a comma or a bracket is a part of the key.
       const key = node.kind === 'mapping' ? (node.written ?? node).keys[lastKept] : undefined;
@@ -207,7 +204,7 @@ export class TextEditor {
       this.changes.overwrite(keptEnd, end, space + entries.join(''), column);
       return;
     }
-    const entries = added.map(({ key, value }) => flowEntry(key, value, { json: flow.json }));
+    const entries = added.map(([key, value]) => flowEntry(key, value, { json: flow.json }));
     const comma = nextToken(this.text, end);
     const through = this.text.slice(end, node.end - 1).trim() === '' && removed.size > 0 ? node.end - 1 : end;
     this.changes.overwrite(
