@@ -5,11 +5,12 @@ import type { Options } from '../../src/engine/options';
 import type { PodSet } from '../../src/kinds/kind';
 import { readWorkload, type Workload } from '../../src/kinds/workload';
 import { type Admission, Kueue } from '../../src/kueue/admission';
+import { type Cluster } from '../../src/kueue/cluster/cluster';
 import { KUEUE_FINDINGS } from '../../src/kueue/findings';
 import { type Assignment, candidatesOf } from '../../src/kueue/scheduler/assignment';
 import { mayTolerateMore } from '../../src/kueue/workload/demand';
 import type { Inventory } from '../../src/resource/inventory';
-import { flatMap, joined } from '../../src/support/collections';
+import { flatMap, joined, NONE } from '../../src/support/collections';
 import { FINDINGS } from './findings';
 import { certainAdditions, firstAdditions } from './from-queue';
 import { type Addition, additionFor, editsFor, type Sourced, withAdditions } from './placement';
@@ -70,10 +71,10 @@ function fromQueue(
   const isOpen = (podSet: PodSet): boolean => !requested.has(podSet);
   const wanted = resolve === 'first' || (resolve === 'certain' && workload.kind.flavorsOnRequestOnly !== true);
   const resolves = wanted && (requested.size === 0 || workload.podSets.some(isOpen));
-  const hasPins = [...requested.values()].some(({ admittedBy }) => admittedBy === undefined);
+  const hasPins = requested.size > 0 && [...requested.values()].some(({ admittedBy }) => admittedBy === undefined);
   if (!resolves && !hasPins) return [];
 
-  const admission = kueue.admit(workload, (demand) => withAdditions(demand, pinned));
+  const admission = kueue.admit(workload, pinned.length === 0 ? undefined : (demand) => withAdditions(demand, pinned));
   findings.push(...fieldFindings(admission.errors));
   // The parts of a job that could be queued as a whole get no flavors: that waits until it is.
   const apart = admission.parts.length > 0 && workload.kind.integration === 'pod';
@@ -106,27 +107,28 @@ function resolved(
   }));
 }
 
-function place(workload: Workload, input: FunctionInput, kueue: Kueue, outcome: Outcome): void {
-  const { findings } = outcome;
-  const requested = requestedFlavors(workload, input.inventory, findings);
-  const additions = [...requested].map(([podSet, request]): Sourced => {
+function requestedAdditions(
+  workload: Workload,
+  requested: ReadonlyMap<PodSet, Requested>,
+  cluster: Cluster,
+  findings: Finding[],
+): Sourced[] {
+  return [...requested].map(([podSet, request]) => {
     const from = request.admittedBy === undefined ? undefined : workloadSource(request.admittedBy);
-    return {
-      ...additionFor(
-        workload,
-        podSet,
-        findFlavors(request, kueue.cluster, findings),
-        from !== undefined,
-        kueue.cluster.release,
-      ),
-      from,
-    };
+    const flavors = findFlavors(request, cluster, findings);
+    return { ...additionFor(workload, podSet, flavors, from !== undefined, cluster.release), from };
   });
-  if (!input.keepsEarlierWrites(workload.resource)) {
-    additions.push(...fromQueue(workload, kueue, input.options, requested, additions, findings));
-  }
-  outcome.edits.push(...editsFor(workload, additions, findings));
-  findings.push(...flatMap(additions, (addition) => addition.findings));
+}
+
+function place(workload: Workload, input: FunctionInput, kueue: Kueue, { edits, findings }: Outcome): void {
+  const requested = requestedFlavors(workload, input.inventory, findings);
+  const pinned = requested.size === 0 ? NONE : requestedAdditions(workload, requested, kueue.cluster, findings);
+  const additions = input.keepsEarlierWrites(workload.resource)
+    ? pinned
+    : joined(pinned, fromQueue(workload, kueue, input.options, requested, pinned, findings));
+  if (additions.length === 0) return;
+  edits.push(...editsFor(workload, additions, findings));
+  for (const addition of additions) findings.push(...addition.findings);
 }
 
 function run(input: FunctionInput): Outcome {

@@ -17,7 +17,7 @@ import { Cluster } from '../../src/kueue/cluster/cluster';
 import { Field, type FieldError } from '../../src/resource/field';
 import { TYPES } from '../../src/resource/known-types';
 import { isPlaceholder } from '../../src/resource/placeholder';
-import { flatMap, joined } from '../../src/support/collections';
+import { flatMap, joined, NONE } from '../../src/support/collections';
 import { quote } from '../../src/support/wording';
 import { type BaseTemplate, findBaseTemplate, sourceOf } from './base-template';
 import { FINDINGS } from './findings';
@@ -92,12 +92,15 @@ function mergedEntries(
   return entries;
 }
 
+function ownFaults({ resource, parent, podSets }: Workload): FieldError[] {
+  const holders = new Set([parent]);
+  for (const { metadata } of podSets) for (const holder of metadata) holders.add(holder);
+  return flatMap([...holders], (holder) => (holder.resource === resource ? metadataFaults(holder) : NONE));
+}
+
 function propagate(workload: Workload, input: FunctionInput, filter: KeyFilter, outcome: Outcome): void {
   const { podSets, parent, kind } = workload;
-  const holders = [parent, ...flatMap(podSets, (podSet) => podSet.metadata)];
-  const faults = flatMap([...new Set(holders)], (holder) =>
-    holder.resource === workload.resource ? metadataFaults(holder) : [],
-  );
+  const faults = ownFaults(workload);
   const base = findBaseTemplate(workload, input);
   const under = base === undefined ? NO_BASE : baseEntries(base, filter);
   if (base !== undefined) faults.push(...baseFaults(workload, base, under));

@@ -62,8 +62,12 @@ export function withPodDefaults(pod: Pod): Pod {
   return { ...defaulted, resources: limitsAsRequests({ ...pod.resources, requests }) };
 }
 
+function upToMilli(amount: bigint): bigint {
+  return roundUp(amount, MILLI);
+}
+
 export function roundedToMilli(amounts: Amounts): Amounts {
-  return mapAmounts(amounts, (amount) => roundUp(amount, MILLI));
+  return mapAmounts(amounts, upToMilli);
 }
 
 /** The API server keeps the quantities of built-in kinds to a thousandth. */

@@ -41,7 +41,8 @@ export function resourceErrors({ containers, initContainers }: Pod): FieldError[
 }
 
 export function hasNegativeRequest({ containers, initContainers }: Pod): boolean {
-  return joined(initContainers, containers).some(({ requests }) =>
-    [...requests.values()].some((amount) => amount < 0n),
-  );
+  for (const { requests } of joined(initContainers, containers)) {
+    for (const amount of requests.values()) if (amount < 0n) return true;
+  }
+  return false;
 }

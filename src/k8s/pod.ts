@@ -1,6 +1,6 @@
 import type { Field } from '../resource/field';
 import { type Amounts, NO_AMOUNTS } from '../resource/quantity';
-import { sameItems } from '../support/collections';
+import { NONE } from '../support/collections';
 import { type Labels, readAffinityTerms, type Requirement } from './selector';
 import { readTolerations, type Toleration } from './toleration';
 
@@ -39,8 +39,8 @@ export interface Pod {
   readonly claimsDevices: boolean;
 }
 
-export function readAmounts(map: Field): Amounts {
-  if (map.node === undefined) return NO_AMOUNTS;
+export function readAmounts(map: Field | undefined): Amounts {
+  if (map?.node === undefined) return NO_AMOUNTS;
   const amounts = new Map<string, bigint>();
   for (const entry of map.entries()) {
     const amount = entry.quantity() ?? 0n;
@@ -51,35 +51,39 @@ export function readAmounts(map: Field): Amounts {
 }
 
 export function readResources(at: Field): Resources {
-  return { requests: readAmounts(at.at('requests')), limits: readAmounts(at.at('limits')), at };
+  return { requests: readAmounts(at.find('requests')), limits: readAmounts(at.find('limits')), at };
 }
 
-export function readReference(at: Field): Reference | undefined {
-  const name = at.name();
-  return name === undefined ? undefined : { name, at };
+export function readReference(at: Field | undefined): Reference | undefined {
+  const name = at?.name();
+  return at === undefined || name === undefined ? undefined : { name, at };
 }
 
-export function readContainers(list: Field): Container[] {
-  return list.items().map((container) => {
-    const { requests, limits, at } = readResources(container.at('resources'));
-    const name = container.at('name').string() ?? '';
-    return { name, requests, limits, at, sidecar: container.at('restartPolicy').string() === 'Always' };
-  });
+function readContainer(container: Field): Container {
+  const { requests, limits, at } = readResources(container.at('resources'));
+  const name = container.find('name')?.string() ?? '';
+  return { name, requests, limits, at, sidecar: container.find('restartPolicy')?.string() === 'Always' };
+}
+
+export function readContainers(list: Field | undefined): readonly Container[] {
+  return list?.items().map(readContainer) ?? NONE;
 }
 
 export function readPod(spec: Field): Pod {
-  const resources = spec.at('resources');
+  const resources = spec.find('resources');
+  const tolerations = spec.find('tolerations');
+  const affinity = spec.find('affinity');
   return {
     at: spec,
-    containers: readContainers(spec.at('containers')),
-    initContainers: readContainers(spec.at('initContainers')),
-    resources: resources.exists ? readResources(resources) : undefined,
-    overhead: readAmounts(spec.at('overhead')),
-    runtimeClass: readReference(spec.at('runtimeClassName')),
-    priorityClass: readReference(spec.at('priorityClassName')),
+    containers: readContainers(spec.find('containers')),
+    initContainers: readContainers(spec.find('initContainers')),
+    resources: resources?.exists === true ? readResources(resources) : undefined,
+    overhead: readAmounts(spec.find('overhead')),
+    runtimeClass: readReference(spec.find('runtimeClassName')),
+    priorityClass: readReference(spec.find('priorityClassName')),
     nodeSelector: spec.at('nodeSelector').strings(),
-    tolerations: readTolerations(spec.at('tolerations')),
-    affinityTerms: readAffinityTerms(spec.at('affinity')),
+    tolerations: tolerations === undefined ? NONE : readTolerations(tolerations),
+    affinityTerms: affinity === undefined ? NONE : readAffinityTerms(affinity),
     claimsDevices: spec.at('resourceClaims').items().length > 0,
   };
 }
@@ -101,9 +105,19 @@ export function podOf(at: Field, containers: readonly Container[]): Pod {
   };
 }
 
+/** The same list where nothing changes, as with most defaults. */
+function changed(containers: readonly Container[], change: (container: Container) => Container): readonly Container[] {
+  let result: Container[] | undefined;
+  containers.forEach((container, index) => {
+    const next = change(container);
+    if (next !== container) (result ??= [...containers])[index] = next;
+  });
+  return result ?? containers;
+}
+
 export function mapContainers(pod: Pod, change: (container: Container) => Container): Pod {
-  const containers = pod.containers.map(change);
-  const initContainers = pod.initContainers.map(change);
-  const isSame = sameItems(containers, pod.containers) && sameItems(initContainers, pod.initContainers);
+  const containers = changed(pod.containers, change);
+  const initContainers = changed(pod.initContainers, change);
+  const isSame = containers === pod.containers && initContainers === pod.initContainers;
   return isSame ? pod : { ...pod, containers, initContainers };
 }

@@ -23,7 +23,7 @@ function inherited({ template, boundary }: Call, workflow: Workflow, key: string
   return written.find(({ node }) => node !== undefined && childrenOf(node).length > 0) ?? template.at(key);
 }
 
-function mainContainers(template: Field, [defaults]: readonly Field[]): Container[] {
+function mainContainers(template: Field, [defaults]: readonly Field[]): readonly Container[] {
   const key = ['container', 'script'].find((each) => template.at(each).exists);
   if (key === undefined) return readContainers(template.at('containerSet', 'containers'));
   const own = readResources(template.at(key, 'resources'));

@@ -1,7 +1,7 @@
 import { labelValueFault } from '../k8s/metadata';
 import { repeats } from '../k8s/repeats';
 import type { Field, FieldError } from '../resource/field';
-import { flatMap } from '../support/collections';
+import { flatMap, joined, NONE } from '../support/collections';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
 import { labelRefusals, MAX_INT32, objectName, refusedIf } from './operator-rules';
@@ -9,6 +9,8 @@ import { labelRefusals, MAX_INT32, objectName, refusedIf } from './operator-rule
 /** JobSet's `ValidateCreate`, less what its feature gates decide. */
 
 const RULE_NAME = /^[A-Za-z](?:[A-Za-z0-9_,:]{0,126}[A-Za-z0-9_])?$/;
+
+const TOO_MANY_PODS = `replicas × parallelism is above ${MAX_INT32}`;
 
 type Jobs = ReadonlyMap<string, Field>;
 
@@ -22,7 +24,7 @@ function indexedCompletions(job: Field): number | undefined {
   return (spec.at('completionMode').name() ?? 'Indexed') === 'Indexed' ? spec.at('completions').count() : undefined;
 }
 
-function childNameRefusals(root: Field, name: string, job: Field): FieldError[] {
+function childNameRefusals(root: Field, name: string, job: Field): readonly FieldError[] {
   const own = objectName(root);
   if (own === undefined) return [];
   const lastJob = `${own.name}-${name}-${replicasOf(job) - 1}`;
@@ -41,28 +43,24 @@ function referenceRefusals(references: readonly Field[], jobs: Jobs, which = '')
   });
 }
 
-function jobRefusals(root: Field, jobs: Jobs): FieldError[] {
-  const inOrder = root.at('spec', 'startupPolicy', 'startupPolicyOrder').name() === 'InOrder';
-  const soFar = new Map<string, Field>();
-  return flatMap([...jobs], ([name, job]) => {
-    const [dependsOn, group] = [job.at('dependsOn'), job.at('groupName')];
-    const pods = replicasOf(job) * (job.at('template', 'spec', 'parallelism').count() ?? 1);
-    const awaited = dependsOn.items().map((item) => item.at('name'));
-    const errors = [
-      ...childNameRefusals(root, name, job),
-      ...(group.exists ? labelRefusals(group, 'the name of the group', group.string() ?? '') : []),
-      ...refusedIf(pods > MAX_INT32, job, `replicas × parallelism is above ${MAX_INT32}`, 'Lower one of the two.'),
-      ...refusedIf(
-        inOrder && dependsOn.exists,
-        dependsOn,
-        'JobSet takes no dependsOn beside startupPolicyOrder: InOrder',
-        'Remove one of the two.',
-      ),
-      ...referenceRefusals(awaited, soFar, 'earlier '),
-    ];
-    soFar.set(name, job);
-    return errors;
-  });
+function jobRefusals(root: Field, name: string, job: Field): readonly FieldError[] {
+  const group = job.find('groupName');
+  const pods = replicasOf(job) * (job.at('template', 'spec', 'parallelism').count() ?? 1);
+  return joined(
+    childNameRefusals(root, name, job),
+    group?.exists === true ? labelRefusals(group, 'the name of the group', group.string() ?? '') : undefined,
+    refusedIf(pods > MAX_INT32, job, TOO_MANY_PODS, 'Lower one of the two.'),
+  );
+}
+
+function dependsOnRefusals(job: Field, earlier: Jobs, inOrder: boolean): readonly FieldError[] {
+  const at = job.at('dependsOn');
+  if (!at.exists) return NONE;
+  const awaited = at.items().map((item) => item.at('name'));
+  return [
+    ...refusedIf(inOrder, at, 'JobSet takes no dependsOn beside startupPolicyOrder: InOrder', 'Remove one of the two.'),
+    ...referenceRefusals(awaited, earlier, 'earlier '),
+  ];
 }
 
 function failurePolicyRefusals(policy: Field, jobs: Jobs): FieldError[] {
@@ -116,16 +114,24 @@ function coordinatorRefusals(root: Field, jobs: Jobs): FieldError[] {
   ];
 }
 
-export function jobSetRefusals(root: Field): FieldError[] {
+export function jobSetRefusals(root: Field): readonly FieldError[] {
   const spec = root.at('spec');
-  const listed = spec.at('replicatedJobs').items();
-  const jobs = new Map(listed.map((job) => [job.at('name').name() ?? '', job]));
-  const [subdomain, policy] = [spec.at('network', 'subdomain'), spec.at('failurePolicy')];
-  return [
-    ...jobRefusals(root, jobs),
-    ...(subdomain.name() === undefined ? [] : labelRefusals(subdomain, 'the subdomain', subdomain.name() ?? '')),
-    ...referenceRefusals(spec.at('successPolicy', 'targetReplicatedJobs').items(), jobs),
-    ...(policy.exists ? failurePolicyRefusals(policy, jobs) : []),
-    ...(spec.at('coordinator').exists ? coordinatorRefusals(root, jobs) : []),
-  ];
+  const inOrder = spec.find('startupPolicy')?.at('startupPolicyOrder').name() === 'InOrder';
+  const jobs = new Map<string, Field>();
+  const ofJobs = flatMap(spec.at('replicatedJobs').items(), (job) => {
+    const name = job.at('name').name() ?? '';
+    const errors = joined(jobRefusals(root, name, job), dependsOnRefusals(job, jobs, inOrder));
+    jobs.set(name, job);
+    return errors;
+  });
+  const subdomain = spec.find('network')?.at('subdomain');
+  const success = spec.find('successPolicy');
+  const failure = spec.find('failurePolicy');
+  return joined(
+    ofJobs,
+    subdomain?.name() === undefined ? undefined : labelRefusals(subdomain, 'the subdomain', subdomain.name() ?? ''),
+    success && referenceRefusals(success.at('targetReplicatedJobs').items(), jobs),
+    failure && failurePolicyRefusals(failure, jobs),
+    spec.at('coordinator').exists ? coordinatorRefusals(root, jobs) : undefined,
+  );
 }

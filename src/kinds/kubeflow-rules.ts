@@ -1,5 +1,5 @@
 import type { Field, FieldError } from '../resource/field';
-import { flatMap } from '../support/collections';
+import { flatMap, joined } from '../support/collections';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
 import { labelRefusals, nameRefusals, objectName, refusedIf, uncertain } from './operator-rules';
@@ -23,50 +23,50 @@ const MPI_ROLES: Roles = {
   required: 'Launcher',
 };
 
-function roleRefusals(role: Field, { names, container, single }: Roles): FieldError[] {
+function roleRefusals(role: Field, { names, container, single }: Roles): readonly FieldError[] {
   if (!names.includes(role.key)) {
     const message = `there is no role ${quote(role.key)}, so Kueue does not count its pods${didYouMean(role.key, names)}`;
     return [{ at: role, message, remedy: `Use the roles ${names.join(', ')}.` }];
   }
   const [replicas, containers] = [role.at('replicas'), role.at('template', 'spec', 'containers')];
-  return [
-    ...refusedIf(
+  return joined(
+    refusedIf(
       container !== undefined && !containers.items().some((each) => each.at('name').name() === container),
       containers,
       `the operator wants a container named "${container}" in each role`,
       `Name the main container "${container}".`,
     ),
-    ...refusedIf(
+    refusedIf(
       role.key === single && (replicas.count() ?? 1) !== 1,
       replicas,
       `the operator wants exactly one ${single}`,
       'Set replicas: 1.',
     ),
-  ];
+  );
 }
 
-function rolesRefusals(root: Field, roles: Roles): FieldError[] {
+function rolesRefusals(root: Field, roles: Roles): readonly FieldError[] {
   const at = root.at('spec', roles.key);
   const { required, names } = roles;
-  return [
-    ...flatMap(at.entries(), (role) => roleRefusals(role, roles)),
-    ...refusedIf(
+  return joined(
+    flatMap(at.entries(), (role) => roleRefusals(role, roles)),
+    refusedIf(
       required !== undefined && !at.at(required).exists,
       at,
       `the operator wants a ${required}`,
       `Add the role ${required}.`,
     ),
-    ...refusedIf(
+    refusedIf(
       names.includes('Chief') && at.at('Chief').exists && at.at('Master').exists,
       at.at('Master'),
       'the operator takes a Chief or a Master, and not both',
       'Remove one of the two.',
     ),
-  ];
+  );
 }
 
 /** The training operator's webhooks. */
-export function trainingJobRefusals(root: Field, roles: Roles): FieldError[] {
+export function trainingJobRefusals(root: Field, roles: Roles): readonly FieldError[] {
   const elastic = root.at('spec', 'elasticPolicy');
   const ofElastic = refusedIf(
     elastic.exists && !root.at('spec', roles.key, 'Worker').exists,
@@ -74,11 +74,11 @@ export function trainingJobRefusals(root: Field, roles: Roles): FieldError[] {
     'the operator wants a Worker beside an elasticPolicy',
     'Add the role Worker, or remove the policy.',
   );
-  return [...nameRefusals(root), ...uncertain([...rolesRefusals(root, roles), ...ofElastic])];
+  return joined(nameRefusals(root), uncertain(joined(rolesRefusals(root, roles), ofElastic)));
 }
 
 /** The MPI operator's `ValidateMPIJob`. Its default for the workers is 0, which it then refuses. */
-export function mpiJobRefusals(root: Field): FieldError[] {
+export function mpiJobRefusals(root: Field): readonly FieldError[] {
   const worker = root.at('spec', MPI_ROLES.key, 'Worker');
   const workers = worker.at('replicas').count() ?? 0;
   const own = objectName(root);
@@ -89,8 +89,8 @@ export function mpiJobRefusals(root: Field): FieldError[] {
     'the operator wants at least one pod in the role Worker',
     'Set replicas to 1 or more, or remove the role.',
   );
-  return [
-    ...(own === undefined ? [] : labelRefusals(own.at, 'the name of its last worker', lastWorker)),
-    ...uncertain([...rolesRefusals(root, MPI_ROLES), ...ofWorkers]),
-  ];
+  return joined(
+    own && labelRefusals(own.at, 'the name of its last worker', lastWorker),
+    uncertain(joined(rolesRefusals(root, MPI_ROLES), ofWorkers)),
+  );
 }

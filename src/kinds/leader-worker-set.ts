@@ -38,13 +38,13 @@ function groupPodSets(root: Field): PodSet[] {
 }
 
 /** Kueue's `validateReplicasField`. */
-function refusals(root: Field, { release }: KindContext): FieldError[] {
+function refusals(root: Field, { release }: KindContext): readonly FieldError[] {
   const at = root.at('spec', 'replicas');
   const tooMany = release.has('lws-replica-limit') && (at.count() ?? 1) > MAX_QUEUED_REPLICAS;
   return refusedIf(tooMany, at, `Kueue takes at most ${MAX_QUEUED_REPLICAS} replicas`, 'Lower spec.replicas.');
 }
 
-function subGroupRefusals(root: Field, policy: Field, size: number): FieldError[] {
+function subGroupRefusals(root: Field, policy: Field, size: number): readonly FieldError[] {
   if (!policy.exists) {
     const at = root.at('metadata', 'annotations', `${PREFIX}subgroup-exclusive-topology`);
     return refusedIf(at.exists, at, 'there are no subgroups to place', 'Set subGroupPolicy, or remove the annotation.');
@@ -60,7 +60,7 @@ function subGroupRefusals(root: Field, policy: Field, size: number): FieldError[
   );
 }
 
-function rolloutRefusals(at: Field, replicas: number): FieldError[] {
+function rolloutRefusals(at: Field, replicas: number): readonly FieldError[] {
   const pods = (key: string, fallback: string, round: (share: number) => number): number => {
     const text = textOf(at.at(key).node) ?? fallback;
     return text.endsWith('%') ? round((Number(text.slice(0, -1)) * replicas) / 100) : Number(text);
@@ -74,7 +74,7 @@ function rolloutRefusals(at: Field, replicas: number): FieldError[] {
 }
 
 /** LeaderWorkerSet's `generalValidate`. */
-function operatorRefusals(root: Field): FieldError[] {
+function operatorRefusals(root: Field): readonly FieldError[] {
   const group = root.at('spec', 'leaderWorkerTemplate');
   const at = group.at('size');
   const [size, replicas] = [at.count() ?? 1, root.at('spec', 'replicas').count() ?? 1];

@@ -1,6 +1,7 @@
-import { isDnsLabel, MAX_NAME_LENGTH } from '../k8s/metadata';
+import { MAX_NAME_LENGTH } from '../k8s/metadata';
 import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
+import { NONE } from '../support/collections';
 import { quote } from '../support/wording';
 
 /** What the rules of the operators have in common. */
@@ -8,36 +9,37 @@ import { quote } from '../support/wording';
 export const MAY_REFUSE = 'operator-may-refuse';
 export const MAX_INT32 = 2 ** 31 - 1;
 
-export function refusedIf(broken: boolean, at: Field, message: string, remedy: string): FieldError[] {
-  return broken ? [{ at, message, remedy }] : [];
+const SERVICE_NAME = /^[a-z](?:[-a-z0-9]*[a-z0-9])?$/;
+
+export function refusedIf(broken: boolean, at: Field, message: string, remedy: string): readonly FieldError[] {
+  return broken ? [{ at, message, remedy }] : NONE;
 }
 
 /** For rules that differ between an operator's releases, since the manifests do not say which one runs. */
-export function uncertain(errors: readonly FieldError[]): FieldError[] {
+export function uncertain(errors: readonly FieldError[]): readonly FieldError[] {
   return errors.map((error) => ({ ...error, code: MAY_REFUSE }));
 }
 
 /** The name that the operator sees, unless it is a placeholder. The API server adds five characters to a prefix. */
 export function objectName(root: Field): { readonly at: Field; readonly name: string } | undefined {
-  const [name, prefix] = [root.at('metadata', 'name'), root.at('metadata', 'generateName')];
-  const text = name.string() ?? prefix.string()?.slice(0, MAX_NAME_LENGTH - 5);
-  if (text === undefined || isPlaceholder(text)) return undefined;
-  return name.exists ? { at: name, name: text } : { at: prefix, name: `${text}xxxxx` };
+  const name = root.at('metadata', 'name');
+  const at = name.exists ? name : root.at('metadata', 'generateName');
+  const text = at === name ? at.string() : at.string()?.slice(0, MAX_NAME_LENGTH - 5);
+  return text === undefined || isPlaceholder(text) ? undefined : { at, name: at === name ? text : `${text}xxxxx` };
 }
 
 /** Operators name Services after their objects, so they want an RFC 1035 label. `what` is the thing of that name. */
-export function labelRefusals(at: Field, what: string, name: string, limit = MAX_NAME_LENGTH): FieldError[] {
-  if (isPlaceholder(name)) return [];
+export function labelRefusals(at: Field, what: string, name: string, limit = MAX_NAME_LENGTH): readonly FieldError[] {
+  if ((name.length <= limit && SERVICE_NAME.test(name)) || isPlaceholder(name)) return NONE;
   if (name.length > limit) {
     const message = `${what}, ${quote(name)}, is ${name.length} characters long, and the operator takes ${limit}`;
     return [{ at, message, remedy: `Shorten the name by ${name.length - limit}.` }];
   }
-  if (isDnsLabel(name) && !/^\d/.test(name)) return [];
   const message = `${what}, ${quote(name)}, is not one that the operator takes`;
   return [{ at, message, remedy: 'Use lower-case letters, digits and "-", and start with a letter.' }];
 }
 
-export function nameRefusals(root: Field, limit?: number): FieldError[] {
+export function nameRefusals(root: Field, limit?: number): readonly FieldError[] {
   const own = objectName(root);
   return own === undefined ? [] : labelRefusals(own.at, 'its name', own.name, limit);
 }

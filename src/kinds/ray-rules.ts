@@ -1,5 +1,5 @@
 import type { Field, FieldError } from '../resource/field';
-import { flatMap } from '../support/collections';
+import { flatMap, joined } from '../support/collections';
 import type { KindContext } from './kind';
 import { nameRefusals, refusedIf, uncertain } from './operator-rules';
 
@@ -11,7 +11,7 @@ export function isFaultTolerant(root: Field, cluster: Field): boolean {
 }
 
 /** Kueue's `ValidateCreate` for a Ray cluster. */
-export function headGroupRefusals(cluster: Field): FieldError[] {
+export function headGroupRefusals(cluster: Field): readonly FieldError[] {
   return flatMap(cluster.at('workerGroupSpecs').items(), (group) => {
     const at = group.at('groupName');
     return refusedIf(at.string() === 'head', at, '"head" is the name of the head group', 'Rename this group.');
@@ -19,7 +19,7 @@ export function headGroupRefusals(cluster: Field): FieldError[] {
 }
 
 /** Kueue's `validateCreate` and `Skip` for a RayJob. */
-export function rayJobRefusals(root: Field, { release }: KindContext): FieldError[] {
+export function rayJobRefusals(root: Field, { release }: KindContext): readonly FieldError[] {
   const spec = root.at('spec');
   const [selector, cluster] = [spec.at('clusterSelector'), spec.at('rayClusterSpec')];
   if (selector.entries().length > 0) {
@@ -39,25 +39,26 @@ export function rayJobRefusals(root: Field, { release }: KindContext): FieldErro
   ];
 }
 
-function workerRefusals(group: Field, autoscales: boolean): FieldError[] {
-  const [least, suspend] = [group.at('minReplicas'), group.at('suspend')];
-  return [
-    ...refusedIf(
+function workerRefusals(group: Field, autoscales: boolean): readonly FieldError[] {
+  const least = group.at('minReplicas');
+  const suspend = group.at('suspend');
+  return joined(
+    refusedIf(
       (least.count() ?? 0) > (group.at('maxReplicas').count() ?? Infinity),
       least,
       'KubeRay takes no minReplicas above maxReplicas',
       'Lower minReplicas, or raise maxReplicas.',
     ),
-    ...refusedIf(
+    refusedIf(
       autoscales && suspend.boolean() === true,
       suspend,
       'KubeRay suspends no group of a cluster that autoscales',
       'Remove the field, or turn autoscaling off.',
     ),
-  ];
+  );
 }
 
-function faultToleranceRefusals(root: Field, cluster: Field): FieldError[] {
+function faultToleranceRefusals(root: Field, cluster: Field): readonly FieldError[] {
   const annotation = root.at('metadata', 'annotations', FAULT_TOLERANCE);
   const redis = cluster
     .in(['headGroupSpec', 'template', 'spec', 'containers', 0])
@@ -77,15 +78,15 @@ function faultToleranceRefusals(root: Field, cluster: Field): FieldError[] {
 }
 
 /** KubeRay's `ValidateRayClusterMetadata` and `ValidateRayClusterSpec`, as far as the pods depend on them. */
-export function kubeRayRefusals(root: Field, cluster: Field, nameLimit: number): FieldError[] {
+export function kubeRayRefusals(root: Field, cluster: Field, nameLimit: number): readonly FieldError[] {
   const autoscales = cluster.at('enableInTreeAutoscaling').boolean() === true;
   const groups = cluster.at('workerGroupSpecs').items();
   const ofGroups = flatMap(groups, (group) => workerRefusals(group, autoscales));
-  return [...nameRefusals(root, nameLimit), ...uncertain([...ofGroups, ...faultToleranceRefusals(root, cluster)])];
+  return joined(nameRefusals(root, nameLimit), uncertain(joined(ofGroups, faultToleranceRefusals(root, cluster))));
 }
 
 /** KubeRay's `ValidateRayJobSpec`. */
-export function submissionRefusals(spec: Field): FieldError[] {
+export function submissionRefusals(spec: Field): readonly FieldError[] {
   const mode = spec.at('submissionMode').name();
   const [retries, rules] = [spec.at('backoffLimit'), spec.at('deletionStrategy', 'deletionRules')];
   const ofSubmitter = mode === 'SidecarMode' ? [spec.at('submitterPodTemplate'), spec.at('submitterConfig')] : [];

@@ -157,7 +157,7 @@ function runtimeRefusals(root: Field, { policy, jobs }: Runtime): FieldError[] {
   ];
 }
 
-function operatorRefusals(root: Field, context: KindContext): FieldError[] {
+function operatorRefusals(root: Field, context: KindContext): readonly FieldError[] {
   const ofName = nameRefusals(root);
   if (ofName.length > 0) return ofName;
   const manager = root.at('spec', 'managedBy');

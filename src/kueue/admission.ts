@@ -36,6 +36,7 @@ const STAGES: readonly Stage[] = [submit, route, checkPods, schedule, checkShare
 
 /** Undefined where nothing stands in the way. */
 function verdictBy(issues: readonly Issue[]): Verdict | undefined {
+  if (issues.length === 0) return undefined;
   const has = (effect: Issue['effect']): boolean => issues.some((issue) => issue.effect === effect);
   if (has('refuses')) return 'inadmissible';
   if (has('holds')) return 'held';

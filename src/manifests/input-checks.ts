@@ -20,6 +20,8 @@ import { locate } from './reading-checks';
 
 /** Checks on the input that belong to no one function. */
 
+const OWN_KEY = `${DOMAIN}/`;
+
 function folderOf(resource: Resource): string {
   const file = resource.origin.file === undefined ? hostFile(resource) : undefined;
   const folder = file?.slice(0, file.lastIndexOf('/') + 1) ?? '';
@@ -92,7 +94,7 @@ function uncheckedKindFindings(resource: Resource): Finding[] {
 
 function annotationFindings(resource: Resource): Finding[] {
   const annotations = get(get(resource.root, 'metadata'), 'annotations');
-  const ours = annotations?.kind === 'mapping' ? annotations.keys.filter((key) => key.includes(`${DOMAIN}/`)) : [];
+  const ours = annotations?.kind === 'mapping' ? annotations.keys.filter((key) => key.includes(OWN_KEY)) : [];
   return flatMap(ours, (key) => {
     const at = Field.of(resource).at('metadata', 'annotations', key);
     const unknown = (names: readonly string[], known: readonly string[], what: string): Finding[] =>
@@ -129,8 +131,7 @@ function lacking(at: Field): Finding {
 
 function nameFindings(resource: Resource): Finding[] {
   if (resource.is(TYPES.configuration)) return [];
-  const root = Field.of(resource);
-  const metadata = root.at('metadata');
+  const metadata = Field.of(resource).at('metadata');
   if (resource.name === '') return [lacking(metadata.at('name'))];
   return fieldFindings(metadata.read(() => [metadata.at('name').string(), metadata.at('namespace').string()]).errors);
 }

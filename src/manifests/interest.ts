@@ -1,4 +1,3 @@
-import { DOMAIN } from '../engine/annotations';
 import { holdsAppWrapperConfig } from '../kinds/app-wrapper';
 import { BUILT_IN_KINDS } from '../kinds/table';
 import { holdsConfiguration } from '../kueue/installation/sources';
@@ -16,7 +15,7 @@ export function isRead(resource: Resource): boolean {
 
 /** The types that the WorkloadKinds among `resources` declare, which are read too. */
 export function declaredTypes(resources: readonly Resource[]): ReadonlySet<string> {
-  const declarations = resources.filter(({ type }) => type === `${DOMAIN}/WorkloadKind`);
+  const declarations = resources.filter((resource) => resource.is(TYPES.workloadKind));
   return new Set(
     declarations.map(({ root }) => {
       const spec = get(root, 'spec');

@@ -116,10 +116,13 @@ export class Field {
     return second === undefined ? field : field.at(second, third, fourth);
   }
 
-  /** The field at a key, if the map has that key, even with null. */
-  find(key: string): Field | undefined {
+  /** The field at a key, or at a key below that, if the map has it, even with null. */
+  find(key: string, second?: string): Field | undefined {
     const node = this.node && this.child(this.node, key);
-    return node && new Field(this.resource, node, this.scope, this, key);
+    if (node === undefined || (second !== undefined && node.kind === 'mapping' && get(node, second) === undefined))
+      return undefined;
+    const field = new Field(this.resource, node, this.scope, this, key);
+    return second === undefined ? field : field.find(second);
   }
 
   private child(node: Node, step: Step): Node | undefined {

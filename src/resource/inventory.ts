@@ -114,7 +114,7 @@ export class Inventory {
   }
 
   inNamespace(type: ResourceType, namespace: string | undefined): readonly Resource[] {
-    return this.shelf(type).byNamespace.get(namespace) ?? [];
+    return this.shelf(type).byNamespace.get(namespace) ?? NONE;
   }
 
   find(type: ResourceType, name: string, namespace?: string): Lookup {

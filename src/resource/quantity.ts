@@ -100,11 +100,17 @@ export function smaller(left: bigint, right: bigint): bigint {
 
 export const NO_AMOUNTS: Amounts = new Map();
 
+/** Twice as fast as `new Map(amounts)`, which makes a pair of each entry. */
+function copyOf(amounts: Amounts): Map<string, bigint> {
+  const copy = new Map<string, bigint>();
+  amounts.forEach((amount, name) => copy.set(name, amount));
+  return copy;
+}
+
 export function combine(left: Amounts, right: Amounts, both: (left: bigint, right: bigint) => bigint): Amounts {
   if (right.size === 0) return left;
   if (left.size === 0) return right;
-  const combined = new Map<string, bigint>();
-  left.forEach((amount, name) => combined.set(name, amount));
+  const combined = copyOf(left);
   right.forEach((amount, name) => {
     const existing = left.get(name);
     combined.set(name, existing === undefined ? amount : both(existing, amount));
@@ -126,7 +132,7 @@ export function mapAmounts(amounts: Amounts, change: (amount: bigint, name: stri
   let changed: Map<string, bigint> | undefined;
   amounts.forEach((amount, name) => {
     const result = change(amount, name);
-    if (result !== amount) (changed ??= new Map(amounts)).set(name, result);
+    if (result !== amount) (changed ??= copyOf(amounts)).set(name, result);
   });
   return changed ?? amounts;
 }

@@ -93,8 +93,9 @@ export class Cluster implements Supplied {
   }
 
   limitRangesOf(namespace: string | undefined): Checked<LimitRanges> | undefined {
+    const resources = this.inventory.inNamespace(TYPES.limitRange, namespace);
+    if (resources.length === 0) return undefined;
     return remembered(this.limitRanges, namespace, () => {
-      const resources = this.inventory.inNamespace(TYPES.limitRange, namespace);
       const [first, ...others] = resources.toSorted((a, b) => (a.name < b.name ? -1 : 1));
       if (first === undefined) return undefined;
       const { value, errors } = Field.of(first).read((root) =>

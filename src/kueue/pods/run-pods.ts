@@ -24,7 +24,8 @@ export const checkPods: Stage = ({ workload, membership, podSets, readable }, { 
   const ranges = cluster.limitRangesOf(workload.resource.namespace)?.object;
   const issues = flatMap(podSets, ({ demand }) =>
     joined(
-      [demand.incomplete, demand.refusal].filter((issue) => issue !== undefined),
+      demand.incomplete && [demand.incomplete],
+      demand.refusal && [demand.refusal],
       boundsIssues(demand, ranges, membership.asPods, membership.asPods || cluster.release.has('pod-level-limits')),
     ),
   );
@@ -32,6 +33,7 @@ export const checkPods: Stage = ({ workload, membership, podSets, readable }, { 
 };
 
 const NONE: Check = { atMost: 0, issues: [] };
+const NOT_RUN = podRunOf(0, [OPEN]);
 
 /** The nodes that count are not those supplied: a check adds them, or sends the job to another cluster. */
 function runsElsewhere({ flavors }: Pods, cluster: Cluster): boolean {
@@ -46,8 +48,11 @@ function runUnassigned({ workload, membership, podSets }: Managed, cluster: Clus
 }
 
 function unplacedIssues(podSets: readonly PodSetAssignment[], cluster: Cluster): Issue[] {
-  const issue = podSets.map((podSet) => whyUnplaced(podSet, cluster)).find(Boolean);
-  return issue === undefined ? [] : [issue];
+  for (const podSet of podSets) {
+    const issue = whyUnplaced(podSet, cluster);
+    if (issue !== undefined) return [issue];
+  }
+  return [];
 }
 
 /** `isCertain` if nothing that was not supplied could change the pods or their flavors. */
@@ -103,6 +108,6 @@ function runManaged(managed: Managed, cluster: Cluster): PodRun {
 /** Whether the pods are created and find nodes, once Kueue has had its say. */
 export function runPods(progress: Progress, cluster: Cluster): PodRun {
   const { membership } = progress;
-  if (cluster.options.ignoresNodes === true) return podRunOf(0, [OPEN]);
+  if (cluster.options.ignoresNodes === true) return NOT_RUN;
   return membership === undefined ? runUnqueued(progress, cluster) : runManaged({ ...progress, membership }, cluster);
 }

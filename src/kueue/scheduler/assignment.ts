@@ -1,5 +1,5 @@
 import { type Amounts, mapAmounts, MILLI, UNIT } from '../../resource/quantity';
-import { flatMap } from '../../support/collections';
+import { flatMap, NONE } from '../../support/collections';
 import type { Cluster } from '../cluster/cluster';
 import { asCounted } from '../cluster/objects';
 import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
@@ -90,7 +90,7 @@ export function attemptOf(
 
 /** A pod set that has not come before a queue. */
 export function withoutQueue(demand: Demand): PodSetAssignment {
-  return { demand, count: demand.size.count, perPod: demand.perPod, resourceGroups: [], uncovered: [] };
+  return { demand, count: demand.size.count, perPod: demand.perPod, resourceGroups: NONE, uncovered: NONE };
 }
 
 /** A pod set before its queue, with no flavor yet. */
@@ -114,11 +114,15 @@ export function unassigned(demand: Demand, queue: Queue, { configuration, releas
 }
 
 export function flavorsOf({ resourceGroups }: PodSetAssignment): QueueFlavor[] {
-  return resourceGroups.map(({ flavor }) => flavor).filter((flavor) => flavor !== undefined);
+  const flavors: QueueFlavor[] = [];
+  for (const { flavor } of resourceGroups) if (flavor !== undefined) flavors.push(flavor);
+  return flavors;
 }
 
 export function candidatesOf({ attempts }: ResourceGroupAssignment): QueueFlavor[] {
-  return attempts.filter(({ possible }) => possible).map(({ flavor }) => flavor);
+  const flavors: QueueFlavor[] = [];
+  for (const { flavor, possible } of attempts) if (possible) flavors.push(flavor);
+  return flavors;
 }
 
 export function sameFlavors(left: Assignment, right: Assignment): boolean {

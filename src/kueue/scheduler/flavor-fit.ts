@@ -10,7 +10,7 @@ import type { Queue, QueueFlavor, QueueGroup } from '../cluster/queue';
 import { doubt, placeholderDoubt } from '../issue';
 import type { KueueRelease } from '../release';
 import type { Demand } from '../workload/demand';
-import type { Reason } from './quota-fit';
+import { type Reason, stronger } from './quota-fit';
 
 /** Kueue's `checkFlavorForPodSets`. */
 
@@ -127,11 +127,11 @@ export function placementReason(
   if (flavor === undefined) return { message: 'the ResourceFlavor is missing or invalid', doubt: listed.missing };
   const { pod } = demand;
   const keys = release.has('flavor-label-keys') ? flavor.nodeLabels : group.labelKeys;
-  const reasons = [
-    topologyReason(demand, listed, group, queue, release),
-    taintReason(demand, flavor, release),
-    selectorReason(pod, flavor, keys),
-    pod.affinityTerms.length === 0 ? undefined : affinityReason(pod, flavor, keys),
-  ];
-  return reasons.find((reason) => reason !== undefined && reason.doubt === undefined) ?? reasons.find(Boolean);
+  return stronger(
+    stronger(topologyReason(demand, listed, group, queue, release), taintReason(demand, flavor, release)),
+    stronger(
+      pod.nodeSelector.size === 0 ? undefined : selectorReason(pod, flavor, keys),
+      pod.affinityTerms.length === 0 ? undefined : affinityReason(pod, flavor, keys),
+    ),
+  );
 }

@@ -42,6 +42,13 @@ function quotaReason(ceiling: Ceiling, amount: bigint, earlier: bigint): Reason 
 /** The quota that is in use, by `Ceiling.key`. */
 export type QuotaUsage = ReadonlyMap<string, bigint>;
 
+/** The first, unless only the second is certain. */
+export function stronger(first: Reason | undefined, second: Reason | undefined): Reason | undefined {
+  return first === undefined || (first.doubt !== undefined && second !== undefined && second.doubt === undefined)
+    ? second
+    : first;
+}
+
 /** The first certain reason among `placement` and the flavor's quotas, else the first doubtful one. */
 export function strongestReason(
   placement: Reason | undefined,
@@ -55,7 +62,7 @@ export function strongestReason(
     if (found !== undefined && found.doubt === undefined) break;
     const ceiling = flavor.ceilings.get(name);
     const reason = ceiling && quotaReason(ceiling, requests.get(name) ?? 0n, usage.get(ceiling.key) ?? 0n);
-    if (reason !== undefined && (found === undefined || reason.doubt === undefined)) found = reason;
+    found = stronger(found, reason);
   }
   return found;
 }

@@ -2,7 +2,7 @@ import { metadataFaults } from '../../k8s/metadata';
 import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
-import { flatMap, joined, NONE } from '../../support/collections';
+import { NONE } from '../../support/collections';
 import { quote } from '../../support/wording';
 import { get, type Node, textOf } from '../../yaml/node';
 import type { KueueRelease } from '../release';
@@ -29,33 +29,37 @@ const CONTAINER_LISTS: ListKeys = new Map([
 const WITH_ENV: ListKeys = new Map([...CONTAINER_LISTS, ['env', ['name']]]);
 
 function identity(item: Node | undefined, keys: readonly string[]): string | undefined {
-  const values = keys.map((key) => textOf(get(item, key)) ?? (key === 'protocol' ? 'TCP' : undefined));
-  return values.some((value) => value === undefined || isPlaceholder(value)) ? undefined : values.join('/');
+  let text: string | undefined;
+  for (const key of keys) {
+    const value = textOf(get(item, key)) ?? (key === 'protocol' ? 'TCP' : undefined);
+    if (value === undefined || isPlaceholder(value)) return undefined;
+    text = text === undefined ? value : `${text}/${value}`;
+  }
+  return text;
 }
 
 /** On nodes, since this runs for every queued pod template. */
-function repeatErrors(holder: Field, lists: ListKeys): FieldError[] {
+function addRepeatErrors(holder: Field, lists: ListKeys, errors: FieldError[]): void {
   const { node } = holder;
-  return flatMap(node?.kind === 'mapping' ? node.keys : [], (name): readonly FieldError[] => {
+  for (const name of node?.kind === 'mapping' ? node.keys : NONE) {
     const keys = lists.get(name);
     const list = keys && get(node, name);
-    if (keys === undefined || list?.kind !== 'sequence' || list.items.length < 2) return NONE;
-    return repeats(holder.at(name).items(), (item) => identity(item.node, keys)).map((at) => ({
-      at,
-      message: `a Workload cannot have ${quote(identity(at.node, keys) ?? '')} twice in ${name}`,
-      remedy: 'Remove one of the two.',
-    }));
-  });
+    if (keys === undefined || list?.kind !== 'sequence' || list.items.length < 2) continue;
+    for (const at of repeats(holder.at(name).items(), (item) => identity(item.node, keys))) {
+      const message = `a Workload cannot have ${quote(identity(at.node, keys) ?? '')} twice in ${name}`;
+      errors.push({ at, message, remedy: 'Remove one of the two.' });
+    }
+  }
 }
 
-function reservedErrors(holder: Field, maps: readonly string[]): FieldError[] {
+function addReservedErrors(holder: Field, maps: readonly string[], errors: FieldError[]): void {
   const resources = get(holder.node, 'resources');
-  return flatMap(maps, (map) => {
-    if (get(get(resources, map), 'pods') === undefined) return NONE;
+  for (const map of resources === undefined ? NONE : maps) {
+    if (get(get(resources, map), 'pods') === undefined) continue;
     const message = 'Kueue keeps the resource "pods" for its own count of pods';
     const remedy = 'Remove it: a ClusterQueue that covers "pods" counts them by itself.';
-    return [{ at: holder.at('resources', map, 'pods'), message, remedy }];
-  });
+    errors.push({ at: holder.at('resources', map, 'pods'), message, remedy });
+  }
 }
 
 /** `fromJob`: Kueue makes the Workload, and later releases drop a repeated variable as they do. */
@@ -63,13 +67,18 @@ export function podSpecErrors(spec: Field, release: KueueRelease, fromJob: boole
   const everywhere = release.has('reserved-pods-everywhere');
   const reserved = everywhere ? ['requests', 'limits'] : ['requests'];
   const sanitizes = fromJob && release.isOn('SanitizePodSets');
-  const ofContainers = flatMap(['containers', 'initContainers'], (list) => {
-    if (get(spec.node, list)?.kind !== 'sequence') return NONE;
-    const lists =
-      sanitizes && (list === 'containers' || release.has('duplicate-env-init')) ? CONTAINER_LISTS : WITH_ENV;
-    return flatMap(spec.at(list).items(), (each) => joined(repeatErrors(each, lists), reservedErrors(each, reserved)));
-  });
-  return joined(repeatErrors(spec, POD_LISTS), everywhere ? reservedErrors(spec, reserved) : undefined, ofContainers);
+  const errors: FieldError[] = [];
+  addRepeatErrors(spec, POD_LISTS, errors);
+  if (everywhere) addReservedErrors(spec, reserved, errors);
+  for (const list of ['containers', 'initContainers']) {
+    if (get(spec.node, list)?.kind !== 'sequence') continue;
+    const dropsRepeats = sanitizes && (list === 'containers' || release.has('duplicate-env-init'));
+    for (const container of spec.at(list).items()) {
+      addRepeatErrors(container, dropsRepeats ? CONTAINER_LISTS : WITH_ENV, errors);
+      addReservedErrors(container, reserved, errors);
+    }
+  }
+  return errors;
 }
 
 export function labelErrors(metadata: Field): FieldError[] {

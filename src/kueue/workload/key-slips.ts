@@ -3,6 +3,7 @@ import { METADATA_MAPS, type MetadataMap } from '../../k8s/metadata';
 import { podEntry, type Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
+import { groupBy, NONE } from '../../support/collections';
 import { NameIndex } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import { get } from '../../yaml/node';
@@ -49,25 +50,36 @@ function misplacement(at: Field, map: MetadataMap, holder: Field, { podSets }: W
   return remark('misplaced-kueue-key', at, `Kueue reads ${key} only among the ${other}`, `Move it to the ${other}.`);
 }
 
+/** Nearly every workload has the queue's name, and `labelTraps` knows where that belongs. */
+function mayBeSlip(key: string): boolean {
+  return key !== QUEUE_NAME && LOOKS_LIKE_KUEUE.test(key);
+}
+
+function keysOf({ node }: Field, map: MetadataMap): readonly string[] {
+  const entries = get(node, map);
+  return entries?.kind === 'mapping' ? entries.keys : NONE;
+}
+
+function mayHoldSlip(holder: Field): boolean {
+  return keysOf(holder, 'labels').some(mayBeSlip) || keysOf(holder, 'annotations').some(mayBeSlip);
+}
+
+function slipsIn(holder: Field, workload: Workload): Issue[] {
+  return METADATA_MAPS.flatMap((map) =>
+    keysOf(holder, map)
+      .filter(mayBeSlip)
+      .flatMap((key) => {
+        const at = holder.at(map, key);
+        return (KNOWN.has(key) ? misplacement(at, map, holder, workload) : misspelling(at, map)) ?? [];
+      }),
+  );
+}
+
 export function keySlips(workload: Workload): Issue[] {
   const { root, parent, podSets, kind } = workload;
-  const issues: Issue[] = [];
   const holders = kind.queuedObject === undefined ? [parent] : [parent, root.at('metadata')];
   for (const { metadata } of podSets) holders.push(...metadata);
-  const seen = new Set<unknown>();
-  for (const holder of holders) {
-    if (holder.node === undefined || seen.has(holder.node)) continue;
-    seen.add(holder.node);
-    for (const map of METADATA_MAPS) {
-      const entries = get(holder.node, map);
-      for (const key of entries?.kind === 'mapping' ? entries.keys : []) {
-        // Nearly every workload has the queue's name, and `labelTraps` knows where that belongs.
-        if (key === QUEUE_NAME || !LOOKS_LIKE_KUEUE.test(key)) continue;
-        const at = holder.at(map).at(key);
-        const issue = KNOWN.has(key) ? misplacement(at, map, holder, workload) : misspelling(at, map);
-        if (issue !== undefined) issues.push(issue);
-      }
-    }
-  }
-  return issues;
+  if (!holders.some(mayHoldSlip)) return [];
+  // Several pod sets may share one holder.
+  return [...groupBy(holders, ({ node }) => node).values()].flatMap(([first = parent]) => slipsIn(first, workload));
 }

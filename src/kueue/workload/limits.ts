@@ -3,12 +3,16 @@ import type { Container, Resources } from '../../k8s/pod';
 import { podRequests, podTotal } from '../../k8s/pod-requests';
 import type { Field } from '../../resource/field';
 import { type Amounts, formatQuantity, NO_AMOUNTS, UNIT } from '../../resource/quantity';
-import { flatMap, joined } from '../../support/collections';
+import { flatMap, joined, NONE } from '../../support/collections';
 import { asCounted } from '../cluster/objects';
 import type { Issue } from '../issue';
 import type { Demand } from './demand';
 
 type Bounded = Pick<Demand, 'podSet' | 'pod' | 'written' | 'incomplete'>;
+
+function hasLimits({ limits }: Resources): boolean {
+  return limits.size > 0;
+}
 
 function above(left: bigint | undefined, right: bigint | undefined, name: string): boolean {
   return left !== undefined && right !== undefined && asCounted(left, name) > asCounted(right, name);
@@ -26,6 +30,11 @@ function overLimits({ requests, limits, at }: Resources, written: Resources | un
     issues.push({ code: 'requests-exceed-limits', effect: 'refuses', at, message });
   }
   return issues;
+}
+
+function containersOverLimits(containers: readonly Container[], written: readonly Container[]): readonly Issue[] {
+  if (!containers.some(hasLimits)) return NONE;
+  return flatMap(containers, (each, index) => overLimits(each, written[index], `container "${each.name}"`));
 }
 
 function outOfBounds(amounts: Amounts, bounds: Bounds, what: string): string[] {
@@ -91,13 +100,9 @@ export function boundsIssues(
   atPodLevel = true,
 ): readonly Issue[] {
   const { pod, written } = demand;
-  const ofContainers = (containers: readonly Container[], own: readonly Container[]): Issue[] =>
-    flatMap(containers, (each, index) =>
-      each.limits.size === 0 ? [] : overLimits(each, own[index], `container "${each.name}"`),
-    );
   return joined(
-    ofContainers(pod.initContainers, written.initContainers),
-    ofContainers(pod.containers, written.containers),
+    containersOverLimits(pod.initContainers, written.initContainers),
+    containersOverLimits(pod.containers, written.containers),
     pod.resources !== undefined && atPodLevel ? overLimits(pod.resources, written.resources, 'the pod') : undefined,
     ranges !== undefined && demand.incomplete === undefined ? rangeIssues(demand, ranges, asPods) : undefined,
   );

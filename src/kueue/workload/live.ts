@@ -4,7 +4,7 @@ import type { Inventory } from '../../resource/inventory';
 import { TYPES } from '../../resource/known-types';
 import { nodeAt } from '../../resource/path';
 import type { Resource } from '../../resource/resource';
-import { remembered } from '../../support/collections';
+import { NONE, remembered } from '../../support/collections';
 import { quote } from '../../support/wording';
 import { get, isAbsent, textOf } from '../../yaml/node';
 import type { Issue } from '../issue';
@@ -45,9 +45,9 @@ function indexByOwner(inventory: Inventory): Map<string, Owned[]> {
 }
 
 /** The roots of the Workload objects that Kueue made for a resource, by name. */
-export function ownedWorkloads(resource: Resource, inventory: Inventory): Field[] {
+export function ownedWorkloads(resource: Resource, inventory: Inventory): readonly Field[] {
+  if (inventory.all(TYPES.workload).length === 0) return NONE;
   const index = remembered(indexes, inventory, () => indexByOwner(inventory));
-  if (index.size === 0) return [];
   return (index.get(`${resource.type}/${resource.name}`) ?? [])
     .filter(
       ({ root, ownerUid }) =>

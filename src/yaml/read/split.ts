@@ -61,15 +61,16 @@ export function splitItems(text: string, count?: () => void): ListSplit | undefi
 
   const cuts = [first];
   let end = text.length;
-  const outdented = new RegExp(`\\n( {0,${indent.length}})([^ \\t\\r\\n#])`, 'g');
-  outdented.lastIndex = dash;
-  for (let line = outdented.exec(text); line !== null; line = outdented.exec(text)) {
-    if (line[1] !== indent || line[2] !== '-' || !/[ \r\n]/.test(text[outdented.lastIndex] ?? '\n')) {
-      end = line.index + 1;
+  for (let line = text.indexOf('\n', dash) + 1; line > 0; line = text.indexOf('\n', line) + 1) {
+    let at = line;
+    while (at - line <= indent.length && text[at] === ' ') at++;
+    if (at - line > indent.length || /[\t\r\n#]/.test(text[at] ?? '\n')) continue;
+    if (at - line < indent.length || text[at] !== '-' || !/[ \r\n]/.test(text[at + 1] ?? '\n')) {
+      end = line;
       break;
     }
     count?.();
-    cuts.push(line.index + 1);
+    cuts.push(line);
   }
   return { key: head.index, indent, items: spansBetween(cuts, end) };
 }
