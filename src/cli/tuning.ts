@@ -8,6 +8,8 @@ export const LARGE_INPUT = 1 << 20;
  */
 const LESS_INLINING =
   '--max-inlined-bytecode-size-cumulative=100 --no-turbo-inline-array-builtins --no-turbo-loop-peeling';
+/** V8 would learn from the trees that are kept to put all trees in old space, and those that are read back are not. */
+const NO_PRETENURING = '--no-allocation-site-pretenuring';
 /** Only Node.js 20 has this one. */
 const EARLY_START = '--interrupt-budget=15000';
 
@@ -16,5 +18,5 @@ export async function tuneV8({ hasSpareCore }: { readonly hasSpareCore: boolean 
   const [major] = process.versions.node.split('.');
   if (major !== '20' && major !== '22') return;
   const { setFlagsFromString } = await import('node:v8');
-  setFlagsFromString(hasSpareCore && major === '20' ? `${LESS_INLINING} ${EARLY_START}` : LESS_INLINING);
+  setFlagsFromString(`${LESS_INLINING} ${NO_PRETENURING} ${hasSpareCore && major === '20' ? EARLY_START : ''}`);
 }

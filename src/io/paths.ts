@@ -4,7 +4,7 @@ import { relative, sep } from 'node:path';
 /** Undefined for what is not there, or cannot be reached. */
 export function statOf(path: string): Stats | undefined {
   try {
-    return statSync(path);
+    return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
