@@ -1,3 +1,4 @@
+import type { Field } from '../resource/field';
 import {
   type Amounts,
   combine,
@@ -40,6 +41,18 @@ export function podTotal(pod: Pod, side: 'requests' | 'limits'): Amounts {
 
 export function podRequests(pod: Pod): Amounts {
   return sum(podTotal(pod, 'requests'), pod.overhead);
+}
+
+/** Where the largest request for a resource is written, or the limit that stands in for it. */
+export function requestField({ resources, containers, initContainers }: Pod, resource: string): Field | undefined {
+  const amountOf = ({ requests }: Resources): bigint => requests.get(resource) ?? 0n;
+  const [largest] = [...(resources ? [resources] : []), ...containers, ...initContainers]
+    .filter(({ requests }) => requests.has(resource))
+    .sort((left, right) => Number(amountOf(right) - amountOf(left)));
+  const at = largest?.at;
+  // Some kinds have fields of their own, such as Spark's `cores`.
+  if (at?.key !== 'resources' && at?.key !== 'resourcesPerNode') return at;
+  return ['requests', 'limits'].map((side) => at.at(side, resource)).find((field) => field.exists) ?? at;
 }
 
 function limitsAsRequests<T extends Resources>(resources: T): T {

@@ -33,7 +33,7 @@ export function readWorkload(resource: Resource, context: KindContext): Workload
 /** One label or annotation of a pod set's pods. */
 export function podEntry(podSet: PodSet, map: MetadataMap, key: string): Field | undefined {
   let found: Field | undefined;
-  for (const holder of podSet.metadata) found = holder.find(map, key) ?? found;
+  for (const holder of podSet.metadata) found = holder.find(map)?.find(key) ?? found;
   return podSet.settings?.[map].get(key) ?? found;
 }
 

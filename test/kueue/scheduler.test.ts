@@ -326,3 +326,8 @@ describe('the taints that every real pod tolerates', () => {
     expect(verdictOn({ key: NOT_READY, effect: 'NoExecute' }, deployment({ tolerations }))).toBe('inadmissible');
   });
 });
+
+test('a request of the pod as a whole is the field to lower, since it counts in place of its containers', () => {
+  const { findings } = validate([namespace(), ...platform(), job({ resources: { requests: { cpu: 9 } } })], complete);
+  expect(findings).toMatchObject([{ code: 'exceeds-quota', path: 'spec.template.spec.resources.requests.cpu' }]);
+});

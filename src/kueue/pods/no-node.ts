@@ -1,9 +1,9 @@
 import type { Pod } from '../../k8s/pod';
+import { requestField } from '../../k8s/pod-requests';
 import { describeRejections, nearestInSize, rejectionsOf, remedyFor } from '../../nodes/explain';
 import { type Fit, fitOf } from '../../nodes/fit';
 import type { NodeSupply } from '../../nodes/supply';
 import { countOf } from '../../nodes/totals';
-import type { Field } from '../../resource/field';
 import { formatQuantity } from '../../resource/quantity';
 import { counted, quote } from '../../support/wording';
 import { type Issue, remark } from '../issue';
@@ -27,15 +27,6 @@ export function subject(fit: Fit, context: Context): string {
   return `pod set ${quote(fit.pod.name)}${flavors.length === 0 ? '' : ` on flavor ${flavors.join(' and ')}`}`;
 }
 
-/** Where the largest request for a resource is written. */
-function requestField({ containers, initContainers, resources, at }: Pod, resource: string): Field {
-  const [largest] = [...(resources ? [resources] : []), ...containers, ...initContainers].toSorted((a, b) =>
-    Number((b.requests.get(resource) ?? 0n) - (a.requests.get(resource) ?? 0n)),
-  );
-  const written = ['requests', 'limits'].map((side) => largest?.at.at(side, resource)).find((field) => field?.exists);
-  return written ?? largest?.at ?? at;
-}
-
 /** What a pod needs of a resource that its main container does not show. */
 function hiddenParts({ containers, initContainers, overhead }: Pod, resource: string): string[] | undefined {
   const asking = [...containers, ...initContainers].filter(({ requests }) => requests.has(resource));
@@ -53,7 +44,7 @@ export function noNodeIssue(fit: Fit, context: Context): Issue {
     nodes === 0 ? 'there are no nodes' : `0 of ${counted(nodes, 'node')} fit: ${describeRejections(rejections)}`;
   const small = nearestInSize(fit.tooSmall, fit.pod.requests);
   const pod = ownerOf(fit, context)?.pod;
-  const found = small && pod ? requestField(pod, small.resource) : rejections[0]?.reason.at?.(fit.pod);
+  const found = small && pod ? (requestField(pod, small.resource) ?? pod.at) : rejections[0]?.reason.at?.(fit.pod);
   const at = found?.exists === true ? found : fit.pod.at;
   const issue = {
     ...remark('no-node-fits', at, `${subject(fit, context)}: ${why}`, remedyFor(rejections, small)),

@@ -1,3 +1,4 @@
+import { requestField } from '../../k8s/pod-requests';
 import type { Field } from '../../resource/field';
 import { formatQuantity } from '../../resource/quantity';
 import { didYouMean } from '../../support/nearest';
@@ -11,17 +12,10 @@ import { demandSources } from './demand-sources';
 
 /** Puts a failed flavor search into words. */
 
-/** The request or limit that a user would lower: the largest one. */
-function requestField({ pod, podSet, claims }: Demand, resource: string): Field {
+/** What a user would lower, in the workload itself. */
+function fieldToLower({ pod, podSet, claims }: Demand, resource: string): Field {
   const charged = claims.charges.find((charge) => charge.resource === resource)?.at;
-  if (charged?.resource === podSet.at.resource) return charged;
-  const holders = [...pod.containers, ...pod.initContainers].filter(({ requests }) => requests.has(resource));
-  const [largest] = holders.sort((a, b) => Number((b.requests.get(resource) ?? 0n) - (a.requests.get(resource) ?? 0n)));
-  if (largest === undefined || largest.at.resource !== podSet.at.resource) return podSet.at;
-  if (largest.at.key !== 'resources' && largest.at.key !== 'resourcesPerNode') return largest.at;
-  return (
-    ['requests', 'limits'].map((side) => largest.at.at(side, resource)).find((field) => field.exists) ?? largest.at
-  );
+  return [charged, requestField(pod, resource)].find((at) => at?.resource === podSet.at.resource) ?? podSet.at;
 }
 
 function describeDemand({ demand, perPod }: PodSetAssignment, count: number, resources: readonly string[]): string {
@@ -45,7 +39,7 @@ export function uncoveredIssue(assigned: PodSetAssignment, queue: Queue, cluster
   return {
     code: 'resource-not-covered',
     effect: 'refuses',
-    at: requestField(demand, first),
+    at: fieldToLower(demand, first),
     message:
       `pod set ${quote(demand.podSet.name)} requests ${uncovered.join(', ')}${sourcesOf([assigned], uncovered, cluster)}, ` +
       `for which ClusterQueue ${quote(queue.spec.name)} has no quota${didYouMean(first, covered)}`,
@@ -73,7 +67,7 @@ export function noFitIssue(noFit: NoFit, queue: Queue, cluster: Cluster): Issue 
   const place =
     lacking[0] === undefined
       ? reasons.find(([, reason]) => reason.at !== undefined)?.[1].at
-      : requestField(demand, lacking[0]);
+      : fieldToLower(demand, lacking[0]);
   const demands = (short.length === 0 ? [] : members).map((member, index) => {
     const asks = describeDemand(member, member === podSet ? count : member.count, short);
     return `${partners.length === 0 ? 'it' : names[index]} ${asks}`;

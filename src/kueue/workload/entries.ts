@@ -7,7 +7,7 @@ export type Entry = (map: MetadataMap, key: string) => Field | undefined;
 
 export function templateEntry({ podSets }: Workload, map: MetadataMap, key: string): Field | undefined {
   for (const podSet of podSets) {
-    const entry = podEntry(podSet, map, key) ?? podSet.sharedMetadata?.find(map, key);
+    const entry = podEntry(podSet, map, key) ?? podSet.sharedMetadata?.find(map)?.find(key);
     if (entry !== undefined) return entry;
   }
   return undefined;
@@ -15,9 +15,8 @@ export function templateEntry({ podSets }: Workload, map: MetadataMap, key: stri
 
 export function parentEntry(workload: Workload): Entry {
   const inherits = inheritsLabels(workload);
-  const { kind, parent } = workload;
   return (map, key) => {
     if (inherits && map === 'labels') return templateEntry(workload, map, key);
-    return kind.inheritsLabels === 'always' ? undefined : parent.find(map, key);
+    return workload.kind.inheritsLabels === 'always' ? undefined : workload.parent.find(map)?.find(key);
   };
 }
