@@ -52,8 +52,7 @@ export function withDefaultTolerations(own: readonly Toleration[], at: Field): T
   const isMentioned = ({ key, effect }: Toleration): boolean =>
     own.some((each) => [key, ''].includes(each.key) && [effect, ''].includes(each.effect));
   const defaults = conditionTolerations(['not-ready', 'unreachable'], 'NoExecute', at);
-  // Older Kueue releases compare the seconds when they merge tolerations.
-  return [...own, ...defaults.filter((each) => !isMentioned(each)).map((each) => ({ ...each, seconds: 300 }))];
+  return [...own, ...defaults.filter((each) => !isMentioned(each))];
 }
 
 /** Kueue's `tolerations.Equal`: the seconds do not count, and no operator means `Equal`. */
