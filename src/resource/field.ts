@@ -79,10 +79,10 @@ export class Field {
   }
 
   get path(): Step[] {
-    const path: Step[] = [];
-    for (let { step, parent }: Field = this; step !== undefined && parent !== undefined; { step, parent } = parent)
-      path.push(step);
-    return path.reverse();
+    if (this.parent === undefined || this.step === undefined) return [];
+    const { path } = this.parent;
+    path.push(this.step);
+    return path;
   }
 
   get pathText(): string {
@@ -116,13 +116,10 @@ export class Field {
     return second === undefined ? field : field.at(second, third, fourth);
   }
 
-  /** The field at a key, or at a key below that, if the map has it, even with null. */
-  find(key: string, second?: string): Field | undefined {
+  /** The field at a key, if the map has that key, even with null. */
+  find(key: string): Field | undefined {
     const node = this.node && this.child(this.node, key);
-    if (node === undefined || (second !== undefined && node.kind === 'mapping' && get(node, second) === undefined))
-      return undefined;
-    const field = new Field(this.resource, node, this.scope, this, key);
-    return second === undefined ? field : field.find(second);
+    return node && new Field(this.resource, node, this.scope, this, key);
   }
 
   private child(node: Node, step: Step): Node | undefined {

@@ -116,6 +116,11 @@ test('lifting may not take the annotations past their limit', () => {
   ]);
 });
 
+test("the annotations' limit counts bytes, not characters", () => {
+  const codesFor = (characters) => propagate([job({}, { annotations: { a: '語'.repeat(characters) } })]).codes;
+  expect([codesFor(87_381), codesFor(87_382)]).toEqual([[], ['invalid-metadata']]);
+});
+
 test('a PodTemplate is found in the fallback namespace, as context, and brings keys that are for pods', () => {
   const annotations = { 'sidecar.istio.io/inject': 'false', 'config.kubernetes.io/path': 'x' };
   const base = localConfig(podTemplate('base', { labels: { cost: 'lab' }, annotations }, 'platform'));

@@ -103,9 +103,9 @@ class Splicer {
       const value = values[index];
       const target = targets[index];
       if (value === undefined || target === undefined) continue;
-      if (keysMayChange) this.patchKey(value.mark, renamed?.get(index), flow);
-      if (target !== value || this.becomes !== undefined)
-        this.patch(value, target, { parent: node, mark: value.mark, flow });
+      const { mark } = value;
+      if (keysMayChange) this.patchKey(mark, renamed?.get(index), flow);
+      if (target !== value || this.becomes !== undefined) this.patch(value, target, { parent: node, mark, flow });
     }
     if (restructured) this.editor.restructure(node, removed, added, flow);
     return true;
