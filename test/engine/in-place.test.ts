@@ -265,3 +265,12 @@ describe('render --write', () => {
     ]);
   });
 });
+
+test('the record names each map that was made once, even where a job is named like the index of another', () => {
+  const set = jobSet({ a: {}, b: {}, c: {} });
+  ['a', 'a', '1'].forEach((name, index) => (set.spec.replicatedJobs[index].name = name));
+  const base = podTemplate('base', { labels: { l: 'x' }, annotations: { a: 'x' } });
+  const { last } = tracked([base, set], { defaultPodTemplate: 'base' });
+  const made = JSON.parse(last.metadata.annotations[WRITTEN]).made.map((path) => JSON.stringify(path));
+  expect([made.length, new Set(made).size]).toEqual([4, 4]);
+});

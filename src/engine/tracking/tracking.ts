@@ -155,13 +155,11 @@ function writeOf(by: string, run: readonly [Edit, ...Edit[]], path: Path): Write
   return { by, from, in: path, keys: Object.fromEntries(keys.sort(([left], [right]) => (left < right ? -1 : 1))) };
 }
 
-/** Each once, in the record's order. */
+/** In the record's order. Several edits may have made one path. */
 function withPaths(paths: readonly Path[], added: readonly Path[]): readonly Path[] {
-  if (paths.length + added.length < 2) return joined(paths, added);
-  const sorted = paths.concat(added).sort(comparePaths);
-  return sorted.filter(
-    (path, index) => path.length !== sorted[index + 1]?.length || !isWithin(path, sorted[index + 1] ?? path),
-  );
+  const distinct = added.length < 2 ? added : [...new Map(added.map((path) => [JSON.stringify(path), path])).values()];
+  const all = joined(paths, distinct);
+  return all.length < 2 ? all : all.toSorted(comparePaths);
 }
 
 export function withEdits(record: WrittenRecord, by: string, edits: readonly Edit[]): WrittenRecord {
