@@ -11,7 +11,7 @@ interface Written {
   /** Offsets into the fragment's text, with any anchor and tag; -1 for a node that was not read from text. */
   readonly start: number;
   readonly end: number;
-  /** Where the entry that holds it begins: at its key, or at its dash. A root has -1. */
+  /** Where the entry that it was read in begins: at its key, or at its dash. -1 for a root, and in a new entry. */
   readonly mark: number;
   /** Set on an alias, which otherwise looks like the node that it stands for. */
   readonly aliasOf?: Node | undefined;
@@ -82,10 +82,14 @@ function keyIndex(keys: readonly string[]): ReadonlyMap<string, number> {
   return remembered(keyIndexes, keys, () => new Map(keys.map((each, index) => [each, index])));
 }
 
+/** Such a map has a new list of keys after each that it gains, and would be indexed again and again. */
+function hasGainedKeys({ values }: Mapping): boolean {
+  return values.at(-1)?.mark === -1;
+}
+
 function indexOfKey(node: Mapping, key: string): number {
   const { keys } = node;
-  // A map that is gaining keys has a new list of them after each, and would be indexed again and again.
-  if (keys.length > LARGE_MAPPING && node.values.at(-1)?.mark !== -1) return keyIndex(keys).get(key) ?? -1;
+  if (keys.length > LARGE_MAPPING && !hasGainedKeys(node)) return keyIndex(keys).get(key) ?? -1;
   // A loop, because `indexOf` is several times slower on strings that are cut from a text.
   for (let index = 0; index < keys.length; index++) if (keys[index] === key) return index;
   return -1;
@@ -120,9 +124,9 @@ export function hasEntryAt(node: Mapping, mark: number): boolean {
   return writtenValues(node).some((value) => value.mark === mark);
 }
 
-/** Where the key of one of a map's values is. Undefined if it has none there, as where a `<<` may have brought it in. */
+/** Where the key of a map's value is written. For one that a `<<` brings in, that is in the map that it comes from. */
 export function keyOffset(holder: Node | undefined, value: Node | undefined): number | undefined {
-  return holder?.kind === 'mapping' && holder.written === undefined && value?.mark !== -1 ? value?.mark : undefined;
+  return holder?.kind === 'mapping' && value?.mark !== -1 ? value?.mark : undefined;
 }
 
 export function entriesOf({ keys, values }: Pairs, from = 0): [string, Node][] {

@@ -95,6 +95,17 @@ test.for([
   expect(readFileSync(join(root, 'my app.json'))).toEqual(as(built({}, { labels: queued })));
 });
 
+test('a field beside a merge is found at its key, and repaired, after an edit to its map too', () => {
+  const merged = '  <<: {backoffLimit: 0}\n';
+  const root = folder({ ...QUEUES, 'app.yaml': job(LABELLED, `${merged}  suspend:\n    true\n`) });
+  for (const flags of [[], ['--rendered']]) {
+    const { findings } = JSON.parse(cli(['check', '.', '--format=json', ...flags], { cwd: root }).stdout);
+    expect(findings).toMatchObject([{ code: 'suspend-set', line: 10, column: 3 }]);
+  }
+  expect(fix(root, '--rendered')).toMatchObject({ status: 0, stderr: 'fixed app.yaml\n' });
+  expect(read(root)).toBe(job(LABELLED, merged));
+});
+
 test('--diff prints the repairs, and writes nothing', () => {
   const root = folder({ ...QUEUES, 'app.yaml': REPAIRS[0].before });
   expect(fix(root, '--diff').stdout).toMatch(/^--- app\.yaml\n[^]*\n- {2}suspend: true\n/);
