@@ -44,17 +44,16 @@ export function labelValueFault(value: string): string | undefined {
 /** The same few keys are on thousands of objects. */
 const KEY_FAULTS = { labels: memoized(keyFault), annotations: memoized((key: string) => keyFault(key.toLowerCase())) };
 
-export function entryFaults(entry: Field, map: MetadataMap): readonly FieldError[] {
-  const { key } = entry;
+export function entryFaults(entry: Field, map: MetadataMap): FieldError[] {
+  const faults: FieldError[] = [];
   const value = entry.string() ?? '';
-  const badKey = KEY_FAULTS[map](key);
+  const badKey = KEY_FAULTS[map](entry.key);
   const badValue = map === 'labels' ? labelValueFault(value) : undefined;
-  if (badKey === undefined && badValue === undefined) return NONE;
-  const messages = [
-    badKey && `key ${quote(key)} is invalid: ${badKey}`,
-    badValue && `label value ${quote(value)} is invalid: ${badValue}`,
-  ];
-  return messages.filter((message) => message !== undefined).map((message) => ({ at: entry, message }));
+  if (badKey !== undefined) faults.push({ at: entry, message: `key ${quote(entry.key)} is invalid: ${badKey}` });
+  if (badValue !== undefined) {
+    faults.push({ at: entry, message: `label value ${quote(value)} is invalid: ${badValue}` });
+  }
+  return faults;
 }
 
 export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [string, string]>): FieldError[] {

@@ -22,10 +22,10 @@ export function uncertain(errors: readonly FieldError[]): readonly FieldError[] 
 
 /** The name that the operator sees, unless it is a placeholder. The API server adds five characters to a prefix. */
 export function objectName(root: Field): { readonly at: Field; readonly name: string } | undefined {
-  const name = root.at('metadata', 'name');
-  const at = name.exists ? name : root.at('metadata', 'generateName');
-  const text = at === name ? at.string() : at.string()?.slice(0, MAX_NAME_LENGTH - 5);
-  return text === undefined || isPlaceholder(text) ? undefined : { at, name: at === name ? text : `${text}xxxxx` };
+  const [name, prefix] = [root.at('metadata', 'name'), root.at('metadata', 'generateName')];
+  const text = name.string() ?? prefix.string()?.slice(0, MAX_NAME_LENGTH - 5);
+  if (text === undefined || isPlaceholder(text)) return undefined;
+  return name.exists ? { at: name, name: text } : { at: prefix, name: `${text}xxxxx` };
 }
 
 /** Operators name Services after their objects, so they want an RFC 1035 label. `what` is the thing of that name. */

@@ -250,3 +250,11 @@ describe('by the release of Kueue', () => {
     expect(judge(trainJob(spec)).verdict).toBe('inadmissible');
   });
 });
+
+test('a repeated name does not make a JobSet lack the job that a later one depends on', () => {
+  const dependsOn = [{ name: 'b', status: 'Ready' }];
+  const { findings } = judge(
+    jobSet({ replicatedJobs: [replicated('a'), replicated('b'), replicated('a', { dependsOn })] }),
+  );
+  expect(findings.map(({ message }) => message)).toEqual(['two pod sets are named "a"']);
+});

@@ -32,7 +32,7 @@ export const checkPods: Stage = ({ workload, membership, podSets, readable }, { 
   return issues.length === 0 ? undefined : { issues };
 };
 
-const NONE: Check = { atMost: 0, issues: [] };
+const NO_POD_RUNS: Check = { atMost: 0, issues: [] };
 const NOT_RUN = podRunOf(0, [OPEN]);
 
 /** The nodes that count are not those supplied: a check adds them, or sends the job to another cluster. */
@@ -86,13 +86,13 @@ function runManaged(managed: Managed, cluster: Cluster): PodRun {
   const { workload, membership, podSets, assignment, queue, issues, readable } = managed;
   const times = membership.replicas.count;
   const wanted = readable ? times * total(podSets, ({ demand }) => demand.size.count) : wantedPods(workload);
-  if (refuses(issues)) return podRunOf(wanted, [OPEN, NONE]);
-  const held = issues.some(({ effect }) => effect === 'holds') ? [NONE] : [];
+  if (refuses(issues)) return podRunOf(wanted, [OPEN, NO_POD_RUNS]);
+  const held = issues.some(({ effect }) => effect === 'holds') ? [NO_POD_RUNS] : [];
   if (!readable) return podRunOf(wanted, [OPEN, ...held]);
   if (queue === undefined || assignment === undefined || assignment.noFit !== undefined) {
     const [doubt, ...others] = issues.filter(({ effect }) => effect === 'doubts');
     const fitsNoDomain = doubt?.code === 'topology-does-not-fit' && others.length === 0;
-    return podRunOf(wanted, [...(fitsNoDomain ? [NONE] : held), ...runUnassigned(managed, cluster)]);
+    return podRunOf(wanted, [...(fitsNoDomain ? [NO_POD_RUNS] : held), ...runUnassigned(managed, cluster)]);
   }
   const filled = times > 1 ? admitReplicas(managed, assignment, queue, cluster) : undefined;
   const run = podRunOf(wanted, [...held, ...runAdmitted(managed, filled, wanted, cluster)], filled?.replicas);

@@ -3,7 +3,7 @@ import { METADATA_MAPS, type MetadataMap } from '../../k8s/metadata';
 import { podEntry, type Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
-import { groupBy, NONE } from '../../support/collections';
+import { NONE } from '../../support/collections';
 import { NameIndex } from '../../support/nearest';
 import { quote } from '../../support/wording';
 import { get } from '../../yaml/node';
@@ -81,5 +81,6 @@ export function keySlips(workload: Workload): Issue[] {
   for (const { metadata } of podSets) holders.push(...metadata);
   if (!holders.some(mayHoldSlip)) return [];
   // Several pod sets may share one holder.
-  return [...groupBy(holders, ({ node }) => node).values()].flatMap(([first = parent]) => slipsIn(first, workload));
+  const seen = new Set<unknown>();
+  return holders.filter(({ node }) => seen.size < seen.add(node).size).flatMap((holder) => slipsIn(holder, workload));
 }

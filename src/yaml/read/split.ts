@@ -62,10 +62,11 @@ export function splitItems(text: string, count?: () => void): ListSplit | undefi
   const cuts = [first];
   let end = text.length;
   for (let line = text.indexOf('\n', dash) + 1; line > 0; line = text.indexOf('\n', line) + 1) {
-    let at = line;
-    while (at - line <= indent.length && text[at] === ' ') at++;
-    if (at - line > indent.length || /[\t\r\n#]/.test(text[at] ?? '\n')) continue;
-    if (at - line < indent.length || text[at] !== '-' || !/[ \r\n]/.test(text[at + 1] ?? '\n')) {
+    let column = 0;
+    while (column <= indent.length && text[line + column] === ' ') column++;
+    const isWithinItem = column > indent.length || /[\t\r\n#]/.test(text[line + column] ?? '\n');
+    if (isWithinItem) continue;
+    if (column < indent.length || !/^-(?:[ \r\n]|$)/.test(text.slice(line + column, line + column + 2))) {
       end = line;
       break;
     }

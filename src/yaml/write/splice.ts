@@ -20,7 +20,7 @@ import { type NewEntry, type Slot, TextEditor } from './text-editor';
 
 /** What becomes of each written entry of a collection, and the entries to append. */
 interface Outcome {
-  /** By index. Undefined where the entry is removed. */
+  /** By the index of each written entry, and undefined where that is removed. Any past the last do not count. */
   readonly wanted: readonly (Node | undefined)[];
   readonly removed: ReadonlySet<number>;
   readonly added: readonly NewEntry[];
@@ -153,7 +153,7 @@ class Splicer {
     return outcomeOf(planned, added, renamed);
   }
 
-  /** A key that is gone was renamed if a new one stands in its place, or holds its very value. */
+  /** A key that is gone was renamed if a new one holds a value that was read in its entry, or stands in for one. */
   private renames(node: Mapping, wanted: Mapping): Map<number, string> {
     const { keys, values } = node.written ?? node;
     const [before, after] = [new Set(node.keys), new Set(wanted.keys)];
