@@ -83,10 +83,11 @@ export function renderInPlace(inputs: readonly LoadedInput[], { changed, preview
   const previewsByFile = groupBy(previews, ({ of }) => of.origin.file);
   return inputs.flatMap((loaded) => {
     const { input, documents } = loaded;
-    let text = documents.map((each) => rewriteDocument(each, { changed, forApplying: false })).join('');
+    const pieces = [documents.map((each) => rewriteDocument(each, { changed, forApplying: false })).join('')];
     for (const { node } of previewsByFile.get(input.name) ?? []) {
-      text += newDocument(node, text, isJsonOnly(loaded), input.name);
+      pieces.push(newDocument(node, pieces.at(-1) ?? '', isJsonOnly(loaded), input.name));
     }
+    const text = pieces.join('');
     return text === input.text ? [] : [{ input, text }];
   });
 }
