@@ -77,6 +77,52 @@ describe.for(REPAIRS)('$name', ({ before, after }) => {
   });
 });
 
+describe('in a List whose items share anchors', () => {
+  const item = (name, metadata, spec) =>
+    `- ${job(metadata, spec).replace('train', name).trimEnd().replaceAll('\n', '\n  ')}\n`;
+  const list = (items) => `apiVersion: v1\nkind: List\nitems:\n${items.join('')}`;
+  const [SUSPENDED, MERGED] = ['  suspend: true\n', '  <<: *held\n'];
+  const aliased = (name) => item(name, LABELLED).replace(/spec:\n.*/s, 'spec: *spec\n');
+  const anchored = item('a', LABELLED, SUSPENDED).replace('spec:', 'spec: &spec');
+
+  async function editedAlone(items) {
+    const text = list(items);
+    const { report } = await fixable(folder({ ...QUEUES, 'app.yaml': text }));
+    const made = ({ start, end, text: piece }) => text.slice(0, start.offset) + piece + text.slice(end.offset);
+    return Object.fromEntries(report.findings.map((each) => [each.resource.name, each.fix?.edits.map(made)]));
+  }
+
+  test('each fix has an edit that makes it alone, and one that would write an alias out has none', async () => {
+    const annotated = item('d', `  annotations:\n    ${LABEL}\n`);
+    const items = [item('c', LABELLED, SUSPENDED), anchored, aliased('b'), annotated, item('e', LABELLED, SUSPENDED)];
+    expect(await editedAlone(items)).toStrictEqual({
+      a: undefined,
+      b: undefined,
+      c: [list(items.with(0, item('c', LABELLED)))],
+      d: [list(items.with(3, item('d', LABELLED)))],
+      e: [list(items.with(4, item('e', LABELLED)))],
+    });
+  });
+
+  test("what a fix in an anchor does to a later item is no part of another fix's edit", async () => {
+    const items = [
+      item('a', LABELLED, '  <<: &held {suspend: true}\n'),
+      item('c', LABELLED, SUSPENDED),
+      item('b', LABELLED, MERGED),
+    ];
+    expect((await editedAlone(items)).c).toEqual([list(items.with(1, item('c', LABELLED)))]);
+  });
+
+  test('thousands of fixes do not each parse the List', async () => {
+    const others = (spec) =>
+      Array.from({ length: 3000 }, (_, index) =>
+        index % 2 === 0 ? item(`j${index}`, LABELLED, spec) : aliased(`j${index}`),
+      );
+    const { changes } = await fixable(folder({ ...QUEUES, 'app.yaml': list([anchored, ...others(SUSPENDED)]) }));
+    expect(changes().map(({ text }) => text === list([anchored, ...others('')]))).toEqual([true]);
+  });
+});
+
 test('--fix also makes the repairs that the first ones bring to light, and a second run changes nothing', () => {
   const root = folder({ ...QUEUES, 'app.yaml': `\uFEFF${job(`  annotations:\n    ${LABEL}\n`, '  suspend: true\n')}` });
   expect(fix(root, '--fail-on=warning')).toMatchObject({ status: 0, stderr: 'fixed app.yaml\n' });

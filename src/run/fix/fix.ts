@@ -19,7 +19,8 @@ export interface Fixable {
 /** A check whose findings carry their fixes. With `heedsAll` they also suit the clusters and apps that it leaves out. */
 export async function checkWithFixes(request: CheckRequest, { heedsAll = false } = {}): Promise<Fixable> {
   const fixes = new Fixes(request.cwd ?? process.cwd());
-  const reportOn = async (each: CheckRequest): Promise<Report> => (await check(each, { fixOf: fixes.of })).report;
+  const reportOn = async (each: CheckRequest): Promise<Report> =>
+    fixes.withEdits((await check(each, { fixOf: fixes.of })).report);
   const asked = await reportOn(request);
   const { clusters = [], apps = [] } = request;
   const whole =

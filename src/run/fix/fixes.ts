@@ -1,17 +1,18 @@
 import { resolve } from 'node:path';
 import type { Finding } from '../../engine/finding';
 import { placeOf } from '../../engine/places';
-import type { FindingEntry, Report, TextEdit, TextFix, TextPosition, WorkloadEntry } from '../../engine/report-data';
+import type { FindingEntry, Report, TextFix, WorkloadEntry } from '../../engine/report-data';
 import type { ResourceName } from '../../engine/report-types';
 import type { ChangedInput } from '../../io/input';
 import type { Field } from '../../resource/field';
 import type { Fix } from '../../resource/fix';
+import type { Resource } from '../../resource/resource';
 import { groupBy, remembered } from '../../support/collections';
 import { fromData } from '../../yaml/data';
-import type { Fragment } from '../../yaml/fragment';
 import { emitFlow } from '../../yaml/write/emit';
 import { rewriteFragment } from './rewrite';
 import { findSource, readSourceFile, type SourceFile } from './source-file';
+import { textEdits } from './text-edits';
 
 /** A fix whose fields are those of the user's file. */
 interface SourceFix {
@@ -35,21 +36,6 @@ function rebased(to: Field, judged: Field, source: Field): Field {
   return common.in(path.slice(shared));
 }
 
-/** The whole lines that differ, as one edit of the file. */
-function textEdit(fragment: Fragment, text: string): TextEdit {
-  const old = fragment.text;
-  let [start, tail] = [0, 0];
-  while (start < old.length && old[start] === text[start]) start++;
-  start = start === 0 ? 0 : old.lastIndexOf('\n', start - 1) + 1;
-  while (start + tail < Math.min(old.length, text.length) && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
-  while (tail > 0 && old.length - tail > start && old[old.length - tail - 1] !== '\n') tail--;
-  const position = (at: number): TextPosition => {
-    const offset = fragment.sourceOffset(at);
-    return { offset, ...fragment.source.position(offset) };
-  };
-  return { start: position(start), end: position(old.length - tail), text: text.slice(start, text.length - tail) };
-}
-
 function subjectOf(cluster: string | undefined, code: string, { kind, namespace, name }: ResourceName): string {
   return JSON.stringify([cluster, code, kind, namespace, name]);
 }
@@ -58,6 +44,7 @@ function subjectOf(cluster: string | undefined, code: string, { kind, namespace,
 export class Fixes {
   private readonly cwd: string;
   private readonly files = new Map<string, SourceFile | undefined>();
+  private readonly byResource = new Map<Resource, Map<string, SourceFix>>();
   private readonly sources = new Map<TextFix, SourceFix>();
 
   constructor(cwd: string) {
@@ -72,13 +59,31 @@ export class Fixes {
     const at = file && findSource(file, judged.at, place);
     if (file === undefined || at === undefined) return undefined;
     const fix = judged.op === 'move' ? { ...judged, at, to: rebased(judged.to, judged.at, at) } : { ...judged, at };
-    const { fragment } = at.resource.origin;
-    const text = rewriteFragment(fragment, [fix]);
-    if (text === undefined) return undefined;
-    const textFix = { description: describeFix(fix), file: place.file, edits: [textEdit(fragment, text)] };
-    this.sources.set(textFix, { file, fix });
+    const description = describeFix(fix);
+    const textFix = { description, file: place.file, edits: [] };
+    // Overlays of one base, and aliases of one anchor, all lead to the same fix.
+    const known = remembered(this.byResource, at.resource, () => new Map<string, SourceFix>());
+    this.sources.set(
+      textFix,
+      remembered(known, description, () => ({ file, fix })),
+    );
     return textFix;
   };
+
+  /** The report with the edits of its fixes, which `of` leaves open, and without the fixes that cannot be made. */
+  withEdits(report: Report): Report {
+    const sourceOf = ({ fix }: FindingEntry): SourceFix | undefined => fix && this.sources.get(fix);
+    const edits = textEdits([...new Set(report.findings.flatMap((each) => sourceOf(each)?.fix ?? []))]);
+    const findings = report.findings.map((each) => {
+      const source = sourceOf(each);
+      if (source === undefined || each.fix === undefined) return each;
+      const edit = edits.get(source.fix);
+      const fix = edit && { ...each.fix, edits: [edit] };
+      if (fix !== undefined) this.sources.set(fix, source);
+      return { ...each, fix };
+    });
+    return { ...report, findings };
+  }
 
   /** A base serves all of its overlays, and a fix must be right for each. `whole` has those that `report` leaves out. */
   withoutUnsafe(report: Report, whole: Report): Report {

@@ -5,7 +5,7 @@ import { InputError } from '../../support/input-error';
 import { fromData } from '../../yaml/data';
 import { readNode } from '../../yaml/document';
 import type { Fragment } from '../../yaml/fragment';
-import { childrenOf, isAbsent, type Node, renameKey } from '../../yaml/node';
+import { childrenOf, isAbsent, type Node, renameKey, writtenValues } from '../../yaml/node';
 
 /** Fixes as new text for the fragment that holds their resources. */
 
@@ -38,7 +38,7 @@ function withFix(root: Node, fix: Fix): Node {
 }
 
 /** A resource is a fragment's root, or an item of its lists. */
-function pathTo(node: Node, root: Node): Path | undefined {
+export function pathTo(node: Node, root: Node): Path | undefined {
   if (node === root) return [];
   const index = childrenOf(node).findIndex(({ start, end }) => start <= root.start && root.start < end);
   const inner = childrenOf(node)[index];
@@ -49,8 +49,7 @@ function pathTo(node: Node, root: Node): Path | undefined {
 function countAliases(node: Node | undefined): number {
   if (node === undefined) return 0;
   if (node.aliasOf !== undefined) return 1;
-  const written = node.kind === 'mapping' ? (node.written ?? node).values : childrenOf(node);
-  return written.reduce((count, inner) => count + countAliases(inner), 0);
+  return node.kind === 'scalar' ? 0 : writtenValues(node).reduce((count, inner) => count + countAliases(inner), 0);
 }
 
 /** The text is parsed again, and must hold just what is wanted. Undefined if the fixes cannot be made so. */

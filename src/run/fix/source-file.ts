@@ -13,18 +13,24 @@ import type { Path } from '../../resource/path';
 import type { Resource } from '../../resource/resource';
 import { InputError } from '../../support/input-error';
 import { sameData } from '../../yaml/node';
+import { countBefore } from '../../yaml/search';
+import type { Position } from '../../yaml/source';
 
 /** A file of the user's that a fix may edit. */
 export interface SourceFile {
   readonly input: Input;
-  /** In the order of the file, each with the line at which it starts. */
-  readonly resources: readonly { readonly resource: Resource; readonly line: number }[];
+  /** In the order of the file. */
+  readonly resources: readonly { readonly resource: Resource; readonly start: Position }[];
 }
 
 function isInChart(path: string): boolean {
   const folder = dirname(path);
   if (['templates', 'crds'].includes(basename(path)) && existsSync(join(folder, CHART_FILE))) return true;
   return folder !== path && isInChart(folder);
+}
+
+function startOf({ origin: { fragment }, root }: Resource): Position {
+  return fragment.source.position(fragment.sourceOffset(root.start));
 }
 
 /** Undefined for a chart's template, a pipe, and all else that is not a file of plain manifests. `path` is absolute. */
@@ -35,7 +41,7 @@ export function readSourceFile(name: string, path: string): SourceFile | undefin
     const { resources } = new Loader().load(input, undefined);
     return {
       input,
-      resources: resources.map((resource) => ({ resource, line: placeOf(resource, resource.root.start)?.line ?? 0 })),
+      resources: resources.map((resource) => ({ resource, start: startOf(resource) })),
     };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -43,16 +49,12 @@ export function readSourceFile(name: string, path: string): SourceFile | undefin
   }
 }
 
-/** Those that a line may belong to. Several resources can share one. */
-function resourcesAt({ resources }: SourceFile, line: number): Resource[] {
-  let [low, high] = [0, resources.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((resources[middle]?.line ?? 0) < line) low = middle + 1;
-    else high = middle;
-  }
-  while (resources[high]?.line === line) high++;
-  return resources.slice(Math.max(0, low - 1), high).map(({ resource }) => resource);
+/** Those that a place may belong to. Without a column, several can share its line. */
+function resourcesAt({ resources }: SourceFile, line: number, column: number | undefined): Resource[] {
+  const countUpTo = (last: number): number =>
+    countBefore(resources, ({ start }) => start.line < line || (start.line === line && start.column <= last));
+  const [first, end] = [Math.max(0, countUpTo(column ?? 0) - 1), countUpTo(column ?? Infinity)];
+  return resources.slice(first, end).map(({ resource }) => resource);
 }
 
 /** A patch can move the items of a list, so any index stands for each of them. */
@@ -65,7 +67,7 @@ function fieldsLike(root: Field, path: Path): Field[] {
 
 /** The field of the file that `judged` comes from, provided that it holds the same value. */
 export function findSource(file: SourceFile, judged: Field, { line = 0, column }: FilePlace): Field | undefined {
-  const onLine = resourcesAt(file, line)
+  const onLine = resourcesAt(file, line, column)
     .filter(({ type }) => type === judged.resource.type)
     .flatMap((resource) => fieldsLike(Field.of(resource), judged.path))
     .filter((field) => sameData(field.node, judged.node) && placeOf(field.resource, field.offset)?.line === line);
