@@ -22,10 +22,19 @@ export interface LoadedInput extends Contents {
 /** The namespace of objects that name none, or a way to take it from the document itself. */
 type DefaultNamespace = string | undefined | ((document: Document) => string | undefined);
 
-/** Reads inputs, and numbers their resources in that order. One run has one. */
+/** For all that is held in memory at one time. */
+export function heapBudget(): ValueBudget {
+  return new ValueBudget(heapBytes);
+}
+
+/** Reads inputs that are judged together, and numbers their resources in that order. */
 export class Loader {
   private count = 0;
-  private readonly budget = new ValueBudget(heapBytes);
+  private readonly budget: ValueBudget;
+
+  constructor(budget = heapBudget()) {
+    this.budget = budget;
+  }
 
   load(input: Input, namespace: DefaultNamespace): LoadedInput {
     const parts: Contents[] = [];

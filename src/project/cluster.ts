@@ -63,7 +63,7 @@ async function loadApp(
   const inputs = loadBuild(build, namespace, loader);
   if (!Array.isArray(inputs)) return failed(inputs);
   const named = attempt(() =>
-    build.inputs.filter(({ external }) => external).map((input) => context.load(input, namespace)),
+    build.inputs.filter(({ external }) => external).flatMap((input) => context.load(input, namespace)),
   );
   if (!Array.isArray(named)) return failed(named);
   const { name, root, place } = app;
@@ -107,7 +107,7 @@ export async function loadCluster(
   ]);
   const builds = await Promise.all(planned.map(async (app) => ({ app, build: await workspace.build(app) })));
 
-  const loader = new Loader();
+  const loader = new Loader(whole.budget);
   const context = new ClusterContext(workspace, loader);
   const apps: LoadedApp[] = [];
   const missing = [...unplanned, ...listedContext.flatMap((each) => each.missing)];
@@ -119,7 +119,7 @@ export async function loadCluster(
   const shared = [
     ...(await context.read(contextPaths, options.namespace)),
     ...charts.map((input) => loader.load(input, undefined)),
-    ...overrides.context.map((input) => context.load(input, options.namespace)),
+    ...overrides.context.flatMap((input) => context.load(input, options.namespace)),
   ];
   return { name: cluster.name, options, apps, context: shared, missing: [...missing, ...context.missing] };
 }

@@ -2,8 +2,9 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Build, UnbuiltApp } from '../apps/app';
 import { isInside } from '../io/boundary';
-import { type LoadedInput, Loader } from '../manifests/load';
+import { heapBudget, type LoadedInput, Loader } from '../manifests/load';
 import { InputError } from '../support/input-error';
+import type { ValueBudget } from '../yaml/limits';
 import type { Builder } from './builds';
 import type { GitCheckout } from './git';
 import type { PlannedApp } from './planned-app';
@@ -26,6 +27,8 @@ export interface Workspace {
   /** Where file names start. */
   readonly cwd: string;
   readonly remotes: readonly string[];
+  /** All its clusters are in memory at once. */
+  readonly budget: ValueBudget;
   readonly build: (app: Buildable, cluster?: ClusterSettings) => Promise<Build>;
 }
 
@@ -39,6 +42,7 @@ export function workspaceOf(
     root: realpathSync.native(git?.top ?? folder),
     cwd,
     remotes: git?.remotes ?? [],
+    budget: heapBudget(),
     build(
       { name, sources, namespace, releaseName, variables, root, context: own = [] },
       { context = [], kueueVersion } = {},

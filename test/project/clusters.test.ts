@@ -34,6 +34,34 @@ test("a glob gives one app for each folder, and an app's namespace is for object
   expect(verdicts).toEqual(['prod teams/a a admissible', 'prod teams/b b inadmissible']);
 });
 
+test("of a context that apps share, only the objects without a namespace are taken again for each app's", async () => {
+  const names = ['a', 'b'];
+  const { verdicts, runs } = await checkFiles({
+    'krm-propagate.yaml': project({ argocd: { paths: ['argocd'] } }, complete),
+    'shared.yaml': queues().map((item) => ({ ...item, metadata: { name: item.metadata.name } })),
+    'argocd/apps.yaml': names.map((name) => ({
+      apiVersion: 'argoproj.io/v1alpha1',
+      kind: 'Application',
+      metadata: { name },
+      spec: {
+        destination: { namespace: name },
+        source: {
+          repoURL: 'https://example.com/repo.git',
+          path: name,
+          plugin: { name: 'krm-propagate', parameters: [{ name: 'context', array: ['../shared.yaml'] }] },
+        },
+      },
+    })),
+    ...Object.fromEntries(names.map((name) => [`${name}/job.yaml`, jobOf(name, 1, { namespace: undefined })])),
+  });
+  const seen = (kind) => runs[0].unit.set.read.filter((each) => each.kind === kind).map((each) => each.namespace);
+  expect([verdicts, seen('LocalQueue'), seen('ClusterQueue')]).toEqual([
+    ['prod a a admissible', 'prod b b admissible'],
+    names,
+    [undefined],
+  ]);
+});
+
 test('a context is no part of the app whose folder holds it', async () => {
   const { verdicts } = await checkFiles({
     'krm-propagate.yaml': project({ context: ['export.yaml'], apps: apps('.') }),
