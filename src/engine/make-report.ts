@@ -17,6 +17,8 @@ export interface ReportScope {
   /** The files that were read. */
   readonly files?: readonly string[] | undefined;
   readonly skipped?: readonly Omit<SkippedEntry, 'cluster'>[] | undefined;
+  /** Another report of the cluster has them. */
+  readonly omitsQueues?: boolean;
   readonly fixOf?: ((finding: Finding) => TextFix | undefined) | undefined;
 }
 
@@ -35,7 +37,7 @@ function withKeys(workloads: readonly Omit<WorkloadEntry, 'key'>[]): WorkloadEnt
 
 export function makeReport(
   { reported, prediction }: { readonly reported: readonly Reported[]; readonly prediction?: Prediction | undefined },
-  { options, cluster, app, apps = [], files = [], skipped = [], fixOf }: ReportScope,
+  { options, cluster, app, apps = [], files = [], skipped = [], fixOf, omitsQueues }: ReportScope,
 ): Report {
   const appOf = typeof app === 'function' ? app : (): string | undefined => app;
   const workloads = (prediction?.workloads ?? []).map(({ resource, entry }) => {
@@ -50,7 +52,11 @@ export function makeReport(
     fails: isFailure(finding, options),
     fix: raw && fixOf?.(raw),
   }));
-  const { queues = [], cohorts = [], localQueues = [] } = prediction?.queueTree() ?? {};
+  const {
+    queues = [],
+    cohorts = [],
+    localQueues = [],
+  } = (omitsQueues === true ? undefined : prediction?.queueTree()) ?? {};
   const inCluster = <T>(entry: T): T & { cluster: string | undefined } => ({ ...entry, cluster });
   return {
     workloads: withKeys(workloads),

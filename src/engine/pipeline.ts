@@ -1,6 +1,6 @@
 import { Inventory } from '../resource/inventory';
 import type { Origin, Resource } from '../resource/resource';
-import { flatMap, joined } from '../support/collections';
+import { flatMap, joined, remembered } from '../support/collections';
 import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
 import type { Finding } from './finding';
@@ -31,6 +31,9 @@ export interface PipelineResult {
   readonly prediction: Prediction | undefined;
 }
 
+/** Apps whose options differ each have a run on the same resources. */
+const inventories = new WeakMap<readonly Resource[], Inventory>();
+
 /** Runs functions in order, each on the resources as the earlier ones left them. `frozen` ones are never edited. */
 export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: ReadonlySet<Origin>): PipelineResult {
   const { functions, options, mode, isSubject, wantsVerdicts = mode === 'check' } = plan;
@@ -38,10 +41,10 @@ export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: 
   const runStep = mode === 'check' ? checkStep : editStep;
   const steps: Step[] = [];
   let current = resources;
-  let inventory: Inventory | undefined;
+  let inventory = remembered(inventories, resources, () => new Inventory(resources));
   for (const fn of functions) {
     const step = tracker.around(fn, current, (start, keepsEarlierWrites) => {
-      if (inventory?.resources !== start) inventory = new Inventory(start, inventory);
+      if (inventory.resources !== start) inventory = new Inventory(start, inventory);
       return runStep(fn, start, { inventory, options, isSubject, keepsEarlierWrites, wantsVerdicts }, frozen);
     });
     steps.push(step);

@@ -16,6 +16,8 @@ export interface Candidates {
   readonly rejections: readonly Rejection[];
 }
 
+/** Over all selectors, each of which may take in every node. */
+const MOST_NODES_REMEMBERED = 500_000;
 const bySelector = new WeakMap<readonly Node[], Map<string, Candidates>>();
 
 export function likeNodes(nodes: readonly Node[]): LikeNodes[] {
@@ -54,7 +56,8 @@ export function selectorKey({ nodeSelector, nodeTerms }: NodeChoice): string {
 /** Those of `nodes` that the pod's selector and node affinity match. Each node is looked at once for each selector. */
 export function selectedNodes(nodes: readonly Node[], pod: NodeChoice): Candidates {
   const known = remembered(bySelector, nodes, () => new Map<string, Candidates>());
-  return remembered(known, selectorKey(pod), () =>
-    filterNodes({ groups: likeNodes(nodes), rejections: [] }, labelFilter(pod)),
-  );
+  return remembered(known, selectorKey(pod), () => {
+    if (known.size * nodes.length > MOST_NODES_REMEMBERED) known.clear();
+    return filterNodes({ groups: likeNodes(nodes), rejections: [] }, labelFilter(pod));
+  });
 }

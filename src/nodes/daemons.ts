@@ -25,13 +25,14 @@ function hosting(state: NodeState, daemon: PendingPod): NodeState {
 /** The nodes, once each DaemonSet has a pod on those that it may use. */
 export function withDaemons(nodes: readonly Node[], pods: readonly PendingPod[]): readonly Node[] {
   if (pods.length === 0) return nodes;
-  const daemons = pods.map((pod) => ({ pod, filter: labelFilter(pod), after: new Map<NodeState, NodeState>() }));
-  return nodes.map((node) => ({
-    ...node,
-    state: daemons.reduce(
-      (state, { pod, filter, after }) =>
-        filter(node) === undefined ? remembered(after, state, () => hosting(state, pod)) : state,
-      node.state,
-    ),
-  }));
+  const filters = pods.map(labelFilter);
+  const known = new Map<NodeState, Map<string, NodeState>>();
+  return nodes.map((node) => {
+    const selects = filters.map((filter) => (filter(node) === undefined ? 1 : 0));
+    const bySelection = remembered(known, node.state, () => new Map<string, NodeState>());
+    const state = remembered(bySelection, selects.join(''), () =>
+      pods.filter((_, index) => selects[index] === 1).reduce(hosting, node.state),
+    );
+    return { ...node, state };
+  });
 }

@@ -1,5 +1,6 @@
 import { makeReport, mergeReports, type ReportScope } from '../engine/make-report';
 import type { Report } from '../engine/report-data';
+import type { ResourceSet } from '../manifests/resource-set';
 import { projectFileAt } from '../project/locate';
 import { InputError } from '../support/input-error';
 import { pathUnits } from './path-units';
@@ -37,7 +38,13 @@ export async function check(request: CheckRequest, extras: Pick<ReportScope, 'fi
   const plainRuns = units.map((unit) => ({ unit, result: runUnit(unit) }));
   const withNotes = notingUnusedIgnores(plainRuns);
   const runs = plainRuns.map((run) => ({ ...run, result: withNotes(run) }));
-  const reports = [...runs.map(({ unit, result }) => makeReport(result, { ...unit.scope, ...extras })), unchecked];
+  const setsShown = new Set<ResourceSet>();
+  const reportOf = ({ unit: { set, scope }, result }: Checked['runs'][number]): Report => {
+    const omitsQueues = setsShown.has(set);
+    if (result.prediction !== undefined) setsShown.add(set);
+    return makeReport(result, { ...scope, ...extras, omitsQueues });
+  };
+  const reports = [...runs.map(reportOf), unchecked];
   const findings = withSharedCausesOnce(reports.map((report) => report.findings));
   return { report: { ...mergeReports(reports), findings }, runs, declared, dependsOn };
 }
