@@ -1,6 +1,6 @@
 import type { Data } from '../../src/yaml/node';
 import { nodeList, topologyJob, topologyQueues } from './fleet';
-import { flavor, job, kueue, pod, queue, QUEUE, range, saved, toStream } from './objects';
+import { flavor, job, kueue, pod, queue, QUEUE, range, saved, toStream, toYaml } from './objects';
 import { writeProject } from './project';
 import { repository, resourceList } from './repository';
 
@@ -133,6 +133,34 @@ export const GROWTHS: readonly Growth[] = [
       return { args: ['check', '--format=json', '--complete', '--fixed-nodes', '--context', nodes], stdin };
     },
     expect: () => ['"runs": "all"', 100],
+  },
+  {
+    name: 'apps that each have options and a queue of their own',
+    size: 30,
+    prepare(size, folder) {
+      const teams = range(size).map((index) => `team-${index}`);
+      saved(folder, 'queues.yaml', toStream([flavor('f'), ...teams.flatMap((team) => queue(team, [['f', 1]], 'all'))]));
+      for (const [index, team] of teams.entries()) saved(folder, `${team}/job.yaml`, toYaml(job(index, team, 1)));
+      const apps = teams.map((path) => ({ path, options: { defaultPodTemplate: path } }));
+      const spec = { clusters: [{ name: 'prod', context: ['queues.yaml'], apps }] };
+      saved(folder, 'krm-propagate.yaml', toYaml({ apiVersion: 'krm-propagate.dev/v1alpha1', kind: 'Project', spec }));
+      return { args: ['check', '--format=json', folder], stdin: '' };
+    },
+    expect: (size) => ['"verdict": "admissible"', size],
+  },
+  {
+    name: 'fixes in a List whose items share an anchor',
+    size: 200,
+    prepare(size, folder) {
+      const items = range(size).map((index) => {
+        const metadata = `{name: job-${index}, namespace: ml, labels: {${QUEUE}: q}}`;
+        const template = index === 0 ? `&pod ${JSON.stringify(pod(1))}` : '*pod';
+        return `- {apiVersion: batch/v1, kind: Job, metadata: ${metadata}, spec: {suspend: true, template: ${template}}}\n`;
+      });
+      const file = saved(folder, 'jobs.yaml', `apiVersion: v1\nkind: List\nitems:\n${items.join('')}`);
+      return { args: ['check', '--format=sarif', file], stdin: '' };
+    },
+    expect: (size) => ['"artifactChanges"', size],
   },
   {
     name: 'replicas of each of 100 Deployments, over two flavors',
