@@ -46,7 +46,10 @@ export function podRequests(pod: Pod): Amounts {
 /** Where the largest request for a resource is written, or the limit that stands in for it. */
 export function requestField({ resources, containers, initContainers }: Pod, resource: string): Field | undefined {
   const amountOf = ({ requests }: Resources): bigint => requests.get(resource) ?? 0n;
-  const [largest] = [...(resources ? [resources] : []), ...containers, ...initContainers]
+  // In a real pod, an unwritten request of the whole may be just the sum of its containers'.
+  const isOwn = (whole: Resources): boolean =>
+    whole.at.at('requests', resource).exists || amountOf(whole) === whole.limits.get(resource);
+  const [largest] = [...(resources && isOwn(resources) ? [resources] : []), ...containers, ...initContainers]
     .filter(({ requests }) => requests.has(resource))
     .sort((left, right) => Number(amountOf(right) - amountOf(left)));
   const at = largest?.at;

@@ -331,3 +331,14 @@ test('a request of the pod as a whole is the field to lower, since it counts in 
   const { findings } = validate([namespace(), ...platform(), job({ resources: { requests: { cpu: 9 } } })], complete);
   expect(findings).toMatchObject([{ code: 'exceeds-quota', path: 'spec.template.spec.resources.requests.cpu' }]);
 });
+
+test("a real pod's limit as a whole is not, where its containers have requests", () => {
+  const pod = template({ requests: { cpu: 9 }, resources: { limits: { cpu: 20 } } });
+  const deployment = resource('apps/v1', 'Deployment', { template: pod }, { labels: queued });
+  const errors = validate([namespace(), ...platform(), deployment], complete).findings.filter(
+    ({ severity }) => severity === 'error',
+  );
+  expect(errors).toMatchObject([
+    { code: 'exceeds-quota', path: 'spec.template.spec.containers[0].resources.requests.cpu' },
+  ]);
+});
