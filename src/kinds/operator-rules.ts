@@ -1,4 +1,4 @@
-import { MAX_NAME_LENGTH } from '../k8s/metadata';
+import { isDnsLabel, MAX_NAME_LENGTH } from '../k8s/metadata';
 import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
 import { NONE } from '../support/collections';
@@ -8,8 +8,6 @@ import { quote } from '../support/wording';
 
 export const MAY_REFUSE = 'operator-may-refuse';
 export const MAX_INT32 = 2 ** 31 - 1;
-
-const SERVICE_NAME = /^[a-z](?:[-a-z0-9]*[a-z0-9])?$/;
 
 export function refusedIf(broken: boolean, at: Field, message: string, remedy: string): readonly FieldError[] {
   return broken ? [{ at, message, remedy }] : NONE;
@@ -30,11 +28,12 @@ export function objectName(root: Field): { readonly at: Field; readonly name: st
 
 /** Operators name Services after their objects, so they want an RFC 1035 label. `what` is the thing of that name. */
 export function labelRefusals(at: Field, what: string, name: string, limit = MAX_NAME_LENGTH): readonly FieldError[] {
-  if ((name.length <= limit && SERVICE_NAME.test(name)) || isPlaceholder(name)) return NONE;
+  if (isPlaceholder(name)) return NONE;
   if (name.length > limit) {
     const message = `${what}, ${quote(name)}, is ${name.length} characters long, and the operator takes ${limit}`;
     return [{ at, message, remedy: `Shorten the name by ${name.length - limit}.` }];
   }
+  if (isDnsLabel(name) && !/^\d/.test(name)) return NONE;
   const message = `${what}, ${quote(name)}, is not one that the operator takes`;
   return [{ at, message, remedy: 'Use lower-case letters, digits and "-", and start with a letter.' }];
 }
