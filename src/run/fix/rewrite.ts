@@ -1,6 +1,6 @@
 import type { Fix } from '../../resource/fix';
 import { nodeAt, type Path, withNodeAt } from '../../resource/path';
-import { groupBy } from '../../support/collections';
+import { flatMap, groupBy } from '../../support/collections';
 import { InputError } from '../../support/input-error';
 import { fromData } from '../../yaml/data';
 import { readNode } from '../../yaml/document';
@@ -46,10 +46,10 @@ export function pathTo(node: Node, root: Node): Path | undefined {
   return rest && [node.kind === 'mapping' ? (node.keys[index] ?? '') : index, ...rest];
 }
 
-function countAliases(node: Node | undefined): number {
-  if (node === undefined) return 0;
-  if (node.aliasOf !== undefined) return 1;
-  return node.kind === 'scalar' ? 0 : writtenValues(node).reduce((count, inner) => count + countAliases(inner), 0);
+/** For each alias, the node that it stands for. */
+export function aliasedIn(node: Node | undefined): Node[] {
+  if (node?.aliasOf !== undefined) return [node.aliasOf];
+  return node === undefined || node.kind === 'scalar' ? [] : flatMap(writtenValues(node), aliasedIn);
 }
 
 /** The text is parsed again, and must hold just what is wanted. Undefined if the fixes cannot be made so. */
@@ -64,7 +64,8 @@ export function rewriteFragment(fragment: Fragment, fixes: readonly Fix[]): stri
   try {
     const text = fragment.rewrite(wanted);
     // A value that an anchor shares cannot be changed in one place without writing the others out.
-    const keepsAliases = !hasAliases || countAliases(readNode(fragment.source.name, text)) === countAliases(root);
+    const keepsAliases =
+      !hasAliases || aliasedIn(readNode(fragment.source.name, text)).length === aliasedIn(root).length;
     return text !== fragment.text && keepsAliases ? text : undefined;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -5,8 +5,7 @@ import { nodeAt } from '../../resource/path';
 import { groupBy } from '../../support/collections';
 import { readNode } from '../../yaml/document';
 import type { Fragment } from '../../yaml/fragment';
-import { type Node, writtenValues } from '../../yaml/node';
-import { pathTo, rewriteFragment } from './rewrite';
+import { aliasedIn, pathTo, rewriteFragment } from './rewrite';
 
 /**
  * What each fix does to its file by itself. A List whose items share anchors is one fragment, and parsing that again
@@ -65,15 +64,9 @@ function writesAliasOut({ op, at }: Fix): boolean {
   return isInAlias(at) || (isMergedIn && op !== 'replace');
 }
 
-/** The nodes that aliases stand for. */
-function anchorsIn(node: Node | undefined): Node[] {
-  if (node?.aliasOf !== undefined) return [node.aliasOf];
-  return node === undefined || node.kind === 'scalar' ? [] : writtenValues(node).flatMap(anchorsIn);
-}
-
 /** A fix beside an anchor has a round of its own, since it may change the items that use the anchor too. */
 function roundsOf(fragment: Fragment, fixes: readonly Fix[]): Fix[][] {
-  const anchors = [...new Set(anchorsIn(fragment.tree.root))];
+  const anchors = [...new Set(aliasedIn(fragment.tree.root))];
   const inOrder = fixes.toSorted((left, right) => left.at.resource.root.start - right.at.resource.root.start);
   const [shared, alone]: [Fix[][], Fix[][]] = [[], []];
   for (const [root, own] of groupBy(inOrder, ({ at }) => at.resource.root)) {
