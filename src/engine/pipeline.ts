@@ -1,6 +1,6 @@
 import { Inventory } from '../resource/inventory';
 import type { Origin, Resource } from '../resource/resource';
-import { flatMap, joined, remembered } from '../support/collections';
+import { remembered } from '../support/collections';
 import type { Node } from '../yaml/node';
 import type { Edit } from './edit';
 import type { Finding } from './finding';
@@ -60,7 +60,7 @@ export function runPipeline(resources: readonly Resource[], plan: Plan, frozen: 
   for (const { replaces, node } of previews) if (replaces !== undefined) changed.set(replaces.origin, node);
   return {
     changed,
-    applied: joined(...steps.map((step) => flatMap([...step.applied.values()], (edits) => edits))),
+    applied: steps.flatMap((step) => [...step.applied.values()].flat()),
     previews: previews.filter(({ replaces }) => replaces === undefined),
     findings: tracker.findings.concat(...steps.map((step) => step.findings)),
     prediction: steps.find((step) => step.prediction !== undefined)?.prediction,
