@@ -100,7 +100,7 @@ export function smaller(left: bigint, right: bigint): bigint {
 
 export const NO_AMOUNTS: Amounts = new Map();
 
-/** Twice as fast as `new Map(amounts)`, which makes a pair of each entry. */
+/** `new Map(amounts)` would make a pair of each entry. */
 function copyOf(amounts: Amounts): Map<string, bigint> {
   const copy = new Map<string, bigint>();
   amounts.forEach((amount, name) => copy.set(name, amount));
