@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
@@ -23,22 +23,37 @@ const WITHOUT_COMMANDS: Plugin = {
     plugin.onResolve({ filter: /^\./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
 };
 
+/** Its value ends at the first semicolon that closes a line with no indentation. */
+const TOP_LEVEL_VARIABLE = /^(var \S+ = )([^]*?)(?<=^\S.*);$/gm;
+
+/** Lets esbuild drop js-yaml's schemas and its writer, which are not used, and would be set up at each start. */
+const ONLY_THE_PARSER: Plugin = {
+  name: 'only-the-parser',
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /js-yaml\.mjs$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(TOP_LEVEL_VARIABLE, '$1/* @__PURE__ */ (() => ($2))();'),
+    })),
+};
+
 interface Bundle {
   readonly source: string;
   readonly program: Program;
   readonly inputs: readonly string[];
 }
 
-async function bundle(options: BuildOptions): Promise<Bundle> {
+async function bundle(options: BuildOptions, ...plugins: Plugin[]): Promise<Bundle> {
   const { outputFiles, metafile } = await build({
     ...options,
     entryPoints: ['src/cli/main.ts'],
+    plugins: [ONLY_THE_PARSER, ...plugins],
     minify: true,
     write: false,
     metafile: true,
     supported: { 'dynamic-import': false },
   });
-  const source = `(function (require) {${outputFiles[0]?.text}\n})`;
+  const text = `(function (require) {${outputFiles[0]?.text}\n})`;
+  // The compiled code comes after it in a file, and V8 copies that unless it is aligned.
+  const source = text.padEnd(Math.ceil(text.length / 8) * 8);
   // esbuild escapes all other characters, but for those in a pattern or a tagged template.
   const [raw] = /.{0,40}[^\n\t -~]/.exec(source) ?? [];
   if (raw !== undefined) throw new Error(`the program must be ASCII, so write an escape at the end of: ${raw}`);
@@ -68,7 +83,7 @@ function saveCompiledCode({ source, program }: Bundle, args: readonly string[], 
 
 /** Returns the files that went into it. */
 export async function buildExecutable(options: BuildOptions): Promise<readonly string[]> {
-  const [whole, asFunction] = [await bundle(options), await bundle({ ...options, plugins: [WITHOUT_COMMANDS] })];
+  const [whole, asFunction] = [await bundle(options), await bundle(options, WITHOUT_COMMANDS)];
   const packed = brotliCompressSync(whole.source, { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
   await build({
     ...options,
