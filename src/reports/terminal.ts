@@ -7,7 +7,10 @@ export type Paint = (style: Style, text: string) => string;
 export const NO_COLOUR: Paint = (_, text) => text;
 export const COLOUR: Paint = (style, text) => `\u001B[${STYLES[style]}m${text}\u001B[0m`;
 
-const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+/** A function, since the pattern loads Unicode's tables, which most runs do not need. */
+function replaceUnsafe(text: string, replacement: (character: string) => string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, replacement);
+}
 
 function escaped(character: string): string {
   return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -15,12 +18,12 @@ function escaped(character: string): string {
 
 /** Text from the input, made unable to break a line, steer a terminal or start one of GitHub's older commands. */
 export function safe(text: string): string {
-  return /^[ -"$-~]*$/.test(text) ? text : text.replace(UNSAFE, escaped).replaceAll('##[', '## [');
+  return /^[ -"$-~]*$/.test(text) ? text : replaceUnsafe(text, escaped).replaceAll('##[', '## [');
 }
 
 /** JSON.stringify leaves some control characters raw. */
 export function safeJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2).replace(UNSAFE, (character) => (character === '\n' ? character : escaped(character)))}\n`;
+  return `${replaceUnsafe(JSON.stringify(value, null, 2), (character) => (character === '\n' ? character : escaped(character)))}\n`;
 }
 
 /** How a report is to be printed. */

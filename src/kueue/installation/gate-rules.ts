@@ -53,6 +53,7 @@ function settingError({ name, value, at }: GateSetting, release: KueueRelease): 
 
 /** `release` has the settings applied. */
 export function gateErrors(settings: readonly GateSetting[], release: KueueRelease): FieldError[] {
+  if (settings.length === 0) return [];
   const errors = settings.flatMap((setting) => settingError(setting, release));
   const unmet = DEPENDENCIES.filter(
     ([gate, needs, rule]) => release.isOn(gate) && !release.isOn(needs) && (rule === undefined || release.has(rule)),

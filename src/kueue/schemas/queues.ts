@@ -36,10 +36,12 @@ function resourceGroups({ release: { limits } }: Dialect, quantity: Schema, nomi
   return listOf(group, { maxItems: 16 });
 }
 
-const LABEL_SELECTOR = object({
-  matchLabels: mapOf(TEXT),
-  matchExpressions: listOf(object({ 'key!': TEXT, 'operator!': TEXT, values: listOf(TEXT) })),
-});
+function labelSelector(): Schema {
+  return object({
+    matchLabels: mapOf(TEXT),
+    matchExpressions: listOf(object({ 'key!': TEXT, 'operator!': TEXT, values: listOf(TEXT) })),
+  });
+}
 
 function flavorFungibility({ release, version }: Dialect): Schema {
   const [old, recent] = [version === 'v1beta1', release.has('fungibility-fields')];
@@ -60,24 +62,26 @@ function flavorFungibility({ release, version }: Dialect): Schema {
   );
 }
 
-const PREEMPTION = object(
-  {
-    withinClusterQueue: oneOf('Never', 'LowerPriority', 'LowerOrNewerEqualPriority'),
-    reclaimWithinCohort: oneOf('Never', 'LowerPriority', 'Any'),
-    borrowWithinCohort: object({ policy: oneOf('Never', 'LowerPriority'), maxPriorityThreshold: INT32 }),
-  },
-  refuse(
-    [
-      having({ borrowWithinCohort: having({ policy: oneOf('LowerPriority') }) }),
-      lacking('reclaimWithinCohort', { not: oneOf('Never') }),
-    ],
+function preemption(): Schema {
+  return object(
     {
-      field: 'borrowWithinCohort',
-      message: 'borrowWithinCohort needs a reclaimWithinCohort other than Never',
-      remedy: 'Set reclaimWithinCohort to LowerPriority or Any, or remove borrowWithinCohort.',
+      withinClusterQueue: oneOf('Never', 'LowerPriority', 'LowerOrNewerEqualPriority'),
+      reclaimWithinCohort: oneOf('Never', 'LowerPriority', 'Any'),
+      borrowWithinCohort: object({ policy: oneOf('Never', 'LowerPriority'), maxPriorityThreshold: INT32 }),
     },
-  ),
-);
+    refuse(
+      [
+        having({ borrowWithinCohort: having({ policy: oneOf('LowerPriority') }) }),
+        lacking('reclaimWithinCohort', { not: oneOf('Never') }),
+      ],
+      {
+        field: 'borrowWithinCohort',
+        message: 'borrowWithinCohort needs a reclaimWithinCohort other than Never',
+        remedy: 'Set reclaimWithinCohort to LowerPriority or Any, or remove borrowWithinCohort.',
+      },
+    ),
+  );
+}
 
 function admissionCheckFields({ release, version }: Dialect): Fields {
   if (version === 'v1beta1') {
@@ -90,12 +94,14 @@ function admissionCheckFields({ release, version }: Dialect): Fields {
   return { admissionChecksStrategy: object({ 'admissionChecks!': rules }) };
 }
 
-const CONCURRENT_ADMISSION = object({
-  'migration!': object({
-    'mode!': oneOf('TryPreferredFlavors', 'RetainFirstAdmission'),
-    constraints: object({ lastAcceptableFlavorName: NAME }),
-  }),
-});
+function concurrentAdmission(): Schema {
+  return object({
+    'migration!': object({
+      'mode!': oneOf('TryPreferredFlavors', 'RetainFirstAdmission'),
+      constraints: object({ lastAcceptableFlavorName: NAME }),
+    }),
+  });
+}
 
 export function clusterQueue(dialect: Dialect): Fields {
   const { release } = dialect;
@@ -107,15 +113,15 @@ export function clusterQueue(dialect: Dialect): Fields {
   const spec = object({
     [old ? 'cohort' : 'cohortName']: NAME,
     resourceGroups: resourceGroups(dialect, LOOSE_QUANTITY, { nominalQuota: LOOSE_QUANTITY }),
-    namespaceSelector: LABEL_SELECTOR,
+    namespaceSelector: labelSelector(),
     queueingStrategy: oneOf('StrictFIFO', 'BestEffortFIFO'),
     flavorFungibility: flavorFungibility(dialect),
-    preemption: PREEMPTION,
+    preemption: preemption(),
     ...admissionCheckFields(dialect),
     stopPolicy: STOP_POLICY,
     fairSharing: object({ weight: LOOSE_QUANTITY }),
     admissionScope: release.has('queue-fields') && admissionScope,
-    concurrentAdmissionPolicy: !old && release.has('concurrent-admission-field') && CONCURRENT_ADMISSION,
+    concurrentAdmissionPolicy: !old && release.has('concurrent-admission-field') && concurrentAdmission(),
   });
   return { spec, status: ANYTHING };
 }
@@ -135,33 +141,38 @@ export function localQueue({ release }: Dialect): Fields {
 }
 
 const EFFECT = oneOf('NoSchedule', 'PreferNoSchedule', 'NoExecute');
-const TIME = matching('\\d{4}-\\d\\d-\\d\\dT[\\d:.]+(?:Z|[-+][\\d:]+)', 'a time such as 2026-01-31T12:00:00Z');
-const TAINT = object({ 'key!': TEXT, value: TEXT, 'effect!': EFFECT, timeAdded: TIME });
 
-const TOLERATION = object(
-  { key: TEXT, operator: oneOf('Equal', 'Exists'), value: TEXT, effect: EFFECT, tolerationSeconds: INT64 },
-  refuse([lacking('key'), lacking('operator', oneOf('Exists'))], {
-    message: 'a toleration without a key needs the operator Exists',
-    remedy: 'Add the key of the taint, or set operator: Exists to tolerate all.',
-  }),
-  refuse([having({ operator: oneOf('Exists'), value: ANYTHING })], {
-    field: 'value',
-    message: 'a toleration with the operator Exists takes no value, not even an empty one',
-    remedy: 'Remove the value, or set operator: Equal.',
-  }),
-  refuse([having({ tolerationSeconds: ANYTHING }), lacking('effect', oneOf('NoExecute'))], {
-    field: 'tolerationSeconds',
-    message: 'tolerationSeconds needs the effect NoExecute',
-    remedy: 'Remove tolerationSeconds, or set effect: NoExecute.',
-  }),
-);
+function taint(): Schema {
+  const time = matching('\\d{4}-\\d\\d-\\d\\dT[\\d:.]+(?:Z|[-+][\\d:]+)', 'a time such as 2026-01-31T12:00:00Z');
+  return object({ 'key!': TEXT, value: TEXT, 'effect!': EFFECT, timeAdded: time });
+}
+
+function toleration(): Schema {
+  return object(
+    { key: TEXT, operator: oneOf('Equal', 'Exists'), value: TEXT, effect: EFFECT, tolerationSeconds: INT64 },
+    refuse([lacking('key'), lacking('operator', oneOf('Exists'))], {
+      message: 'a toleration without a key needs the operator Exists',
+      remedy: 'Add the key of the taint, or set operator: Exists to tolerate all.',
+    }),
+    refuse([having({ operator: oneOf('Exists'), value: ANYTHING })], {
+      field: 'value',
+      message: 'a toleration with the operator Exists takes no value, not even an empty one',
+      remedy: 'Remove the value, or set operator: Equal.',
+    }),
+    refuse([having({ tolerationSeconds: ANYTHING }), lacking('effect', oneOf('NoExecute'))], {
+      field: 'tolerationSeconds',
+      message: 'tolerationSeconds needs the effect NoExecute',
+      remedy: 'Remove tolerationSeconds, or set effect: NoExecute.',
+    }),
+  );
+}
 
 export function resourceFlavor(): Fields {
   const spec = object(
     {
       nodeLabels: mapOf(TEXT, { maxProperties: 8 }),
-      nodeTaints: listOf(TAINT, { maxItems: 8 }),
-      tolerations: listOf(TOLERATION, { maxItems: 8 }),
+      nodeTaints: listOf(taint(), { maxItems: 8 }),
+      tolerations: listOf(toleration(), { maxItems: 8 }),
       topologyName: NAME,
     },
     refuse([having({ topologyName: ANYTHING }), lacking('nodeLabels', { not: { type: 'object', maxProperties: 0 } })], {

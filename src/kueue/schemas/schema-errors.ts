@@ -1,9 +1,10 @@
-import type { ErrorObject, ValidateFunction } from 'ajv';
+import type { ErrorObject } from 'ajv';
 import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
 import { didYouMean } from '../../support/nearest';
+import { once } from '../../support/once';
 import { quote } from '../../support/wording';
 import { toData } from '../../yaml/data';
 import { childrenOf, type Data, entriesOf, isAbsent, type Node, oncePerAnchor, textOf } from '../../yaml/node';
@@ -42,7 +43,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 /** Those with a mutating webhook. */
 const REWRITTEN_KINDS = ['ClusterQueue', 'ResourceFlavor', 'Workload'];
 
-let validators: Readonly<Record<string, ValidateFunction>> | undefined;
+const validators = once(loadValidators);
 
 /** The API server drops each field that is null before it validates. */
 const submitted = oncePerAnchor((node): Data => {
@@ -196,7 +197,7 @@ function isDroppedAsEmpty({ at }: SchemaError, { release, version }: Dialect): b
 export function schemaErrors(root: Field, release: KueueRelease): SchemaError[] {
   const { resource } = root;
   const dialect = { release, version: versionOf(resource) };
-  const validate = (validators ??= loadValidators())[validatorKey(resource.kind, dialect)];
+  const validate = validators()[validatorKey(resource.kind, dialect)];
   if (validate === undefined) return isPlaceholder(dialect.version) ? [] : [unservedVersion(root, release)];
   if (validate(submitted(resource.root))) return [];
   const errors = (validate.errors ?? []).flatMap((error) => {

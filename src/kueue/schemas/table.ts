@@ -35,12 +35,14 @@ const UNCHECKED_METADATA = [
   'deletionGracePeriodSeconds',
 ];
 
-const METADATA = object({
-  name: NAME,
-  labels: mapOf(TEXT),
-  annotations: mapOf(TEXT),
-  ...Object.fromEntries(UNCHECKED_METADATA.map((name) => [name, ANYTHING])),
-});
+function metadata(): Schema {
+  return object({
+    name: NAME,
+    labels: mapOf(TEXT),
+    annotations: mapOf(TEXT),
+    ...Object.fromEntries(UNCHECKED_METADATA.map((name) => [name, ANYTHING])),
+  });
+}
 
 export function minorOf({ version }: KueueRelease): string {
   return version.slice(0, version.lastIndexOf('.'));
@@ -58,7 +60,7 @@ export function schemaOf(kind: string, dialect: Dialect): Schema {
     object({
       apiVersion: ANYTHING,
       kind: ANYTHING,
-      metadata: METADATA,
+      metadata: metadata(),
       ...OBJECT_KINDS.get(kind)?.(dialect),
     }),
   );

@@ -23,20 +23,22 @@ import {
 /** Workload and WorkloadPriorityClass. */
 
 const POSITIVE: Schema = { ...INT32, minimum: 1 };
-const RESOURCES = object({ requests: mapOf(LOOSE_QUANTITY), limits: mapOf(LOOSE_QUANTITY), claims: ANYTHING });
-const CONTAINERS = listOf(openObject({ name: TEXT, resources: RESOURCES }));
 
 /** The rest of a pod is Kubernetes' schema, and differs with its version. */
-const TEMPLATE = object({
-  metadata: object({
-    name: TEXT,
-    namespace: TEXT,
-    labels: mapOf(TEXT),
-    annotations: mapOf(TEXT),
-    finalizers: listOf(TEXT),
-  }),
-  spec: openObject({ 'containers!': CONTAINERS, initContainers: CONTAINERS, resources: RESOURCES }),
-});
+function template(): Schema {
+  const resources = object({ requests: mapOf(LOOSE_QUANTITY), limits: mapOf(LOOSE_QUANTITY), claims: ANYTHING });
+  const containers = listOf(openObject({ name: TEXT, resources }));
+  return object({
+    metadata: object({
+      name: TEXT,
+      namespace: TEXT,
+      labels: mapOf(TEXT),
+      annotations: mapOf(TEXT),
+      finalizers: listOf(TEXT),
+    }),
+    spec: openObject({ 'containers!': containers, initContainers: containers, resources }),
+  });
+}
 
 function topologyRequest({ release, version }: Dialect): Schema {
   const old = version === 'v1beta1';
@@ -59,23 +61,29 @@ function topologyRequest({ release, version }: Dialect): Schema {
 
 const PRIORITY_KINDS = { 'kueue.x-k8s.io': 'WorkloadPriorityClass', 'scheduling.k8s.io': 'PriorityClass' };
 
-const PRIORITY_CLASS_REF = object(
-  { 'group!': oneOf(...Object.keys(PRIORITY_KINDS)), 'kind!': oneOf(...Object.values(PRIORITY_KINDS)), 'name!': NAME },
-  ...Object.entries(PRIORITY_KINDS).map(([group, kind]) =>
-    refuse([having({ group: oneOf(group), kind: { not: oneOf(kind) } })], {
-      field: 'kind',
-      message: `the kind in group ${group} is ${kind}`,
-      remedy: `Set kind: ${kind}, or change the group.`,
-    }),
-  ),
-);
+function priorityClassRef(): Schema {
+  return object(
+    {
+      'group!': oneOf(...Object.keys(PRIORITY_KINDS)),
+      'kind!': oneOf(...Object.values(PRIORITY_KINDS)),
+      'name!': NAME,
+    },
+    ...Object.entries(PRIORITY_KINDS).map(([group, kind]) =>
+      refuse([having({ group: oneOf(group), kind: { not: oneOf(kind) } })], {
+        field: 'kind',
+        message: `the kind in group ${group} is ${kind}`,
+        remedy: `Set kind: ${kind}, or change the group.`,
+      }),
+    ),
+  );
+}
 
 export function workload(dialect: Dialect): Fields {
   const { release } = dialect;
   const old = dialect.version === 'v1beta1';
   const podSet = object({
     name: SHORT_NAME,
-    'template!': TEMPLATE,
+    'template!': template(),
     count: { ...INT32, minimum: 0 },
     minCount: POSITIVE,
     topologyRequest: topologyRequest(dialect),
@@ -88,7 +96,7 @@ export function workload(dialect: Dialect): Fields {
       queueName: NAME,
       active: BOOLEAN,
       priority: INT32,
-      [priorityClass]: old ? NAME : PRIORITY_CLASS_REF,
+      [priorityClass]: old ? NAME : priorityClassRef(),
       priorityClassSource: old && oneOf('kueue.x-k8s.io/workloadpriorityclass', 'scheduling.k8s.io/priorityclass', ''),
       maximumExecutionTimeSeconds: POSITIVE,
       preemptionGates: !old && release.has('preemption-gates') && gates,

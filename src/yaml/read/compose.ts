@@ -34,8 +34,6 @@ interface Anchor {
 
 type ContentEvent = ScalarEvent | MappingEvent | SequenceEvent;
 
-const LONE_SURROGATE = /\p{Surrogate}/u;
-
 /** Builds the tree from the parser's events, and works out the offsets that they leave out. */
 class Composer {
   readonly repeatedKeys: RepeatedKey[] = [];
@@ -152,7 +150,7 @@ class Composer {
     this.cursor = end;
 
     const text = scalarText(this.original, event);
-    if (!plain && !event.fast && LONE_SURROGATE.test(text)) {
+    if (!plain && !event.fast && /\p{Surrogate}/u.test(text)) {
       throw new SyntaxFault(start, 'an escape in this string is half of a surrogate pair');
     }
     this.weight += text.length >> 6;

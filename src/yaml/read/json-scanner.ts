@@ -1,3 +1,4 @@
+import { once } from '../../support/once';
 import {
   BACKSLASH,
   CARRIAGE_RETURN,
@@ -34,7 +35,7 @@ function valuePattern(depth: number): string {
 }
 
 /** Passes over small values much faster than stepping does. Where it fails, stepping finds the fault or the end. */
-const SHALLOW_VALUE = new RegExp(valuePattern(SHALLOW_DEPTH), 'y');
+const shallowValue = once(() => new RegExp(valuePattern(SHALLOW_DEPTH), 'y'));
 
 /** Steps through JSON and checks it, without building anything. Throws a SyntaxFault. */
 export class JsonScanner {
@@ -128,7 +129,7 @@ export class JsonScanner {
 
   protected skip(depth: number): void {
     const first = this.peek();
-    if (depth + SHALLOW_DEPTH <= MAX_DEPTH && this.take(SHALLOW_VALUE)) return;
+    if (depth + SHALLOW_DEPTH <= MAX_DEPTH && this.take(shallowValue())) return;
     if (first === QUOTE) this.skipString();
     else if (first === OPEN_LIST) {
       for (let more = this.open(CLOSE_LIST, depth); more; more = this.more(CLOSE_LIST)) this.skip(depth + 1);
