@@ -3,7 +3,9 @@ import { render } from '../../src/api';
 import { InputError } from '../../src/support/input-error';
 import { toData } from '../../src/yaml/data';
 import { type Document, readDocuments } from '../../src/yaml/document';
+import { SyntaxFault } from '../../src/yaml/errors';
 import { get, isAbsent, type Node, withKey } from '../../src/yaml/node';
+import { compose } from '../../src/yaml/read/compose';
 import { Source } from '../../src/yaml/source';
 import { readWithKubectl } from './kubectl';
 import { mutateText, randomData, randomEdit } from './mutate';
@@ -42,6 +44,18 @@ function asJson(root: Node | undefined): unknown {
   return root === undefined ? undefined : JSON.parse(JSON.stringify(toData(root)));
 }
 
+/** We refuse a null key even in a value that kubectl drops for a repeated key. Any other key must then read the same. */
+function withoutNullKeys(text: string): string {
+  try {
+    compose(text);
+  } catch (error) {
+    if (error instanceof SyntaxFault && error.message.startsWith('a key cannot be null')) {
+      return withoutNullKeys(`${text.slice(0, error.offset)}k${text.slice(error.offset)}`);
+    }
+  }
+  return text;
+}
+
 /** Whatever kubectl reads, we read alike. */
 export const readsAsKubectl: Target = (random, show) => {
   const texts = Array.from({ length: BATCH }, () => someObject(random));
@@ -52,7 +66,7 @@ export const readsAsKubectl: Target = (random, show) => {
     show(text);
     try {
       deepStrictEqual(
-        documentsOf(text).map(({ root }) => asJson(root)),
+        documentsOf(withoutNullKeys(text)).map(({ root }) => asJson(root)),
         JSON.parse(JSON.stringify(expected)),
       );
     } catch (error) {

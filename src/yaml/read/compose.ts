@@ -201,7 +201,11 @@ class Composer {
         'a byte order mark stands inside a document, as when files are joined without "---"',
       );
     }
-    if (key.type === 'null') throw new SyntaxFault(key.start, 'a key cannot be null. Put it in quotes');
+    if (key.type === 'null') {
+      const isBare = key.text === '' && key.aliasOf === undefined;
+      const cause = isBare ? ', and this one is only an anchor or a tag' : '';
+      throw new SyntaxFault(key.start, `a key cannot be null${cause}. Put it in quotes`);
+    }
     if (key.text === '<<' && (key.tag === '!!merge' || this.isPlainMerge(event))) return MERGE_KEY;
     const text = keyText(key.text, key.type);
     const isNamed = event !== undefined && 'anchorStart' in event && event.anchorStart >= 0;

@@ -71,7 +71,9 @@ export class Changes {
     const { text, eol } = this;
     const comments = this.extents.commentsBetween(start, end);
     const endedLine = end > start && isBreak(text.charCodeAt(end - 1));
-    let after = endedLine ? eol : end > start && text[end] === '#' ? ' ' : '';
+    // A comment may touch a quote or a bracket, but would become a part of a plain value.
+    const touchesComment = text[end] === '#' && (end > start || value !== '');
+    let after = endedLine ? eol : touchesComment ? ' ' : '';
     if (comments.length > 0) {
       const newLine = eol + ' '.repeat(column());
       const isFollowed = !endedLine && (inBrackets || text.slice(end, lineEnd(text, end)).trim() !== '');

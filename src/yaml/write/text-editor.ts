@@ -90,7 +90,7 @@ export class TextEditor {
       } else this.changes.overwrite(skipBlanksBack(text, node.start), node.end, '', column);
       this.changes.insertLines(node.end, emitBlock(wanted, nestedColumn(wanted, column(), layout), layout));
     } else {
-      const space = slot.parent !== undefined && node.start === node.end ? ' ' : '';
+      const space = this.spaceBefore(node, slot);
       const own = columnOf(text, node.start) + space.length;
       this.changes.overwrite(
         node.start,
@@ -115,11 +115,16 @@ export class TextEditor {
         : emitFlow(wanted, slot.flow ?? { json: false });
     const isNested = underKey && isFirstOnLine(text, start) && (!isScalar || columnOf(text, start) <= column());
     if (isNested) this.replaceNested(node, spelt, slot);
-    else {
-      const touches = slot.parent !== undefined && node.start === node.end;
-      this.changes.overwrite(start, node.end, (touches ? ' ' : '') + spelt, column, slot.flow !== undefined);
-    }
+    else this.changes.overwrite(start, node.end, this.spaceBefore(node, slot) + spelt, column, slot.flow !== undefined);
     return anchor !== '';
+  }
+
+  /** What a value needs before it in the place of `node`. An empty one touches its colon or dash. */
+  private spaceBefore(node: Node, { parent, mark, flow }: Slot): string {
+    if (parent === undefined) return '';
+    if (node.start === node.end) return ' ';
+    // Only a `|` or `>` may stand right under its dash.
+    return flow === undefined && columnOf(this.text, node.start) === columnOf(this.text, mark) ? '  ' : '';
   }
 
   /** Puts a one-line value in place of one that began on a line of its own. */
