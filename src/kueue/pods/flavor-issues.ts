@@ -77,9 +77,10 @@ function quotaIssues(
 ): Issue[] {
   return [...resources].flatMap((name) => {
     const given = (quotas.get(quotaKey(flavor.name, name)) ?? []).toSorted((a, b) => Number(b.nominal - a.nominal));
+    if (given[0] === undefined) return [];
     const quota = given.reduce((sum, { nominal }) => sum + nominal, 0n);
     const held = groups.reduce((sum, { state, count }) => sum + (state.free.get(name) ?? 0n) * BigInt(count), 0n);
-    if (given[0] === undefined || quota <= held) return [];
+    if (quota <= held) return [];
     const where = given.length === 1 ? '' : ` in ${given.length} queues and cohorts together`;
     const message = `flavor ${quote(flavor.name)} has a quota of ${formatQuantity(name, quota)} ${name}${where}, and there is ${formatQuantity(name, held)} free on its ${counted(countOf(groups), 'node')}`;
     return [remark('quota-above-nodes', given[0].at.at('nominalQuota'), message)];
