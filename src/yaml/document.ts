@@ -1,5 +1,5 @@
 import { InputError } from '../support/input-error';
-import { SyntaxFault, UnreadableText } from './errors';
+import { MissingAnchor, SyntaxFault, UnreadableText } from './errors';
 import { Fragment } from './fragment';
 import { TooManyValues, VALUES_PER_CHARACTER, VALUES_PER_DOCUMENT } from './limits';
 import { blockListCut, jsonListCut, type ListCut } from './list-cut';
@@ -106,6 +106,22 @@ function splitList(whole: Fragment, cut: ListCut): Document | undefined {
   };
 }
 
+/** Text that is too large to parse whole is most likely a list, and `fault` what kept it from being read item by item. */
+function whyTooLarge(whole: Fragment, tooMany: TooManyValues, fault: UnreadableText | undefined): InputError {
+  const cause = fault?.cause;
+  if (cause instanceof MissingAnchor && whole.text.includes(`&${cause.anchor}`)) {
+    return new InputError(
+      `${whole.place(0)}: the anchor &${cause.anchor} is shared beyond one item, so this list is read whole, ` +
+        `which takes more than the limit of ${tooMany.limit} values. Write the aliases out, as a JSON export does, ` +
+        'or give Node.js more heap with NODE_OPTIONS=--max-old-space-size=MIB',
+    );
+  }
+  if (fault !== undefined) return fault;
+  const { json } = whole.source;
+  const isBrokenJson = json instanceof SyntaxFault && /^\s*\{\s*"/.test(whole.text) && json.offset <= whole.text.length;
+  return isBrokenJson ? new InputError(`${whole.source.place(json.offset)}: not valid JSON: ${json.message}`) : tooMany;
+}
+
 function readDocument<T>(whole: Fragment, cut: ListCut | undefined, read: (document: Document) => T): T {
   let fault: UnreadableText | undefined;
   let document: Document | undefined;
@@ -120,13 +136,7 @@ function readDocument<T>(whole: Fragment, cut: ListCut | undefined, read: (docum
   try {
     return read(new WholeDocument(whole));
   } catch (error) {
-    // Text that is too large to parse whole is most likely a list with the fault that kept it from being cut.
-    if (!(error instanceof TooManyValues)) throw error;
-    const { json } = whole.source;
-    if (fault !== undefined && !fault.message.includes('has no anchor')) throw fault;
-    const isBrokenJson =
-      json instanceof SyntaxFault && /^\s*\{\s*"/.test(whole.text) && json.offset <= whole.text.length;
-    throw isBrokenJson ? new InputError(`${whole.source.place(json.offset)}: not valid JSON: ${json.message}`) : error;
+    throw error instanceof TooManyValues ? whyTooLarge(whole, error, fault) : error;
   }
 }
 

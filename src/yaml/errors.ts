@@ -5,8 +5,9 @@ import { MAX_DEPTH } from './limits';
 export class UnreadableText extends InputError {
   readonly overLimit: boolean;
 
-  constructor(message: string, overLimit: boolean) {
+  constructor(message: string, overLimit: boolean, cause?: SyntaxFault) {
     super(message);
+    this.cause = cause;
     this.overLimit = overLimit;
   }
 }
@@ -22,6 +23,15 @@ export class SyntaxFault extends Error {
 }
 
 export class LimitFault extends SyntaxFault {}
+
+export class MissingAnchor extends SyntaxFault {
+  readonly anchor: string;
+
+  constructor(offset: number, anchor: string) {
+    super(offset, `alias *${anchor} has no anchor before it in this document`);
+    this.anchor = anchor;
+  }
+}
 
 export function tooDeep(offset: number): LimitFault {
   return new LimitFault(offset, `nesting is deeper than the limit of ${MAX_DEPTH} levels`);

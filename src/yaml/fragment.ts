@@ -90,7 +90,7 @@ export class Fragment {
       const reason = overLimit
         ? error.message
         : `not valid YAML or JSON: ${error.message}${advice(this.text, error.message)}`;
-      throw new UnreadableText(`${this.place(error.offset)}: ${reason}`, overLimit);
+      throw new UnreadableText(`${this.place(error.offset)}: ${reason}`, overLimit, error);
     }
   }
 

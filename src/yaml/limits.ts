@@ -49,10 +49,13 @@ export class ValueBudget {
 }
 
 export class TooManyValues extends InputError {
+  readonly limit: number;
+
   constructor(place: string, limit: number) {
     super(
       `${place}: the input holds more than the limit of ${limit} values, a million for each 512 MiB of heap. ` +
         'Split it, or give Node.js more with NODE_OPTIONS=--max-old-space-size=MIB',
     );
+    this.limit = limit;
   }
 }

@@ -91,12 +91,22 @@ describe('with room for 160 more values', () => {
     expect(() => read('---\n'.repeat(100))).toThrow(/limit/);
   });
 
-  test.for([YAML.replace('item-7', '[item-7'), JSON_TEXT.replace('"item-7",', '"item-7" 1,')])(
-    'a fault in a list that is too large to parse whole is named by its line',
-    (text) => {
-      expect(() => read(text)).toThrow(
-        new RegExp(`^in:${text.slice(0, text.indexOf('item-7')).split('\n').length}:\\d+: not valid`),
-      );
-    },
-  );
+  test.for([
+    ['in another item', YAML.replace('item-0', '&first item-0').replace('item-7', '*first')],
+    ['before the items', `x: &first a\n${YAML.replace('item-7', '*first')}`],
+    ['in an item, for a key after them', `${YAML.replace('item-0', '&first item-0')}x: *first\n`],
+  ])('an anchor %s is named as what makes a list too large', ([, text]) => {
+    expect(() => read(text)).toThrow(/^in:1:1: the anchor &first .* limit of 1000000 values\. Write .*max-old-space/);
+    expect(read(text, { heaps: 2 })).toHaveLength(10);
+  });
+
+  test.for([
+    YAML.replace('item-7', '*item-7'),
+    YAML.replace('item-7', '[item-7'),
+    JSON_TEXT.replace('"item-7",', '"item-7" 1,'),
+  ])('a fault in a list that is too large to parse whole is named by its line', (text) => {
+    expect(() => read(text)).toThrow(
+      new RegExp(`^in:${text.slice(0, text.indexOf('item-7')).split('\n').length}:\\d+: not valid`),
+    );
+  });
 });

@@ -62,6 +62,11 @@ describe('reading', () => {
     expect(() => read(text)).toThrow(message);
   });
 
+  test('aliases that stand for too much are refused, with the remedy', () => {
+    const text = `a: &a [${'1,'.repeat(1000)}]\nb: [${'*a,'.repeat(1000)}]`;
+    expect(() => read(text)).toThrow(/^in.yaml:2:\d+: aliases expand past the limit .*Write them out/);
+  });
+
   test('nesting up to the limit is read', () => {
     expect(JSON.stringify(read(`a: ${'['.repeat(255)}${']'.repeat(255)}`))).toHaveLength(516);
   });

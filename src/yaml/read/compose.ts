@@ -15,7 +15,7 @@ import {
   type ScalarEvent,
   type SequenceEvent,
 } from 'js-yaml';
-import { LimitFault, SyntaxFault, tooDeep } from '../errors';
+import { LimitFault, MissingAnchor, SyntaxFault, tooDeep } from '../errors';
 import { MAX_ALIAS_EXPANSION, MAX_DEPTH } from '../limits';
 import { mergeSources, resolveMapping } from '../merge';
 import { type Mapping, MERGE_KEY, type Node, type Scalar, type Sequence, writtenValues } from '../node';
@@ -116,12 +116,12 @@ class Composer {
     const start = event.anchorStart - 1;
     const name = this.text.slice(event.anchorStart, event.anchorEnd);
     const anchor = this.anchors?.get(name);
-    if (anchor === undefined) throw new SyntaxFault(start, `alias *${name} has no anchor before it in this document`);
+    if (anchor === undefined) throw new MissingAnchor(start, name);
     if (anchor.node === undefined) throw new SyntaxFault(start, `alias *${name} is inside its own anchor`);
     this.weight += anchor.weight;
     this.aliasWeight += anchor.weight;
     if (this.aliasWeight > MAX_ALIAS_EXPANSION) {
-      throw new LimitFault(start, `aliases expand past the limit of ${MAX_ALIAS_EXPANSION} values`);
+      throw new LimitFault(start, `aliases expand past the limit of ${MAX_ALIAS_EXPANSION} values. Write them out`);
     }
     this.reach(this.depth + anchor.height, start);
     this.cursor = event.anchorEnd;
