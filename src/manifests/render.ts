@@ -75,7 +75,7 @@ function newDocument(node: Node, after: string, json: boolean, name: string): st
   const text = block
     ? emitBlock(node, 0, { ...DEFAULT_LAYOUT, eol })
     : emitFlow(node, { json: true, lines: { eol, indent: '', step: '  ' } }) + eol;
-  return separator(after, text, json) + verified(text, node, () => name, json);
+  return separator(after, text, json) + verified(text, node, () => name, json).text;
 }
 
 /** The inputs that change, each whole. A new preview goes at the end of its SnapshotJob's file. */

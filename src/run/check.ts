@@ -1,5 +1,6 @@
-import { makeReport, mergeReports, type ReportScope } from '../engine/make-report';
-import type { Report } from '../engine/report-data';
+import type { Finding } from '../engine/finding';
+import { makeReport, mergeReports } from '../engine/make-report';
+import type { Report, TextFix } from '../engine/report-data';
 import type { ResourceSet } from '../manifests/resource-set';
 import { projectFileAt } from '../project/locate';
 import { InputError } from '../support/input-error';
@@ -32,17 +33,20 @@ export async function loadUnits(request: CheckRequest): Promise<Units> {
   return pathUnits(request);
 }
 
+type FixesOf = (findings: readonly Finding[]) => ReadonlyMap<Finding, TextFix>;
+
 /** One report on a project, or on plain paths. Throws an InputError where the command exits with 2. */
-export async function check(request: CheckRequest, extras: Pick<ReportScope, 'fixOf'> = {}): Promise<Checked> {
+export async function check(request: CheckRequest, fixesOf?: FixesOf): Promise<Checked> {
   const { units, unchecked, declared, dependsOn } = await loadUnits(request);
   const plainRuns = units.map((unit) => ({ unit, result: runUnit(unit) }));
   const withNotes = notingUnusedIgnores(plainRuns);
   const runs = plainRuns.map((run) => ({ ...run, result: withNotes(run) }));
+  const fixes = fixesOf?.(runs.flatMap(({ result }) => result.reported.flatMap(({ raw }) => raw ?? [])));
   const setsShown = new Set<ResourceSet>();
   const reportOf = ({ unit: { set, scope }, result }: Checked['runs'][number]): Report => {
     const omitsQueues = setsShown.has(set);
     if (result.prediction !== undefined) setsShown.add(set);
-    return makeReport(result, { ...scope, ...extras, omitsQueues });
+    return makeReport(result, { ...scope, fixOf: (finding) => fixes?.get(finding), omitsQueues });
   };
   const reports = [...runs.map(reportOf), unchecked];
   const findings = withSharedCausesOnce(reports.map((report) => report.findings));

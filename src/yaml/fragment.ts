@@ -131,20 +131,31 @@ export class Fragment {
   }
 
   /** The text with `wanted` spliced in. It is read back first, so that a fault of ours cannot reach the output. */
-  rewrite(wanted: Node): string {
+  edited(wanted: Node): Edited {
     const { tree } = this;
     const { root } = tree;
-    if (root === undefined || root === wanted) return this.text;
+    if (root === undefined || root === wanted) return { text: this.text, root };
     const eol = lineEnding(this.text, this.source.eol);
     const text = splice(this.text, tree, root, wanted, { eol, json: this.source.isJson });
-    if (text === this.text && sameData(root, wanted)) return text;
+    if (text === this.text && sameData(root, wanted)) return { text, root };
     return verified(text, wanted, () => this.place(root.start), this.source.isJson);
+  }
+
+  rewrite(wanted: Node): string {
+    return this.edited(wanted).text;
   }
 }
 
-export function verified(text: string, wanted: Node, place: () => string, json = false): string {
+/** New text, and the root that was read from it. */
+export interface Edited {
+  readonly text: string;
+  readonly root: Node | undefined;
+}
+
+export function verified(text: string, wanted: Node, place: () => string, json = false): Edited {
   try {
-    if (sameData(readTree(text, json).root, wanted)) return text;
+    const { root } = readTree(text, json);
+    if (sameData(root, wanted)) return { text, root };
   } catch (error) {
     if (!(error instanceof SyntaxFault)) throw error;
   }

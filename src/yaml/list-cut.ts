@@ -53,7 +53,7 @@ export function blockListCut(whole: Fragment): ListCut | undefined {
       if (at === undefined) throw itemsLost(envelope);
       const added = append.map((item) => {
         const lines = blockEntry(undefined, item, split.indent.length, { ...DEFAULT_LAYOUT, eol });
-        return verified(lines, sequence([item]), place);
+        return verified(lines, sequence([item]), place).text;
       });
       const tail = added.join('') + outer.slice(at + standIn.length);
       const lastPiece = pieces.findLast((piece) => piece !== '') ?? eol;

@@ -20,7 +20,7 @@ export interface Fixable {
 export async function checkWithFixes(request: CheckRequest, { heedsAll = false } = {}): Promise<Fixable> {
   const fixes = new Fixes(request.cwd ?? process.cwd());
   const reportOn = async (each: CheckRequest): Promise<Report> =>
-    fixes.withEdits((await check(each, { fixOf: fixes.of })).report);
+    (await check(each, (findings) => fixes.of(findings))).report;
   const asked = await reportOn(request);
   const { clusters = [], apps = [] } = request;
   const whole =

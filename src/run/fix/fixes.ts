@@ -20,6 +20,11 @@ interface SourceFix {
   readonly fix: Fix;
 }
 
+interface LocatedFix extends Omit<TextFix, 'edits'> {
+  readonly finding: Finding;
+  readonly source: SourceFix;
+}
+
 function describeFix(fix: Fix): string {
   const { pathText, description } = fix.at;
   if (fix.op === 'remove') return `Remove ${pathText}, which is ${description}`;
@@ -51,7 +56,23 @@ export class Fixes {
     this.cwd = cwd;
   }
 
-  readonly of = ({ fix: judged }: Finding): TextFix | undefined => {
+  /** Without the fixes that cannot be made. All are asked for at once, since those of one List share their parses. */
+  of(findings: readonly Finding[]): Map<Finding, TextFix> {
+    const located = findings.flatMap((finding) => this.locate(finding) ?? []);
+    const edits = textEdits([...new Set(located.map(({ source }) => source.fix))]);
+    const textFixes = new Map<Finding, TextFix>();
+    for (const { finding, source, description, file } of located) {
+      const edit = edits.get(source.fix);
+      if (edit === undefined) continue;
+      const textFix = { description, file, edits: [edit] };
+      textFixes.set(finding, textFix);
+      this.sources.set(textFix, source);
+    }
+    return textFixes;
+  }
+
+  private locate(finding: Finding): LocatedFix | undefined {
+    const judged = finding.fix;
     const place = judged && !judged.at.resource.isContext ? placeOf(judged.at.resource, judged.at.offset) : undefined;
     if (judged === undefined || place?.line === undefined) return undefined;
     const path = resolve(this.cwd, place.file);
@@ -60,29 +81,9 @@ export class Fixes {
     if (file === undefined || at === undefined) return undefined;
     const fix = judged.op === 'move' ? { ...judged, at, to: rebased(judged.to, judged.at, at) } : { ...judged, at };
     const description = describeFix(fix);
-    const textFix = { description, file: place.file, edits: [] };
     // Overlays of one base, and aliases of one anchor, all lead to the same fix.
     const known = remembered(this.byResource, at.resource, () => new Map<string, SourceFix>());
-    this.sources.set(
-      textFix,
-      remembered(known, description, () => ({ file, fix })),
-    );
-    return textFix;
-  };
-
-  /** The report with the edits of its fixes, which `of` leaves open, and without the fixes that cannot be made. */
-  withEdits(report: Report): Report {
-    const sourceOf = ({ fix }: FindingEntry): SourceFix | undefined => fix && this.sources.get(fix);
-    const edits = textEdits([...new Set(report.findings.flatMap((each) => sourceOf(each)?.fix ?? []))]);
-    const findings = report.findings.map((each) => {
-      const source = sourceOf(each);
-      if (source === undefined || each.fix === undefined) return each;
-      const edit = edits.get(source.fix);
-      const fix = edit && { ...each.fix, edits: [edit] };
-      if (fix !== undefined) this.sources.set(fix, source);
-      return { ...each, fix };
-    });
-    return { ...report, findings };
+    return { finding, source: remembered(known, description, () => ({ file, fix })), description, file: place.file };
   }
 
   /** A base serves all of its overlays, and a fix must be right for each. `whole` has those that `report` leaves out. */
@@ -117,7 +118,7 @@ export class Fixes {
       for (const [fragment, fixes] of [...byFragment].sort(
         ([left], [right]) => left.sourceOffset(0) - right.sourceOffset(0),
       )) {
-        text += input.text.slice(done, fragment.sourceOffset(0)) + (rewriteFragment(fragment, fixes) ?? fragment.text);
+        text += input.text.slice(done, fragment.sourceOffset(0)) + (rewriteFragment(fragment, fixes) ?? fragment).text;
         done = fragment.sourceOffset(fragment.text.length);
       }
       text += input.text.slice(done);

@@ -3,8 +3,7 @@ import { nodeAt, type Path, withNodeAt } from '../../resource/path';
 import { flatMap, groupBy } from '../../support/collections';
 import { InputError } from '../../support/input-error';
 import { fromData } from '../../yaml/data';
-import { readNode } from '../../yaml/document';
-import type { Fragment } from '../../yaml/fragment';
+import type { Edited, Fragment } from '../../yaml/fragment';
 import { childrenOf, isAbsent, type Node, renameKey, writtenValues } from '../../yaml/node';
 
 /** Fixes as new text for the fragment that holds their resources. */
@@ -53,7 +52,7 @@ export function aliasedIn(node: Node | undefined): Node[] {
 }
 
 /** The text is parsed again, and must hold just what is wanted. Undefined if the fixes cannot be made so. */
-export function rewriteFragment(fragment: Fragment, fixes: readonly Fix[]): string | undefined {
+export function rewriteFragment(fragment: Fragment, fixes: readonly Fix[]): Edited | undefined {
   const { root, hasAliases } = fragment.tree;
   if (root === undefined) return undefined;
   let wanted = root;
@@ -62,11 +61,10 @@ export function rewriteFragment(fragment: Fragment, fixes: readonly Fix[]): stri
     if (path !== undefined) wanted = withNodeAt(wanted, path, own.reduce(withFix, resource.root)) ?? wanted;
   }
   try {
-    const text = fragment.rewrite(wanted);
+    const edited = fragment.edited(wanted);
     // A value that an anchor shares cannot be changed in one place without writing the others out.
-    const keepsAliases =
-      !hasAliases || aliasedIn(readNode(fragment.source.name, text)).length === aliasedIn(root).length;
-    return text !== fragment.text && keepsAliases ? text : undefined;
+    const keepsAliases = !hasAliases || aliasedIn(edited.root).length === aliasedIn(root).length;
+    return edited.text !== fragment.text && keepsAliases ? edited : undefined;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return undefined;

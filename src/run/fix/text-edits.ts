@@ -2,9 +2,9 @@ import type { TextEdit, TextPosition } from '../../engine/report-data';
 import type { Field } from '../../resource/field';
 import type { Fix } from '../../resource/fix';
 import { nodeAt } from '../../resource/path';
+import type { Resource } from '../../resource/resource';
 import { groupBy } from '../../support/collections';
-import { readNode } from '../../yaml/document';
-import type { Fragment } from '../../yaml/fragment';
+import type { Edited, Fragment } from '../../yaml/fragment';
 import { aliasedIn, pathTo, rewriteFragment } from './rewrite';
 
 /**
@@ -30,25 +30,24 @@ function textEdit(fragment: Fragment, from: number, to: number, text: string): T
   return { start: position(start), end: position(old.length - tail), text: text.slice(start, text.length - tail) };
 }
 
-/** Where the resource of each fix begins in `text`, which is the fragment with the fixes made. */
-function startsIn(text: string, fragment: Fragment, fixes: readonly Fix[]): number[] {
-  const { root } = fragment.tree;
-  const edited = readNode(fragment.source.name, text);
-  return fixes.map(({ at }) => nodeAt(edited, (root && pathTo(root, at.resource.root)) ?? [])?.start ?? 0);
+/** Where a resource begins once its fragment is edited. */
+function startIn(edited: Edited, { root, origin }: Resource): number {
+  const whole = origin.fragment.tree.root;
+  return nodeAt(edited.root, (whole && pathTo(whole, root)) ?? [])?.start ?? 0;
 }
 
 /** For fixes of different resources, in the order of the text. If they cannot all be made, each half is tried. */
 function editsOfRound(fragment: Fragment, fixes: readonly Fix[]): Edits {
-  const text = rewriteFragment(fragment, fixes);
-  if (text === undefined) {
+  const edited = rewriteFragment(fragment, fixes);
+  if (edited === undefined) {
     const halves = fixes.length > 1 ? [fixes.slice(0, fixes.length >> 1), fixes.slice(fixes.length >> 1)] : [];
     return halves.flatMap((half) => editsOfRound(fragment, half));
   }
-  const later = fixes.slice(1);
-  const before = [0, ...later.map(({ at }) => at.resource.root.start), fragment.text.length];
-  const after = [0, ...(later.length === 0 ? [] : startsIn(text, fragment, later)), text.length];
+  const later = fixes.slice(1).map(({ at }) => at.resource);
+  const before = [0, ...later.map(({ root }) => root.start), fragment.text.length];
+  const after = [0, ...later.map((resource) => startIn(edited, resource)), edited.text.length];
   return fixes.flatMap((fix, index): Edits => {
-    const own = text.slice(after[index], after[index + 1]);
+    const own = edited.text.slice(after[index], after[index + 1]);
     const edit = textEdit(fragment, before[index] ?? 0, before[index + 1] ?? 0, own);
     return edit === undefined ? [] : [[fix, edit]];
   });
