@@ -255,6 +255,29 @@ describe('render --write', () => {
   });
 
   test.for([
+    { saved: 'plainly', as: toStream, eol: '\n' },
+    {
+      saved: 'with CRLF and no last break',
+      as: (jobs) => toStream(jobs).trimEnd().replaceAll('\n', '\r\n'),
+      eol: '\r\n',
+    },
+    { saved: 'as JSON', as: (jobs) => jobs.map((each) => JSON.stringify(each)).join('\n'), eol: '\n' },
+  ])('adds many previews to a file saved $saved, in order and in its style', ({ saved, as, eol }) => {
+    const names = Array.from({ length: 50 }, (_, index) => `job-${index}`);
+    const spec = { podTemplate: template(), podSnapshotTemplate: {} };
+    const before = as(names.map((name) => resource('nvidia.com/v1alpha1', 'SnapshotJob', spec, { name })));
+    const cwd = folder({ 'a.yaml': before });
+    const write = () => [cli(['render', '--write', '--preview-snapshots', '.'], { cwd }).status, read(cwd, 'a.yaml')];
+    const [status, after] = write();
+    expect([status, after.startsWith(before), [...new Set(after.match(/\r?\n/g))]]).toEqual([0, true, [eol]]);
+    const objects = saved === 'as JSON' ? after.split(/\n(?=\{)/).map((each) => JSON.parse(each)) : parseAll(after);
+    expect(objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual(
+      ['SnapshotJob', 'PodSnapshot'].flatMap((kind) => names.map((name) => `${kind} ${name}`)),
+    );
+    expect(write()).toEqual([0, after]);
+  });
+
+  test.for([
     { name: 'an error', other: toYaml(job({ labels: { a: 'b c' } })), status: 1 },
     { name: 'a file that does not parse', other: '{', status: 2 },
   ])('writes nothing after $name', ({ other, status }) => {

@@ -123,6 +123,23 @@ describe('in a List whose items share anchors', () => {
   });
 });
 
+test('in a JSON List on one line, each fix is made in its own item', async () => {
+  const indexes = Array.from({ length: 60 }, (_, index) => index);
+  const suspended = indexes.filter((index) => index % 3 !== 1);
+  const list = (held) => {
+    const item = (index) =>
+      built({}, { name: `j${index}`, labels: queued }, held.includes(index) ? { suspend: true } : {});
+    return JSON.stringify({ apiVersion: 'v1', kind: 'List', items: indexes.map(item) });
+  };
+  const before = list(suspended);
+  const { report, changes } = await fixable(folder({ ...QUEUES, 'app.json': before }));
+  const made = ({ start, end, text }) => before.slice(0, start.offset) + text + before.slice(end.offset);
+  expect(report.findings.map((each) => [each.resource.name, each.fix?.edits.map(made)])).toEqual(
+    suspended.map((index) => [`j${index}`, [list(suspended.filter((other) => other !== index))]]),
+  );
+  expect(changes().map(({ text }) => text)).toEqual([list([])]);
+});
+
 test('--fix also makes the repairs that the first ones bring to light, and a second run changes nothing', () => {
   const root = folder({ ...QUEUES, 'app.yaml': `\uFEFF${job(`  annotations:\n    ${LABEL}\n`, '  suspend: true\n')}` });
   expect(fix(root, '--fail-on=warning')).toMatchObject({ status: 0, stderr: 'fixed app.yaml\n' });
