@@ -1,13 +1,13 @@
 import { EACH, READ_PATHS } from '../nodes/read-paths';
 import { TYPES } from '../resource/known-types';
 import { groupOf, type Resource } from '../resource/resource';
-import { once } from '../support/once';
+import { lazily } from '../support/lazily';
 import { type Shape, shapeOf } from '../yaml/shape';
 
 const IDENTITY = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'generateName']];
-const exportedNode = once(() => shapeOf([...IDENTITY, ...READ_PATHS.node], EACH));
+const exportedNode = lazily(() => shapeOf([...IDENTITY, ...READ_PATHS.node], EACH));
 /** Its annotations make it context, and name its file. */
-const localNode = once(() => shapeOf([...IDENTITY, ['metadata', 'annotations'], ...READ_PATHS.node], EACH));
+const localNode = lazily(() => shapeOf([...IDENTITY, ['metadata', 'annotations'], ...READ_PATHS.node], EACH));
 
 /** An export of a fleet is mostly fields that nothing reads. Undefined where all of a resource is kept. */
 export function keptFields(resource: Resource): Shape | undefined {

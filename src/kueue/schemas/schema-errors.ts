@@ -3,8 +3,8 @@ import { repeats } from '../../k8s/repeats';
 import type { Field, FieldError } from '../../resource/field';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import { isPlaceholder } from '../../resource/placeholder';
+import { lazily } from '../../support/lazily';
 import { didYouMean } from '../../support/nearest';
-import { once } from '../../support/once';
 import { quote } from '../../support/wording';
 import { toData } from '../../yaml/data';
 import { childrenOf, type Data, entriesOf, isAbsent, type Node, oncePerAnchor, textOf } from '../../yaml/node';
@@ -43,7 +43,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 /** Those with a mutating webhook. */
 const REWRITTEN_KINDS = ['ClusterQueue', 'ResourceFlavor', 'Workload'];
 
-const validators = once(loadValidators);
+const validators = lazily(loadValidators);
 
 /** The API server drops each field that is null before it validates. */
 const submitted = oncePerAnchor((node): Data => {

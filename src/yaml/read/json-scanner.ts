@@ -1,4 +1,4 @@
-import { once } from '../../support/once';
+import { lazily } from '../../support/lazily';
 import {
   BACKSLASH,
   CARRIAGE_RETURN,
@@ -35,7 +35,7 @@ function valuePattern(depth: number): string {
 }
 
 /** Passes over small values much faster than stepping does. Where it fails, stepping finds the fault or the end. */
-const shallowValue = once(() => new RegExp(valuePattern(SHALLOW_DEPTH), 'y'));
+const shallowValue = lazily(() => new RegExp(valuePattern(SHALLOW_DEPTH), 'y'));
 
 /** Steps through JSON and checks it, without building anything. Throws a SyntaxFault. */
 export class JsonScanner {
