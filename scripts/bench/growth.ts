@@ -56,7 +56,7 @@ export const GROWTHS: readonly Growth[] = [
         name: `j${index}`,
         template: { spec: { template: pod(1) } },
       }));
-      const annotations = { 'krm-propagate.dev/flavors': 'f', 'config.kubernetes.io/path': 'a.yaml' };
+      const annotations = { 'krm-propagate.dev/flavors': 'f' };
       return asFunction([
         flavor('f'),
         {

@@ -1,9 +1,9 @@
 import type { Field, FieldError } from '../resource/field';
 import { isPlaceholder } from '../resource/placeholder';
-import { joined, NONE } from '../support/collections';
+import { flatMap, joined, NONE } from '../support/collections';
 import { memoized } from '../support/memoized';
 import { quote } from '../support/wording';
-import { textOf } from '../yaml/node';
+import { type Node, textOf } from '../yaml/node';
 
 export const METADATA_MAPS = ['labels', 'annotations'] as const;
 export type MetadataMap = (typeof METADATA_MAPS)[number];
@@ -63,16 +63,19 @@ export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [
   return [{ at, message: `the annotations take ${bytes} bytes, and the limit is ${MAX_ANNOTATION_BYTES}` }];
 }
 
+/** A quick test before `annotationSizeFaults`, since few maps come near the limit. */
+export function mayBeTooLarge(annotations: Node | undefined): boolean {
+  if (annotations?.kind !== 'mapping') return false;
+  const { keys, values } = annotations;
+  const length = keys.reduce((sum, key, index) => sum + key.length + (textOf(values[index])?.length ?? 0), 0);
+  return length * MOST_BYTES_PER_UNIT > MAX_ANNOTATION_BYTES;
+}
+
 function mapFaults(at: Field | undefined, map: MetadataMap): readonly FieldError[] {
   if (at === undefined) return NONE;
-  const faults: FieldError[] = [];
-  let length = 0;
-  for (const entry of at.entries()) {
-    for (const fault of entryFaults(entry, map)) faults.push(fault);
-    length += entry.key.length + (textOf(entry.node)?.length ?? 0);
-  }
-  const mayBeTooLarge = map === 'annotations' && length * MOST_BYTES_PER_UNIT > MAX_ANNOTATION_BYTES;
-  return mayBeTooLarge ? joined(faults, annotationSizeFaults(at, at.strings())) : faults;
+  const faults = flatMap(at.entries(), (entry) => entryFaults(entry, map));
+  const isLarge = map === 'annotations' && mayBeTooLarge(at.node);
+  return isLarge ? joined(faults, annotationSizeFaults(at, at.strings())) : faults;
 }
 
 /** What the API server refuses in the `labels` and `annotations` of `metadata`. */

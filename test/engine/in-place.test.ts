@@ -297,3 +297,34 @@ test('the record names each map that was made once, even where a job is named li
   const made = JSON.parse(last.metadata.annotations[WRITTEN]).made.map((path) => JSON.stringify(path));
   expect([made.length, new Set(made).size]).toEqual([4, 4]);
 });
+
+describe('the record counts towards the limit on annotations', () => {
+  const LIMIT = 256 * 1024;
+  const filled = (bytes) => {
+    const set = source();
+    set.metadata.annotations = { note: 'x'.repeat(bytes - 'note'.length) };
+    return set;
+  };
+  const recordBytes = WRITTEN.length + tracked([...platform(), source()]).last.metadata.annotations[WRITTEN].length;
+
+  test('a resource that has just room for it is rendered, and passes again', () => {
+    const first = tracked([...platform(), filled(LIMIT - recordBytes)]);
+    const second = tracked([...platform(), first.last]);
+    expect(first.last.metadata.labels).toMatchObject(queued);
+    expect([first.findings, second.findings, second.last]).toEqual([[], [], first.last]);
+  });
+
+  test('with a byte less of room it stays as it is, with an error', () => {
+    const set = filled(LIMIT - recordBytes + 1);
+    const { last, findings } = tracked([...platform(), set], { failOn: 'never' });
+    expect(last).toEqual(set);
+    expect(findings).toMatchObject([
+      {
+        code: 'invalid-metadata',
+        path: 'metadata.annotations',
+        message: expect.stringContaining(`${LIMIT + 1} bytes`),
+      },
+    ]);
+    expect(run([...platform(), set]).last.metadata.labels).toMatchObject(queued);
+  });
+});

@@ -1,8 +1,9 @@
+import { annotationSizeFaults, mayBeTooLarge } from '../../k8s/metadata';
 import { Field } from '../../resource/field';
 import { Inventory } from '../../resource/inventory';
 import { formatPath } from '../../resource/path';
 import type { Origin, Resource } from '../../resource/resource';
-import type { Node } from '../../yaml/node';
+import { get, type Node } from '../../yaml/node';
 import { skips, WRITTEN } from '../annotations';
 import { type Finding, finding } from '../finding';
 import { COMMON } from '../findings/common';
@@ -15,9 +16,22 @@ import { isPossibleWrite } from './written-places';
 
 type Run = (resources: readonly Resource[], keepsEarlierWrites: (resource: Resource) => boolean) => Step;
 
+/** Where the record would make the API server refuse the resource. */
+function sizeFinding(resource: Resource, recorded: Node): Finding | undefined {
+  if (recorded === resource.root || !mayBeTooLarge(get(get(recorded, 'metadata'), 'annotations'))) return undefined;
+  const annotations = Field.of(resource.with(recorded)).at('metadata', 'annotations');
+  const [fault] = annotationSizeFaults(annotations, annotations.strings());
+  if (fault === undefined) return undefined;
+  return finding(COMMON['invalid-metadata'], {
+    at: fault.at,
+    message: `nothing is written: with the record in ${WRITTEN}, ${fault.message}`,
+    remedy: 'Shorten the other annotations, or set the option track to false.',
+  });
+}
+
 /** Keeps the record of each tracked resource while the functions run. */
 export class Tracker {
-  /** About records that cannot be read. */
+  /** About records that cannot be read, or written. */
   readonly findings: Finding[] = [];
   private readonly records = new Map<Origin, WrittenRecord>();
   /** The functions that have written in an earlier run. */
@@ -75,11 +89,17 @@ export class Tracker {
     };
   }
 
-  /** The resource's data with its record; undefined if neither can have changed. */
-  finalRoot({ origin, root, isEdited }: Resource): Node | undefined {
+  /** The resource's data with its record; undefined if it stays as it came. */
+  finalRoot(resource: Resource): Node | undefined {
+    const { origin, root, isEdited } = resource;
     const record = this.records.get(origin);
     if (record === undefined) return isEdited ? root : undefined;
-    return isEdited || record !== EMPTY_RECORD ? withRecord({ root, record }) : undefined;
+    if (!isEdited && record === EMPTY_RECORD) return undefined;
+    const recorded = withRecord({ root, record });
+    const tooLarge = sizeFinding(resource, recorded);
+    if (tooLarge === undefined) return recorded;
+    this.findings.push(tooLarge);
+    return undefined;
   }
 
   private withoutEarlierWrites(fn: KrmFunction, resources: readonly Resource[]): Map<Origin, Tracked> {
