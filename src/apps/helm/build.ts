@@ -15,19 +15,8 @@ import { capabilitiesOf } from './capabilities';
 import { type Chart, copyChart, dependenciesOf, isVendored } from './chart';
 import { locatorFor } from './places';
 import { helmEnvironment, missingHelm } from './program';
+import { releaseNameOf } from './release-name';
 import { fileParametersOf, parameterFlags, valueFilesOf, type ValueSource } from './values';
-
-const LONGEST_RELEASE_NAME = 53;
-
-/** An app's name is often its path, which is no release name. */
-function releaseNameOf(app: App, { releaseName = '' }: HelmSettings): string {
-  if (releaseName !== '') return releaseName;
-  const made = app.name
-    .toLowerCase()
-    .replace(/[^a-z\d.]+/g, '-')
-    .slice(-LONGEST_RELEASE_NAME);
-  return app.releaseName ?? (made.replace(/-*\.[.-]*/g, '.').replace(/^[.-]+|[.-]+$/g, '') || 'release');
-}
 
 function inlineValues({ valuesObject, values = '' }: HelmSettings): string {
   // The marker keeps Helm from taking it for JSON, in which a YAML number would be an error.
