@@ -140,4 +140,8 @@ test('a ComputeDomain stands for the template that its controller makes', () => 
   expect(outcome([...queue, channels, domain({ namespace: 'other' }), claiming], complete)).toBe(
     'inadmissible reference-not-found',
   );
+
+  const unplaced = domain({ namespace: undefined });
+  expect(outcome([...queue, channels, unplaced, claiming], complete)).toBe(UNKNOWN);
+  expect(outcome([...queue, channels, unplaced, domain(), claiming], complete)).toBe('admissible');
 });

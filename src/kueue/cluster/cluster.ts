@@ -45,6 +45,11 @@ export interface ClusterOptions {
   readonly requireQueue?: readonly string[] | undefined;
 }
 
+export function namespaceDoubt(at: Field, candidate: Resource): Issue {
+  const message = `${describeResource(candidate)} may be the one that is meant, but only one side names a namespace`;
+  return doubt(at, message, 'Set metadata.namespace, or the namespace option.');
+}
+
 /** What the objects supplied say about the cluster. Each answer is worked out once. */
 export class Cluster implements Supplied {
   readonly inventory: Inventory;
@@ -128,10 +133,7 @@ export class Cluster implements Supplied {
     if (lookup.match === 'ambiguous') {
       return doubt(at, `${wanted} is defined twice, differently`, 'Remove one of the two.');
     }
-    if (lookup.match === 'namespace-unsure') {
-      const message = `${describeResource(lookup.resource)} may be the one that is meant, but only one side names a namespace`;
-      return doubt(at, message, 'Set metadata.namespace, or the namespace option.');
-    }
+    if (lookup.match === 'namespace-unsure') return namespaceDoubt(at, lookup.resource);
     const hint = remembered(this.hints, wanted, () => this.inventory.hint(type, name, namespace));
     if (!this.complete || isPlaceholder(namespace ?? '') || this.hasPlaceholderNames(type)) {
       return doubt(at, `${wanted} is not in the input or the context${hint}`);

@@ -5,7 +5,7 @@ import { type Amounts, larger, UNIT } from '../../resource/quantity';
 import type { Resource } from '../../resource/resource';
 import { groupBy, remembered } from '../../support/collections';
 import { quote } from '../../support/wording';
-import type { Cluster } from '../cluster/cluster';
+import { type Cluster, namespaceDoubt } from '../cluster/cluster';
 import { causeAt, doubt, type Issue, issuesOf } from '../issue';
 import type { KueueRelease } from '../release';
 
@@ -179,12 +179,13 @@ function entryClaims(entry: Field, namespace: string | undefined, cluster: Clust
     charges: claims.charges.map((charge) => ({ ...charge, at: entry })),
   });
   if (resource === undefined) {
-    const at = knownOf(cluster)
-      .channels.get(reference.name)
-      ?.find((each) => each.resource.namespace === namespace);
+    const channels = knownOf(cluster).channels.get(reference.name) ?? [];
+    const at = channels.find((each) => each.resource.namespace === namespace);
     if (at !== undefined) {
       return atEntry(deviceClaims({ name: CHANNEL_CLASS, at }, 1, `ComputeDomain ${quote(at.resource.name)}`, cluster));
     }
+    const unsure = channels.find((each) => each.resource.namespace === undefined || namespace === undefined);
+    if (unsure !== undefined) return { ...NO_CLAIMS, incomplete: namespaceDoubt(reference.at, unsure.resource) };
     return issue.effect === 'refuses' ? { charges: [], issues: [issue] } : { ...NO_CLAIMS, incomplete: issue };
   }
   return atEntry(remembered(knownOf(cluster).templates, resource, () => readTemplate(resource, cluster)));
