@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { job, jobSet, kueue, platform, queued, resource, template } from '../support/build';
+import { job, jobSet, kueue, localQueue, platform, QUEUE, queued, resource, template } from '../support/build';
 import { checkItems } from '../support/run';
 
 const keys = (entries) =>
@@ -170,6 +170,48 @@ describe('by release', () => {
   ])('%s', ([, item, refusing, taking]) => {
     expect([refusals(item, refusing).length, refusals(item, taking).length]).toEqual([1, 0]);
   });
+});
+
+describe('a selector on a label that the webhook writes into the template', () => {
+  const selecting = (kind, labels, metadata, selector = { matchLabels: keys(labels) }) =>
+    resource('apps/v1', kind, { selector, template: template({ labels: keys(labels) }) }, metadata);
+  const OTHER = { 'queue-name': 'other' };
+
+  test('is refused where the value changes', () => {
+    expect(refusals(selecting('Deployment', OTHER, on()))).toEqual([
+      expect.stringMatching(/writes kueue.x-k8s.io\/queue-name=team .* wants kueue.x-k8s.io\/queue-name=other/),
+    ]);
+    const urgent = on({ labels: { 'priority-class': 'high' } });
+    expect(refusals(selecting('Deployment', { 'priority-class': 'low' }, urgent))).toHaveLength(1);
+    const matchExpressions = [{ key: QUEUE, operator: 'DoesNotExist' }];
+    expect(refusals(selecting('Deployment', {}, on(), { matchExpressions }))).toHaveLength(1);
+  });
+
+  test('is refused where the LocalQueue "default" takes the place of the label', () => {
+    expect(refusals(selecting('Deployment', OTHER, {}), '0.19', [localQueue('default')])).toHaveLength(1);
+  });
+
+  test('is refused in a StatefulSet only while the webhook wrote there', () => {
+    const item = selecting('StatefulSet', OTHER, on());
+    expect([refusals(item, '0.16.1').length, refusals(item, '0.16.2').length]).toEqual([1, 0]);
+  });
+
+  test.for([
+    ['the same value', selecting('Deployment', { 'queue-name': 'team' }, on())],
+    ['no label on the parent', selecting('Deployment', { 'queue-name': 'team' }, {})],
+    ['a priority of the pods alone', selecting('Deployment', { 'priority-class': 'low' }, on())],
+    ['a placeholder in the selector', selecting('Deployment', { 'queue-name': '$Q' }, on())],
+    ['a placeholder on the parent', selecting('Deployment', OTHER, on({ labels: { 'queue-name': '$Q' } }))],
+  ])('is taken with %s', ([, item]) => expect(refusals(item)).toEqual([]));
+});
+
+test('a LocalQueue "default" that may be in another namespace refuses nothing', () => {
+  const unlabelled = { ...rayCluster(), metadata: { name: 'train', namespace: 'ml' } };
+  const verdictWith = (namespace) => {
+    const queue = { ...localQueue('default'), metadata: { name: 'default', namespace } };
+    return checkItems([...platform(), queue, unlabelled], { complete: true }).workloads[0].verdict;
+  };
+  expect([verdictWith('ml'), verdictWith(undefined)]).toEqual(['inadmissible', 'unknown']);
 });
 
 test('a job in no queue is refused only where the webhook sees it', () => {

@@ -43,6 +43,13 @@ export function hasDefaultQueue({ resource }: Workload, { inventory, release }: 
   );
 }
 
+/** False where it is queued only by a LocalQueue "default" that may be in another namespace, or was renamed. */
+export function isSurelyQueued({ resource }: Workload, { by }: Membership, cluster: Cluster): boolean {
+  if (by !== 'default') return true;
+  const { match } = cluster.inventory.find(TYPES.localQueue, DEFAULT_QUEUE, resource.namespace);
+  return match === 'exact' || match === 'ambiguous';
+}
+
 /** Kueue's `ApplyDefaultLocalQueue` and `WorkloadShouldBeSuspended`, for one object that its webhook sees. */
 function queueOf(workload: Workload, cluster: Cluster, entry: Entry): NamedQueue | undefined {
   const { parent, kind } = workload;

@@ -7,7 +7,7 @@ import { type Issue, issuesOf, refuses } from '../issue';
 import { withoutQueue } from '../scheduler/assignment';
 import type { Stage } from '../stage';
 import { composedDemands, findComposition } from './composition';
-import type { Membership } from './membership';
+import { isSurelyQueued, type Membership } from './membership';
 import { gateIssues, priorityIssues } from './references';
 import { findRefusals } from './webhook';
 
@@ -37,7 +37,9 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
     const composition = unresolved === undefined ? findComposition(workload, membership, cluster) : undefined;
     const written = unresolved === undefined ? composedDemands(workload, membership, composition, cluster) : [];
     const demands = amend === undefined ? written : written.map(amend);
-    const refusals = unresolved === undefined ? findRefusals(workload, membership, cluster) : [];
+    // The next stage reports the doubt about the queue.
+    const isJudged = unresolved === undefined && isSurelyQueued(workload, membership, cluster);
+    const refusals = isJudged ? findRefusals(workload, membership, cluster) : [];
     const priority = composition?.by === 'prebuilt' ? [] : priorityIssues(workload, membership, demands, cluster);
     return { unresolved, composition, demands, refusals, priority };
   });

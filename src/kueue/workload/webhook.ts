@@ -27,6 +27,7 @@ import {
 } from './key-refusals';
 import { isExported } from './live';
 import type { Membership } from './membership';
+import { selectorRefusals } from './selector-refusals';
 import { type Annotated, groupRefusals, lengthRefusals, requestRefusals, sliceSizeRefusals } from './topology-refusals';
 import { topologyAnnotations } from './topology-request';
 
@@ -151,14 +152,12 @@ function autoscalingRefusals(workload: Workload, release: KueueRelease): FieldEr
   return [{ at, message: `a queued Ray cluster can autoscale only as an elastic job${gate}`, remedy }];
 }
 
-function webhookRefusals(
-  workload: Workload,
-  { asPods, isOfParent }: Membership,
-  release: KueueRelease,
-): readonly FieldError[] {
+function webhookRefusals(workload: Workload, membership: Membership, release: KueueRelease): readonly FieldError[] {
+  const { asPods, isOfParent } = membership;
   const gated = asPods || workload.kind.servesPods === true ? workload.podSets : [];
   return joined(
     isOfParent ? parentRefusals(workload, release) : undefined,
+    isOfParent ? selectorRefusals(workload, membership, release) : undefined,
     autoscalingRefusals(workload, release),
     flatMap(gated, (podSet) => joined(podRefusals(workload, podSet, release), gatedPodRefusals(podSet))),
   );
