@@ -141,6 +141,25 @@ test("what cannot be built stands commented out, and kustomize's flags are found
   expect(errors).toEqual([]);
 });
 
+test('a job that its kustomization does not list stands commented out', async (context) => {
+  need(context, 'kustomize');
+  const { text, spec } = await initAndCheck(
+    repository({
+      'demo/kustomization.yaml': kustomization('queues.yaml', 'more/listed.yaml'),
+      'demo/queues.yaml': queues(),
+      'demo/by-hand.yaml': jobOf('a'),
+      'demo/settings.yaml': 'debug: true\n',
+      'demo/more/listed.yaml': jobOf('b'),
+      'demo/more/forgotten.yaml': jobOf('c'),
+    }),
+  );
+  expect(spec.clusters).toEqual([{ name: 'default', apps: [{ path: 'demo' }] }]);
+  expect([...text.matchAll(/# No kustomization .*\n +# - path: (.*)/g)].map(([, path]) => path)).toEqual([
+    'demo/by-hand.yaml',
+    'demo/more/forgotten.yaml',
+  ]);
+});
+
 test('the queues of an overlay with a remote base are still read', async (context) => {
   need(context, 'kustomize');
   const overlay = (name, cpu) => ({

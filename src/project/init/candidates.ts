@@ -4,10 +4,11 @@ import { isComponent, usedByOthers } from '../../apps/kustomize/bases';
 import { KUEUE_GROUP } from '../../resource/known-types';
 import { type Folder, survey } from '../survey';
 import type { Workspace } from '../workspace';
-import { type Candidate, coveredBy, tryEntry } from './candidate';
+import { type Candidate, coveredBy, environmentOf, tryEntry } from './candidate';
 import { plainCandidates } from './plain-folders';
 
 const VALUES_FILE = /^values[-.](.+)\.ya?ml$/;
+const UNLISTED = 'No kustomization that was built lists this file.';
 
 /** One for each `values-NAME.yaml` beside the chart, or else one with the chart's own values. */
 function chartCandidates({ path, files }: Folder, workspace: Workspace): Promise<Candidate>[] {
@@ -38,6 +39,14 @@ async function queuesWithin(overlay: Candidate, bases: readonly Folder[], worksp
     .map((part) => ({ ...part, folder: overlay.folder }));
 }
 
+/** Such a file may be applied by hand, or be a patch that is no longer used, so it is named and not made an app. */
+async function unlistedAmong(paths: readonly string[], workspace: Workspace): Promise<Candidate[]> {
+  const files = await Promise.all(paths.map((path) => tryEntry({ path }, workspace)));
+  return files
+    .filter(({ concernsKueue }) => concernsKueue)
+    .map((file) => ({ ...file, environment: environmentOf(file.folder), cause: UNLISTED }));
+}
+
 /** Builds all that may be an app: each kustomization that no other uses, then the charts and folders that none reads. */
 export async function findCandidates(workspace: Workspace): Promise<Candidate[]> {
   const folders = survey(workspace.folder);
@@ -57,14 +66,18 @@ export async function findCandidates(workspace: Workspace): Promise<Candidate[]>
   const isUsed = coveredBy(overlays.flatMap(({ dependsOn = [] }) => dependsOn));
   // Below a kustomization that was not built, a patch cannot be told from a manifest.
   const wasBuilt = (path: string): boolean => KUSTOMIZATION_FILES.some((name) => isUsed(absolute(path, name)));
-  const unused = folders.filter(
-    ({ path, kind, files, within }) =>
-      kind !== 'kustomization' &&
-      (within === undefined || wasBuilt(within)) &&
-      !files.some((name) => isUsed(absolute(path, name))),
+  const isPartlyUsed = ({ path, files }: Folder): boolean => files.some((name) => isUsed(absolute(path, name)));
+  const known = folders.filter(({ path, kind, within }) =>
+    kind === 'kustomization' ? wasBuilt(path) : within === undefined || wasBuilt(within),
   );
+  const unused = known.filter((folder) => folder.kind !== 'kustomization' && !isPartlyUsed(folder));
+  const leftOver = known
+    .filter(isPartlyUsed)
+    .flatMap(({ path, files }) => files.map((name) => posix.join(path, name)))
+    .filter((path) => !isUsed(absolute(path)));
+  const unlisted = await unlistedAmong(leftOver, workspace);
   const others = await Promise.all(unused.map((folder) => candidatesIn(folder, workspace)));
-  return [...overlays, ...queues.flat(), ...others.flat()]
+  return [...overlays, ...queues.flat(), ...others.flat(), ...unlisted]
     .filter(({ cause, hasObjects }) => cause !== undefined || hasObjects)
     .sort((left, right) => (left.entry.path < right.entry.path ? -1 : left.entry.path > right.entry.path ? 1 : 0));
 }
