@@ -205,8 +205,11 @@ describe('a selector on a label that the webhook writes into the template', () =
   ])('is taken with %s', ([, item]) => expect(refusals(item)).toEqual([]));
 });
 
-test('a LocalQueue "default" that may be in another namespace refuses nothing', () => {
-  const unlabelled = { ...rayCluster(), metadata: { name: 'train', namespace: 'ml' } };
+test.for([
+  ['autoscaling', { ...rayCluster(), metadata: { name: 'train', namespace: 'ml' } }],
+  ['a claim of its own', job({ resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] }, {})],
+  ['a missing priority class', job({}, { labels: keys({ 'priority-class': 'gone' }) })],
+])('a LocalQueue "default" that may be in another namespace refuses no job for %s', ([, unlabelled]) => {
   const verdictWith = (namespace) => {
     const queue = { ...localQueue('default'), metadata: { name: 'default', namespace } };
     return checkItems([...platform(), queue, unlabelled], { complete: true }).workloads[0].verdict;
