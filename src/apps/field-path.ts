@@ -1,10 +1,12 @@
-import { childrenOf, keyOffset, type Node } from '../yaml/node';
+import { childrenOf, keyOffset, type Node, writtenValues } from '../yaml/node';
 
 /** One step from an object down to a field of it. */
 export interface FieldStep {
   /** A map's key, or a list's index. */
   readonly key: string | number;
   readonly value: Node;
+  /** For a key that its map has more than once: which of them this is. */
+  readonly repeat?: { readonly index: number; readonly count: number } | undefined;
 }
 
 /** Where a child's entry begins: at its key, or in a list at the item itself. */
@@ -18,11 +20,20 @@ export function pathAt(object: Node, offset: number): FieldStep[] {
   return offset <= object.start ? [] : stepsTo(object, offset);
 }
 
+function repeatAt(keys: readonly string[], index: number): FieldStep['repeat'] {
+  const same = [...keys.keys()].filter((at) => keys[at] === keys[index]);
+  return same.length > 1 ? { index: same.indexOf(index), count: same.length } : undefined;
+}
+
+/** It follows the entries as they are written, since the data lacks the first of a key that is given twice. */
 function stepsTo(node: Node, offset: number): FieldStep[] {
-  const children = childrenOf(node);
-  const index = children.findLastIndex((_, at) => entryOffset(node, at) <= offset);
-  const value = children[index];
+  if (node.kind === 'scalar') return [];
+  const values = writtenValues(node);
+  const startOf = (value: Node): number => keyOffset(node, value) ?? value.start;
+  const index = values.findLastIndex((each) => startOf(each) <= offset);
+  const value = values[index];
   if (value === undefined) return [];
-  const step = { key: node.kind === 'mapping' ? (node.keys[index] ?? '') : index, value };
-  return [step, ...(entryOffset(node, index) === offset ? [] : stepsTo(value, offset))];
+  const keys = node.kind === 'mapping' ? (node.written ?? node).keys : [];
+  const step = { key: keys[index] ?? index, value, repeat: repeatAt(keys, index) };
+  return [step, ...(startOf(value) === offset ? [] : stepsTo(value, offset))];
 }

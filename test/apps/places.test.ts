@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { placeOf } from '../../src/engine/places';
+import { readingFindings } from '../../src/manifests/reading-checks';
 import { Field } from '../../src/resource/field';
 import { loadManifests } from '../../src/run/run';
 import { need } from '../support/programs';
@@ -237,6 +238,30 @@ ${job('{{ .Release.Name }}-second')
         'image: trainer',
       ].map((line) => `app/templates/all.yaml: ${line}`),
     );
+  });
+
+  test('a key that is given twice is at both of its lines', async (context) => {
+    useHelm(context, helm);
+    const lines = [
+      'apiVersion: v1',
+      'kind: ConfigMap',
+      'metadata:',
+      '  name: twice',
+      '  annotations:',
+      '    a: one',
+      '  labels:',
+      '    {{- toYaml .Values.labels | nindent 4 }}',
+      '    queue: cpu',
+      '  annotations:',
+      '    b: two',
+    ];
+    const result = await build(repository({ ...chart('app', 'demo'), 'app/templates/all.yaml': lines.join('\n') }));
+    const [resource] = loadManifests(result.inputs, undefined, '').set.resources;
+    const said = readingFindings(resource).map(({ message }) => message.replaceAll('app/templates/all.yaml', 'line'));
+    expect(said.toSorted((left, right) => left.localeCompare(right))).toEqual([
+      'key "annotations" is given twice, at line:5:3 and at line:10:3',
+      'key "queue" is given twice, at line:7:3 and at line:9:5',
+    ]);
   });
 
   test('a dependency is found under its alias', async (context) => {

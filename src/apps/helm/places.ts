@@ -82,14 +82,22 @@ function itemLines(lines: readonly KeyLine[], { key: index, value }: FieldStep):
   return named ?? items[Number(index)] ?? items.at(-1) ?? [];
 }
 
+/** The branches of an `if` may each have the key. Of a key that is given twice, an action may write one. */
+function linesFor(lines: readonly KeyLine[], { key, value, repeat }: FieldStep): readonly KeyLine[] {
+  const same = lines.filter((line) => line.key === key);
+  if (repeat === undefined) return same;
+  if (same.length === repeat.count) return same.slice(repeat.index, repeat.index + 1);
+  const text = textOf(value);
+  return text === undefined ? same : same.filter((line) => canGive(line, text));
+}
+
 function deepestLine(lines: readonly KeyLine[], [step, ...rest]: readonly FieldStep[]): KeyLine | undefined {
   if (step === undefined) return undefined;
   if (typeof step.key === 'number') {
     const item = itemLines(lines, step);
     return deepestLine(item, rest) ?? item[0];
   }
-  // The branches of an `if` may each have the key.
-  const same = lines.filter(({ key }) => key === step.key);
+  const same = linesFor(lines, step);
   const text = textOf(step.value);
   const line = same.find((each) => text !== undefined && canGive(each, text)) ?? same[0];
   return (
