@@ -124,6 +124,7 @@ describe.for(['helm', 'helm3'])('%s', (program) => {
     const paths = [`a/${deep}`, `b/${deep}`, 'v1.5/chart', '2024/chart', `charts/${'9'.repeat(30)}`];
     const names = await Promise.all(paths.map(releaseOf));
     for (const name of names) expect(name).toMatch(/^[a-z][a-z\d-]{0,18}[a-z\d]$/);
+    expect(names[0]).toMatch(/^nodes-chart-/);
     expect(new Set(names).size).toBe(paths.length);
     expect(await releaseOf('a-long-name-that-its-author-chose')).toBe('a-long-name-that-its-author-chose');
   });

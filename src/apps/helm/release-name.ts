@@ -7,6 +7,9 @@ const LONGEST_RELEASE_NAME = 53;
 const LONGEST_FROM_PATH = 20;
 const HASH_LENGTH = 6;
 
+/** As many whole words as leave room for the hash. */
+const LAST_WORDS = /(?:^|-)([a-z].{0,12})$/;
+
 function fromName(name: string): string {
   const made = name
     .toLowerCase()
@@ -22,9 +25,9 @@ function fromName(name: string): string {
 function fromPath(path: string): string {
   const whole = fromName(path);
   if (whole.length <= LONGEST_FROM_PATH && /^[a-z][^.]*$/.test(whole)) return whole;
-  const end = whole.replaceAll('.', '-').slice(HASH_LENGTH + 1 - LONGEST_FROM_PATH);
+  const [, end = 'release'] = LAST_WORDS.exec(whole.replaceAll('.', '-')) ?? [];
   const hash = createHash('sha256').update(path).digest('hex').slice(0, HASH_LENGTH);
-  return `${end.replace(/^[^a-z]+/, '') || 'release'}-${hash}`;
+  return `${end}-${hash}`;
 }
 
 export function releaseNameOf(app: App, { releaseName = '' }: HelmSettings): string {
