@@ -64,15 +64,18 @@ async function bundle(options: BuildOptions, ...plugins: Plugin[]): Promise<Bund
 /**
  * Saves V8's code for the functions that a run on a sample calls. The rest is compiled when it is called, which costs
  * less than loading the code of every command each time. V8's second tier is off meanwhile: it would mark the functions
- * that the sample makes warm, and compile those again at their first call in every run, however short.
+ * that the sample makes warm, and compile those again at their first call in every run, however short. The program may
+ * not set flags of its own here, since V8 takes the code back only under the flags that it was saved with.
  */
 function saveCompiledCode({ source, program }: Bundle, args: readonly string[], input = ''): void {
   const path = `dist/${compiledCodeName(program)}`;
   const warmUp = `
     const script = new vm.Script(fs.readFileSync(process.argv[1], 'utf8'));
-    v8.setFlagsFromString('--no-sparkplug');
+    const { setFlagsFromString } = v8;
+    v8.setFlagsFromString = () => {};
+    setFlagsFromString('--no-sparkplug');
     process.on('exit', () => {
-      v8.setFlagsFromString('--sparkplug');
+      setFlagsFromString('--sparkplug');
       fs.appendFileSync(process.argv[1], script.createCachedData());
     });
     script.runInThisContext()(require);`;

@@ -58,6 +58,23 @@ test('as a function it gives the same with its compiled code, without it, and wi
   }
 });
 
+test.for([{ args: [] }, { args: ['render'] }])(
+  'V8 takes the compiled code back, with the arguments $args',
+  ({ args }) => {
+    const spy = `
+    const vm = require('node:vm');
+    vm.Script = class extends vm.Script {
+      constructor(...given) {
+        super(...given);
+        console.error('rejected:', this.cachedDataRejected);
+      }
+    };`;
+    const preload = join(folder({ 'spy.cjs': spy }), 'spy.cjs');
+    const { stderr } = exec(process.execPath, ['--require', preload, PROGRAM, ...args], { input: '' });
+    expect(stderr.match(/^rejected:.*/gm)).toEqual(['rejected: false']);
+  },
+);
+
 test('a terminal gets the help, and colour', (context) => {
   const script = need(context, 'script', { optional: true });
   if (process.platform !== 'linux') context.skip("this takes util-linux's script");
