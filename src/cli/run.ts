@@ -18,7 +18,7 @@ import type { LogFile } from './log-file';
 import { type CommandOutcome, withoutNotes } from './outcome';
 import { isTerminal, paintFor, writeStderr, writeStdout } from './output';
 import { configsOf } from './settings';
-import { tuneForCommand, tuneForFunction } from './tuning';
+import { LARGE_INPUT, tuneV8 } from './tuning';
 
 function namedFunction([name, extra]: readonly string[]): KrmFunction {
   const fn = FUNCTIONS.find((each) => each.name === name);
@@ -32,7 +32,7 @@ async function runAsFunction(invocation: Invocation, picks: KrmFunction | undefi
   const configs = [...configsOf(invocation), { picks, options: {} }];
   const budget = new ByteBudget();
   const input = readStdin(budget, 'resource-list');
-  tuneForFunction(input.text.length);
+  if (input.text.length >= LARGE_INPUT) await tuneV8();
   const paths = invocation.flags.get('context');
   const context =
     paths === undefined
@@ -48,7 +48,7 @@ async function dispatch(invocation: Invocation): Promise<CommandOutcome> {
   if (flags.has('version')) return { stdout: `${VERSION}\n` };
   if (command !== '' && command !== 'fn') {
     if (asksForHelp) return { stdout: commandHelp(command) };
-    tuneForCommand();
+    await tuneV8();
     return (await FILE_COMMANDS[command]())(invocation);
   }
   const fn = command === '' || (asksForHelp && operands.length === 0) ? undefined : namedFunction(operands);
