@@ -129,7 +129,7 @@ function project(): void {
       check: { command: [...OURS, 'check', ...flags], expects: [['"verdict": "admissible"', apps - 1]] },
       diff: { command: [...OURS, 'diff', '--base=HEAD', ...flags], expects: [['parallelism went from 2 to 9', 1]] },
     },
-    Math.min(rounds, 5),
+    rounds,
   );
   ratio('check against kustomize', figures.check.seconds / figures['kustomize build'].seconds, 0.8);
   ratio('diff against check', figures.diff.seconds / figures.check.seconds, 1.3);
