@@ -117,15 +117,18 @@ describe.for(['helm', 'helm3'])('%s', (program) => {
     });
   });
 
-  test('a release name that is made from a path leaves room for what charts and operators add', async () => {
+  test('a release name that is made from a path is short where the path gives no label', async () => {
     const root = chart();
     const releaseOf = async (name) => (await shown(root, {}, {}, { name })).metadata.name;
     const deep = 'experiments/language-models/very-large/with-checkpoints/on-many-nodes/chart';
-    const paths = [`a/${deep}`, `b/${deep}`, 'v1.5/chart', '2024/chart', `charts/${'9'.repeat(30)}`];
+    const paths = [`a/${deep}`, `b/${deep}`, 'v1.5/chart', '2024/chart', `charts/${'9'.repeat(50)}`];
     const names = await Promise.all(paths.map(releaseOf));
     for (const name of names) expect(name).toMatch(/^[a-z][a-z\d-]{0,18}[a-z\d]$/);
     expect(names[0]).toMatch(/^nodes-chart-/);
     expect(new Set(names).size).toBe(paths.length);
+    expect(await releaseOf('platform/queues/research-and-development')).toBe(
+      'platform-queues-research-and-development',
+    );
     expect(await releaseOf('a-long-name-that-its-author-chose')).toBe('a-long-name-that-its-author-chose');
   });
 
