@@ -15,6 +15,12 @@ const container = (fields, list = 'containers') => ({
   [list]: [{ ...template().spec.containers[0], name: list, ...fields }],
 });
 
+const only = (framework) => ({
+  apiVersion: 'config.kueue.x-k8s.io/v1beta2',
+  kind: 'Configuration',
+  integrations: { frameworks: [framework] },
+});
+
 const fourPods = (pod, metadata = on()) => job(pod, metadata, { parallelism: 4 });
 const pod = (metadata, spec) => resource('v1', 'Pod', template(spec).spec, on(metadata));
 const serving = (kind, options, metadata) => resource('apps/v1', kind, { template: template(options) }, on(metadata));
@@ -196,6 +202,25 @@ describe('a selector on a label that the webhook writes into the template', () =
     expect([refusals(item, '0.16.1').length, refusals(item, '0.16.2').length]).toEqual([1, 0]);
   });
 
+  test('is taken in a StatefulSet that another integration has marked', () => {
+    const marked = (by) => {
+      const item = selecting('StatefulSet', OTHER, on());
+      item.spec.template.metadata.annotations = keys({ 'pod-suspending-parent': by });
+      return refusals(item, '0.16.1').length;
+    };
+    expect([marked('statefulset'), marked('leaderworkerset.x-k8s.io/leaderworkerset')]).toEqual([1, 0]);
+  });
+
+  test('is taken where a stock install has the integration off', () => {
+    const item = selecting('Deployment', OTHER, on());
+    expect([refusals(item, '0.15', [only('deployment')]).length, refusals(item, '0.15').length]).toEqual([1, 0]);
+  });
+
+  test("is not held against a queue label that is the template's own", () => {
+    const item = selecting('Deployment', { 'queue-name': 'team' }, {}, { matchLabels: keys(OTHER) });
+    expect(refusals(item, '0.19', [{ ...only('deployment'), manageJobsWithoutQueueName: true }])).toEqual([]);
+  });
+
   test.for([
     ['the same value', selecting('Deployment', { 'queue-name': 'team' }, on())],
     ['no label on the parent', selecting('Deployment', { 'queue-name': 'team' }, {})],
@@ -205,25 +230,38 @@ describe('a selector on a label that the webhook writes into the template', () =
   ])('is taken with %s', ([, item]) => expect(refusals(item)).toEqual([]));
 });
 
-test.for([
-  ['autoscaling', { ...rayCluster(), metadata: { name: 'train', namespace: 'ml' } }],
-  ['a claim of its own', job({ resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] }, {})],
-  ['a missing priority class', job({}, { labels: keys({ 'priority-class': 'gone' }) })],
-])('a LocalQueue "default" that may be in another namespace refuses no job for %s', ([, unlabelled]) => {
-  const verdictWith = (namespace) => {
+describe('a LocalQueue "default" that may be in another namespace', () => {
+  const checkWith = (namespace, ...items) => {
     const queue = { ...localQueue('default'), metadata: { name: 'default', namespace } };
-    return checkItems([...platform(), queue, unlabelled], { complete: true }).workloads[0].verdict;
+    return checkItems([...platform(), queue, ...items], { complete: true });
   };
-  expect([verdictWith('ml'), verdictWith(undefined)]).toEqual(['inadmissible', 'unknown']);
+
+  test.for([
+    ['autoscaling', { ...rayCluster(), metadata: { name: 'train', namespace: 'ml' } }],
+    ['a claim of its own', job({ resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] }, {})],
+    ['a missing priority class', job({}, { labels: keys({ 'priority-class': 'gone' }) })],
+    ['the integration for pods being off', resource('v1', 'Pod', template().spec, {}), only('deployment')],
+  ])('refuses no job for %s', ([, ...items]) => {
+    expect(checkWith('ml', ...items)).toMatchObject({ verdict: 'inadmissible', ok: false });
+    expect(checkWith(undefined, ...items)).toMatchObject({ verdict: 'unknown', ok: true });
+  });
+
+  test('hides no fault that the webhook refuses in any job', () => {
+    const unlabelled = job({}, { labels: keys({ 'max-exec-time-seconds': '2h' }) });
+    expect(checkWith(undefined, unlabelled)).toMatchObject({ verdict: 'unknown', ok: false });
+  });
+
+  test('is in doubt although a prebuilt Workload names another queue', () => {
+    const unlabelled = job({}, { labels: keys({ 'prebuilt-workload-name': 'ready' }) });
+    const spec = { queueName: 'team', podSets: [{ name: 'main', count: 1, template: template() }] };
+    const ready = resource('kueue.x-k8s.io/v1beta2', 'Workload', spec, { name: 'ready' });
+    const verdictWith = (namespace) => checkWith(namespace, unlabelled, ready).workloads[0].verdict;
+    expect([verdictWith('ml'), verdictWith(undefined)]).toEqual(['admissible', 'unknown']);
+  });
 });
 
 test('a job in no queue is refused only where the webhook sees it', () => {
   const unlabelled = job({}, { labels: keys({ 'max-exec-time-seconds': '2h' }) });
-  const only = (framework) => ({
-    apiVersion: 'config.kueue.x-k8s.io/v1beta2',
-    kind: 'Configuration',
-    integrations: { frameworks: [framework] },
-  });
   expect(checkItems([only('batch/job'), unlabelled])).toMatchObject({ verdict: 'unqueued', ok: false });
   expect(checkItems([only('jobset.x-k8s.io/jobset'), unlabelled])).toMatchObject({ verdict: 'unqueued', ok: true });
 });

@@ -11,7 +11,7 @@ import type { Membership } from './membership';
 
 /** Which kinds Kueue looks after. */
 
-const SUSPENDING_PARENT = `${KUEUE_PREFIX}pod-suspending-parent`;
+export const SUSPENDING_PARENT = `${KUEUE_PREFIX}pod-suspending-parent`;
 
 function isWatchedVersion({ kind, root }: Workload): boolean {
   if (kind.watchedVersion === undefined) return true;
@@ -60,13 +60,16 @@ function integrationOf({ kind }: Workload, { by, asPods }: Membership): string |
   return asPods && by === 'pod template label' ? 'pod' : kind.integration;
 }
 
+/** Whether an integration that is taken as on is known to be. */
+export function isSurelyOn(integration: string, { configuration, release }: Cluster): boolean {
+  return configuration.supplied || release.stockIntegrations.has(integration);
+}
+
 /** With no Configuration supplied every integration is taken as on, which a stock install does not bear out. */
 export function stockIssue(workload: Workload, membership: Membership, cluster: Cluster): Issue | undefined {
-  const { configuration, release } = cluster;
+  const { release } = cluster;
   const integration = integrationOf(workload, membership);
-  if (configuration.supplied || integration === undefined || release.stockIntegrations.has(integration)) {
-    return undefined;
-  }
+  if (integration === undefined || isSurelyOn(integration, cluster)) return undefined;
   return {
     code: 'integration-off-by-default',
     effect: 'remarks',

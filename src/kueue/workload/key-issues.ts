@@ -1,6 +1,7 @@
 import type { Workload } from '../../kinds/workload';
 import type { Cluster } from '../cluster/cluster';
 import type { Issue } from '../issue';
+import { isSurelyOn } from './integrations';
 import { keySlips } from './key-slips';
 import { isExported } from './live';
 import { isSeenByWebhook } from './managed-namespace';
@@ -15,10 +16,8 @@ export function keyIssues(workload: Workload, { membership, parts, exemption }: 
     const slips = keySlips(workload);
     const { integration } = workload.kind;
     if (membership !== undefined || parts.length > 0 || integration === undefined) return slips;
-    const { configuration, release } = cluster;
-    const refusals = unqueuedRefusals(workload, release);
+    const refusals = unqueuedRefusals(workload, cluster.release);
     if (refusals.length === 0 || isExported(workload.resource)) return slips;
-    const isCertain = configuration.supplied || release.stockIntegrations.has(integration);
-    return isCertain && isSeenByWebhook(workload, cluster) ? [...slips, ...refusals] : slips;
+    return isSurelyOn(integration, cluster) && isSeenByWebhook(workload, cluster) ? [...slips, ...refusals] : slips;
   }).value;
 }

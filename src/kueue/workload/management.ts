@@ -10,7 +10,7 @@ import { impliedPodIssue, isQueuedThrough, stockIssue } from './integrations';
 import { labelTraps } from './label-traps';
 import { hasFinished, holdIssues } from './live';
 import { checkNamespace } from './managed-namespace';
-import { findMembership, isOneKindOfPod, type Membership } from './membership';
+import { defaultQueueDoubt, findMembership, isOneKindOfPod, type Membership } from './membership';
 import { ancestryOf } from './owners';
 import { findParts, type Part } from './parts';
 
@@ -39,9 +39,14 @@ function operatorIssues({ kind, root }: Workload, cluster: Cluster): Issue[] {
   );
 }
 
-/** Whether Kueue's Configuration lets a membership stand. What bears on that goes into `issues`. */
+/** Whether a membership is certain, and Kueue's Configuration lets it stand. What bears on that goes into `issues`. */
 function stands({ workload, membership }: Omit<Part, 'covers'>, cluster: Cluster, issues: Issue[]): boolean {
   const { isManaged, issue } = checkNamespace(workload, membership, cluster);
+  const doubt = isManaged ? defaultQueueDoubt(workload, membership, cluster) : undefined;
+  if (doubt !== undefined) {
+    issues.push(doubt);
+    return false;
+  }
   const found = isManaged
     ? [issue, stockIssue(workload, membership, cluster), impliedPodIssue(workload, membership, cluster)]
     : [issue];

@@ -4,6 +4,7 @@ import type { Workload } from '../../kinds/workload';
 import type { Field } from '../../resource/field';
 import { TYPES } from '../../resource/known-types';
 import type { Cluster } from '../cluster/cluster';
+import type { Issue } from '../issue';
 import { type Entry, parentEntry, templateEntry } from './entries';
 import { isIntegrated } from './integrations';
 
@@ -43,11 +44,12 @@ export function hasDefaultQueue({ resource }: Workload, { inventory, release }: 
   );
 }
 
-/** False where it is queued only by a LocalQueue "default" that may be in another namespace, or was renamed. */
-export function isSurelyQueued({ resource }: Workload, { by }: Membership, cluster: Cluster): boolean {
-  if (by !== 'default') return true;
+/** Where it is queued only by a LocalQueue "default" that may be in another namespace, or was renamed. */
+export function defaultQueueDoubt({ resource }: Workload, { at, by }: Membership, cluster: Cluster): Issue | undefined {
+  if (by !== 'default') return undefined;
   const { match } = cluster.inventory.find(TYPES.localQueue, DEFAULT_QUEUE, resource.namespace);
-  return match === 'exact' || match === 'ambiguous';
+  if (match === 'exact' || match === 'ambiguous') return undefined;
+  return cluster.resolve(TYPES.localQueue, { name: DEFAULT_QUEUE, at }, resource.namespace).issue;
 }
 
 /** Kueue's `ApplyDefaultLocalQueue` and `WorkloadShouldBeSuspended`, for one object that its webhook sees. */

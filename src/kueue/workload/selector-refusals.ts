@@ -4,13 +4,19 @@ import type { Workload } from '../../kinds/workload';
 import type { FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
 import { NONE } from '../../support/collections';
-import type { KueueRelease } from '../release';
+import type { Cluster } from '../cluster/cluster';
 import { ifCertain, literal } from '../rule';
+import { templateEntry } from './entries';
+import { isSurelyOn, SUSPENDING_PARENT } from './integrations';
 import type { Membership } from './membership';
 
-function writesTemplateLabels({ kind }: Workload, release: KueueRelease): boolean {
-  if (kind.integration === 'statefulset') return !release.has('statefulset-workload');
-  return kind.integration === 'deployment';
+function writesTemplateLabels(workload: Workload, cluster: Cluster): boolean {
+  const { integration } = workload.kind;
+  if (integration === 'deployment') return isSurelyOn(integration, cluster);
+  if (integration !== 'statefulset' || cluster.release.has('statefulset-workload')) return false;
+  // Its webhook passes over a StatefulSet that another integration has marked.
+  const mark = templateEntry(workload, 'annotations', SUSPENDING_PARENT);
+  return isSurelyOn(integration, cluster) && (mark === undefined || literal(mark) === integration);
 }
 
 /** What `Default` of the two webhooks hands down, less what is not known. */
@@ -27,9 +33,9 @@ function labelsHandedDown({ parent }: Workload, queueName: string): Map<string, 
 export function selectorRefusals(
   workload: Workload,
   { queueName, by }: Membership,
-  release: KueueRelease,
+  cluster: Cluster,
 ): readonly FieldError[] {
-  if (queueName === undefined || !writesTemplateLabels(workload, release)) return NONE;
+  if (queueName === undefined || by === 'pod template label' || !writesTemplateLabels(workload, cluster)) return NONE;
   const labels = labelsHandedDown(workload, queueName);
   return ifCertain(workload.root.at('spec', 'selector'), (selector) =>
     readLabelSelector(selector)

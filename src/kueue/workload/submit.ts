@@ -7,7 +7,7 @@ import { type Issue, issuesOf, refuses } from '../issue';
 import { withoutQueue } from '../scheduler/assignment';
 import type { Stage } from '../stage';
 import { composedDemands, findComposition } from './composition';
-import { isSurelyQueued, type Membership } from './membership';
+import type { Membership } from './membership';
 import { gateIssues, priorityIssues } from './references';
 import { findRefusals } from './webhook';
 
@@ -31,15 +31,13 @@ function errorIssues(
 /** Kueue's webhook takes the job or refuses it, and its job controller makes the Workload. */
 export const submit: Stage = ({ workload, membership, errors: earlier }, { cluster, amend }) => {
   const { kind, root, resource } = workload;
-  // What Kueue would hold against a job is not certain unless it is queued. The next stage reports that doubt.
-  const isQueued = isSurelyQueued(workload, membership, cluster);
   const { value, errors } = root.read(() => {
     const dependency = kind.dependency?.(root);
     const unresolved = dependency && cluster.resolve(dependency.type, dependency, resource.namespace).issue;
     const composition = unresolved === undefined ? findComposition(workload, membership, cluster) : undefined;
     const written = unresolved === undefined ? composedDemands(workload, membership, composition, cluster) : [];
     const demands = amend === undefined ? written : written.map(amend);
-    const refusals = unresolved === undefined && isQueued ? findRefusals(workload, membership, cluster) : [];
+    const refusals = unresolved === undefined ? findRefusals(workload, membership, cluster) : [];
     const priority = composition?.by === 'prebuilt' ? [] : priorityIssues(workload, membership, demands, cluster);
     return { unresolved, composition, demands, refusals, priority };
   });
@@ -55,18 +53,17 @@ export const submit: Stage = ({ workload, membership, errors: earlier }, { clust
   const isRead = ofReading.every(({ effect }) => effect === 'remarks');
   const readable = isRead && composition?.unknown === undefined;
   const isLast = configuration.doubts.length > 0 || (isRead && refuses(refusals));
-  const ofWorkload =
-    isLast || !isQueued
-      ? []
-      : joined(
-          priority,
-          composition?.unknown && [composition.unknown],
-          composition?.issues,
-          gateIssues(membership, cluster),
-          flatMap(demands, ({ claims }) => claims.issues),
-          installation.issues,
-          versionIssues(installation.version, membership.at),
-        );
+  const ofWorkload = isLast
+    ? []
+    : joined(
+        priority,
+        composition?.unknown && [composition.unknown],
+        composition?.issues,
+        gateIssues(membership, cluster),
+        flatMap(demands, ({ claims }) => claims.issues),
+        installation.issues,
+        versionIssues(installation.version, membership.at),
+      );
   const at = composition?.queueName;
   return {
     value: {

@@ -152,12 +152,13 @@ function autoscalingRefusals(workload: Workload, release: KueueRelease): FieldEr
   return [{ at, message: `a queued Ray cluster can autoscale only as an elastic job${gate}`, remedy }];
 }
 
-function webhookRefusals(workload: Workload, membership: Membership, release: KueueRelease): readonly FieldError[] {
+function webhookRefusals(workload: Workload, membership: Membership, cluster: Cluster): readonly FieldError[] {
+  const { release } = cluster;
   const { asPods, isOfParent } = membership;
   const gated = asPods || workload.kind.servesPods === true ? workload.podSets : [];
   return joined(
     isOfParent ? parentRefusals(workload, release) : undefined,
-    isOfParent ? selectorRefusals(workload, membership, release) : undefined,
+    isOfParent ? selectorRefusals(workload, membership, cluster) : undefined,
     autoscalingRefusals(workload, release),
     flatMap(gated, (podSet) => joined(podRefusals(workload, podSet, release), gatedPodRefusals(podSet))),
   );
@@ -232,7 +233,7 @@ export function findRefusals(workload: Workload, membership: Membership, cluster
   if (kind.integration === undefined) return refusalIssues(shape, 'refuses');
   // The webhooks have taken an exported job, and Kueue and the scheduler have changed it since.
   const refusals = joined(
-    isExported(workload.resource) ? undefined : webhookRefusals(workload, membership, release),
+    isExported(workload.resource) ? undefined : webhookRefusals(workload, membership, cluster),
     shape,
   );
   const makesWorkload = refusals.length === 0 && identifier(membership.entry, PREBUILT_WORKLOAD, release) === undefined;
