@@ -4,7 +4,9 @@ import { placeOf } from '../../src/engine/places';
 import { PLAIN_UTF8 } from '../../src/io/encoding';
 import { Loader } from '../../src/manifests/load';
 import { Field } from '../../src/resource/field';
-import { toData } from '../../src/yaml/data';
+import { fromData, toData } from '../../src/yaml/data';
+import { readDocuments } from '../../src/yaml/document';
+import { Source } from '../../src/yaml/source';
 import { job, localConfig } from '../support/build';
 import { onlyInserts, toYaml } from '../support/run';
 
@@ -28,6 +30,16 @@ test.for([0, 2, '\t'])(
     expect(onlyInserts(text([kept, edited]), output)).toBe(true);
   },
 );
+
+test.for([
+  [null, { a: { b: 'c' } }],
+  [{ a: 1 }, ['b']],
+  [1, 'b'],
+])('the item %j of a JSON list, replaced whole by %j, is written as JSON', ([before, after]) => {
+  const source = new Source('in', JSON.stringify(list([before, 'kept']), undefined, 2));
+  const [output] = readDocuments(source, (document) => document.rewrite({ items: [fromData(after)] }));
+  expect(JSON.parse(output)).toEqual(list([after, 'kept']));
+});
 
 test('a key given twice in an item is found, at its line', () => {
   const text = JSON.stringify(list([job({}, {})]), undefined, 1).replace('"name": "train"', '$&,\n"name": "other"');

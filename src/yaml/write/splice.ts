@@ -205,6 +205,6 @@ function lastGivers(written: Pairs): Map<string, number> {
 /** The text of a document, changed no more than it takes to hold the wanted data. */
 export function splice(text: string, tree: Tree, root: Node, wanted: Node, syntax: Syntax): string {
   const splicer = new Splicer(new TextEditor(text, root, syntax), tree);
-  splicer.patch(root, wanted, { parent: undefined, mark: 0, flow: undefined });
+  splicer.patch(root, wanted, { parent: undefined, mark: 0, flow: syntax.json ? { json: true } : undefined });
   return splicer.editor.changes.result();
 }
