@@ -113,7 +113,7 @@ export const splicer: Target = (random, show) => {
 
 function parsedJson(text: string): unknown {
   try {
-    return JSON.parse(text.replace(/\uFEFF\s*$/, ''));
+    return JSON.parse(text.replace(/\uFEFF[ \t\r\n]*$/, ''));
   } catch {
     return undefined;
   }
