@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { render } from '../../src/api';
 import { nodeAt, withNodeAt } from '../../src/resource/path';
 import { fromData, toData } from '../../src/yaml/data';
 import { readNode } from '../../src/yaml/document';
@@ -215,3 +216,11 @@ describe('splicing', () => {
     expect(() => verified(text, fromData({ a: 1 }), () => 'in.yaml:1:1')).toThrow(/does not read back/);
   });
 });
+
+test.for(['  |\n    x\n', '  >\n', ' |\n    x\n', '  a: b\n'])(
+  'the stray line %j after the items of a list is refused, at its line',
+  (stray) => {
+    const text = `apiVersion: v1\nkind: List\nitems:\n  - { apiVersion: v1, kind: A, metadata: { name: a } }\n${stray}`;
+    expect(() => render(text)).toThrow(/:5:\d+: not valid YAML/);
+  },
+);

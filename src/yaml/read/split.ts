@@ -66,12 +66,14 @@ export function splitItems(text: string, count?: () => void): ListSplit | undefi
     while (column <= indent.length && text[line + column] === ' ') column++;
     const isWithinItem = column > indent.length || /[\t\r\n#]/.test(text[line + column] ?? '\n');
     if (isWithinItem) continue;
-    if (column < indent.length || !/^-(?:[ \r\n]|$)/.test(text.slice(line + column, line + column + 2))) {
+    if (column === indent.length && /^-(?:[ \r\n]|$)/.test(text.slice(line + column, line + column + 2))) {
+      count?.();
+      cuts.push(line);
+    } else if (column === 0) {
+      // Only the document's next key ends the list. Any other stray line stays with its item, and fails there.
       end = line;
       break;
     }
-    count?.();
-    cuts.push(line);
   }
   return { key: head.index, indent, items: spansBetween(cuts, end) };
 }
