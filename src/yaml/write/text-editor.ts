@@ -38,14 +38,12 @@ function firstMark(node: Collection): number {
 export class TextEditor {
   readonly changes: Changes;
   private readonly text: string;
-  private readonly json: boolean;
   private readonly hasTabs: boolean;
   private readonly layout: Layout;
 
   constructor(text: string, root: Node, syntax: Syntax) {
     this.changes = new Changes(text, syntax);
     this.text = this.changes.text;
-    this.json = syntax.json;
     this.hasTabs = this.text.includes('\t');
     this.layout = detectLayout(this.text, root, syntax.eol);
   }
@@ -57,8 +55,7 @@ export class TextEditor {
     const last = writtenValues(node).at(-1)?.mark;
     // kubectl refuses a tab at the start of a line that follows an unquoted value.
     const hasTabs = this.hasTabs && TAB_INDENT.test(text.slice(node.bracket, node.end));
-    const json =
-      this.json || hasTabs || outer?.json === true || (node.kind === 'mapping' && text[firstMark(node)] === '"');
+    const json = hasTabs || outer?.json === true || (node.kind === 'mapping' && text[firstMark(node)] === '"');
     if (last === undefined) return { json, lines: outer?.lines };
     if (!isFirstOnLine(text, last)) return { json };
     const indent = text.slice(lineStart(text, last), last);
