@@ -74,6 +74,8 @@ export interface AppSource {
 
 export interface App {
   readonly name: string;
+  /** Whether it has that name only for want of one. */
+  readonly isNamedByPath?: boolean | undefined;
   readonly sources: readonly AppSource[];
   /** For objects that name none, and the Helm release's. */
   readonly namespace?: string | undefined;

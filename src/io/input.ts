@@ -11,6 +11,8 @@ export interface Input {
   /** Given with `--context`. */
   readonly external: boolean;
   readonly locate?: Locator | undefined;
+  /** The release name that Helm was given, if nobody chose it. */
+  readonly assumedRelease?: string | undefined;
 }
 
 export interface ChangedInput {

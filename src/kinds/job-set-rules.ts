@@ -4,7 +4,7 @@ import type { Field, FieldError } from '../resource/field';
 import { flatMap, joined, NONE } from '../support/collections';
 import { didYouMean } from '../support/nearest';
 import { quote } from '../support/wording';
-import { labelRefusals, MAX_INT32, objectName, refusedIf } from './operator-rules';
+import { labelRefusals, MAX_INT32, objectName, refusalsOfName, refusedIf } from './operator-rules';
 
 /** JobSet's `ValidateCreate`, less what its feature gates decide. */
 
@@ -84,6 +84,13 @@ function failurePolicyRefusals(policy: Field, jobs: Jobs): FieldError[] {
   ];
 }
 
+function endpointFault(at: Field, endpoint: string): FieldError | undefined {
+  const fault = labelValueFault(endpoint);
+  if (fault === undefined) return undefined;
+  const message = `the coordinator's address ${quote(endpoint)} goes into a label, but ${fault}`;
+  return { at, message, remedy: 'Shorten the name of the JobSet, or set a short spec.network.subdomain.' };
+}
+
 function coordinatorRefusals(root: Field, jobs: Jobs): FieldError[] {
   const at = root.at('spec', 'coordinator');
   const name = at.at('replicatedJob').name() ?? '';
@@ -97,7 +104,6 @@ function coordinatorRefusals(root: Field, jobs: Jobs): FieldError[] {
   const [jobIndex, podIndex] = [at.at('jobIndex').count() ?? 0, at.at('podIndex').count() ?? 0];
   const own = objectName(root)?.name ?? 'x';
   const endpoint = `${own}-${name}-${jobIndex}-${podIndex}.${root.at('spec', 'network', 'subdomain').name() ?? own}`;
-  const fault = labelValueFault(endpoint);
   return [
     ...refusedIf(
       jobIndex >= replicasOf(job) || podIndex >= completions,
@@ -105,12 +111,7 @@ function coordinatorRefusals(root: Field, jobs: Jobs): FieldError[] {
       `the replicated job ${quote(name)} has no pod ${podIndex} in a Job ${jobIndex}`,
       'Keep jobIndex below its replicas, and podIndex below its completions.',
     ),
-    ...refusedIf(
-      fault !== undefined,
-      at,
-      `the coordinator's address ${quote(endpoint)} goes into a label, but ${fault}`,
-      'Shorten the name of the JobSet, or set a short spec.network.subdomain.',
-    ),
+    ...refusalsOfName(endpoint, (each) => endpointFault(at, each)),
   ];
 }
 

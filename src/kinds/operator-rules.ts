@@ -26,16 +26,29 @@ export function objectName(root: Field): { readonly at: Field; readonly name: st
   return name.exists ? { at: name, name: text } : { at: prefix, name: `${text}xxxxx` };
 }
 
-/** Operators name Services after their objects, so they want an RFC 1035 label. `what` is the thing of that name. */
-export function labelRefusals(at: Field, what: string, name: string, limit = MAX_NAME_LENGTH): readonly FieldError[] {
-  if (isPlaceholder(name)) return NONE;
+/** What `check` finds in a name. That is uncertain if it comes from a Helm release name which was only assumed. */
+export function refusalsOfName(name: string, check: (name: string) => FieldError | undefined): readonly FieldError[] {
+  const error = check(name);
+  if (error === undefined) return NONE;
+  const release = error.at.resource.origin.fragment.source.assumedRelease;
+  if (release === undefined || check(name.replaceAll(release, 'a')) !== undefined) return [error];
+  const message = `${error.message}, if the Helm release is called ${quote(release)} after its path`;
+  return uncertain([{ at: error.at, message, remedy: "Set the app's helm.releaseName to the real one." }]);
+}
+
+function labelFault(at: Field, what: string, name: string, limit: number): FieldError | undefined {
   if (name.length > limit) {
     const message = `${what}, ${quote(name)}, is ${name.length} characters long, and the operator takes ${limit}`;
-    return [{ at, message, remedy: `Shorten the name by ${name.length - limit}.` }];
+    return { at, message, remedy: `Shorten the name by ${name.length - limit}.` };
   }
-  if (isDnsLabel(name) && !/^\d/.test(name)) return NONE;
+  if (isDnsLabel(name) && !/^\d/.test(name)) return undefined;
   const message = `${what}, ${quote(name)}, is not one that the operator takes`;
-  return [{ at, message, remedy: 'Use lower-case letters, digits and "-", and start with a letter.' }];
+  return { at, message, remedy: 'Use lower-case letters, digits and "-", and start with a letter.' };
+}
+
+/** Operators name Services after their objects, so they want an RFC 1035 label. `what` is the thing of that name. */
+export function labelRefusals(at: Field, what: string, name: string, limit = MAX_NAME_LENGTH): readonly FieldError[] {
+  return isPlaceholder(name) ? NONE : refusalsOfName(name, (each) => labelFault(at, what, each, limit));
 }
 
 export function nameRefusals(root: Field, limit?: number): readonly FieldError[] {

@@ -40,6 +40,7 @@ export class Loader {
     const parts: Contents[] = [];
     const source = new Source(input.name, input.text, {
       locate: input.locate,
+      assumedRelease: input.assumedRelease,
       budget: this.budget,
       shapeFor: input.external ? keptInExport : undefined,
     });

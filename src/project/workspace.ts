@@ -44,7 +44,7 @@ export function workspaceOf(
     remotes: git?.remotes ?? [],
     budget: heapBudget(),
     build(
-      { name, sources, namespace, releaseName, variables, root, context: own = [] },
+      { name, isNamedByPath, sources, namespace, releaseName, variables, root, context: own = [] },
       { context = [], kueueVersion } = {},
     ): Promise<Build> {
       const folders = sources.map(({ path }) => join(root, path));
@@ -58,7 +58,7 @@ export function workspaceOf(
         kueueVersion,
         ...kustomize,
       };
-      return build({ name, sources, namespace, releaseName, variables }, settings);
+      return build({ name, isNamedByPath, sources, namespace, releaseName, variables }, settings);
     },
   };
 }

@@ -18,6 +18,7 @@ export type Locator = (
 
 interface SourceOptions {
   readonly locate?: Locator | undefined;
+  readonly assumedRelease?: string | undefined;
   /** Shared by all sources of a run. */
   readonly budget?: ValueBudget;
   /** For a text that is never written: lets a JSON list be read in one pass. */
@@ -36,6 +37,8 @@ export class Source {
   readonly name: string;
   readonly text: string;
   readonly locate: Locator | undefined;
+  /** For a chart's output: the release name, if nobody chose it. */
+  readonly assumedRelease: string | undefined;
   readonly budget: ValueBudget;
   private readonly shapeFor: OutlineOptions['shapeFor'];
   private outline: JsonDocument[] | SyntaxFault | undefined;
@@ -43,10 +46,15 @@ export class Source {
   private readonly waypoints: Line[] = [{ number: 1, start: 0 }];
   private firstLineEnding: string | undefined;
 
-  constructor(name: string, text: string, { locate, budget = new ValueBudget(), shapeFor }: SourceOptions = {}) {
+  constructor(
+    name: string,
+    text: string,
+    { locate, assumedRelease, budget = new ValueBudget(), shapeFor }: SourceOptions = {},
+  ) {
     this.shapeFor = shapeFor;
     this.budget = budget;
     this.locate = locate;
+    this.assumedRelease = assumedRelease;
     this.name = name;
     this.text = text;
   }

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { buildApp } from '../../src/apps/build';
 import { clusterQueue, jobSet, localQueue, namespace, queued } from '../support/build';
 import { need } from '../support/programs';
+import { toYaml } from '../support/run';
 import { checkFiles, checkFolder, jobOf, project, queues, repository } from './repository';
 
 const apps = (...paths) => paths.map((path) => ({ path }));
@@ -319,5 +320,47 @@ describe('paths without a project file', () => {
 
   test('every file that does not parse is named at once', async () => {
     await expect(checkFiles({ 'a.yaml': 'a: [', 'b.yaml': 'b: [' })).rejects.toThrow(/a\.yaml:1[^]*b\.yaml:1[^]*init/);
+  });
+});
+
+describe("a job's name that comes from a chart's release name", () => {
+  const LONG = 'teams/research/charts/fine-tuning-of-the-large-model';
+  const checkChart = (app, name = '{{ .Release.Name }}', spec = {}) => {
+    const set = jobSet({ 'training-workers': { restartPolicy: 'Never' } }, { name: 'NAME', labels: queued });
+    Object.assign(set.spec, spec);
+    set.spec.replicatedJobs[0].template.spec.completions = 1;
+    return checkFiles({
+      'krm-propagate.yaml': project({ apps: [app], context: ['queues.yaml'], ...complete }),
+      'queues.yaml': queues(),
+      [`${app.path}/Chart.yaml`]: { apiVersion: 'v2', name: 'chart', version: '1.0.0' },
+      [`${app.path}/templates/job.yaml`]: toYaml(set).replace('NAME', name),
+    });
+  };
+
+  test.for([
+    ['a long path', { path: LONG }],
+    ['a folder with a dot', { path: 'llama-3.1' }],
+    ['a folder that starts with a digit', { path: '7b' }],
+  ])('is no error under %s, which nobody installs under', async ([, app], context) => {
+    need(context, 'helm');
+    const { codes, remarks, workloads } = await checkChart(app);
+    expect([codes, workloads[0].verdict]).toEqual([['warning operator-may-refuse'], 'admissible']);
+    expect(remarks[0].remedy).toContain('helm.releaseName');
+  });
+
+  test("is no error in the coordinator's address", async (context) => {
+    need(context, 'helm');
+    const coordinator = { replicatedJob: 'training-workers' };
+    const { codes } = await checkChart({ path: 'charts/large-language-model' }, undefined, { coordinator });
+    expect(codes).toEqual(['warning operator-may-refuse']);
+  });
+
+  test.for([
+    ['the release name was chosen', { path: 'chart', helm: { releaseName: 'llama-3.1' } }, undefined],
+    ["the app's name was chosen", { path: 'chart', name: 'llama-3.1' }, undefined],
+    ['no release name would do', { path: LONG }, `{{ .Release.Name }}-${'x'.repeat(40)}`],
+  ])('is an error where %s', async ([, app, name], context) => {
+    need(context, 'helm');
+    expect((await checkChart(app, name)).codes).toEqual(['error workload-refused']);
   });
 });

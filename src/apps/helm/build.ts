@@ -72,6 +72,7 @@ export async function buildChart(
   const values = [...valueFilesOf(source).map(copied), ...(inline === '' ? [] : [added('the inline values', inline)])];
   const files = [...fileParametersOf(source)].map(([name, real]) => [name, copied(real)] as const);
   const { kubeVersion, apiVersions } = capabilitiesOf(settings, options);
+  const release = releaseNameOf(app, settings);
 
   const argsFor = ({ at }: WrittenCopy): string[] => [
     'template',
@@ -85,7 +86,7 @@ export async function buildChart(
     ...(settings.skipSchemaValidation === true || chart.packsRemoteSchema ? ['--skip-schema-validation'] : []),
     ...(settings.skipTests === true ? ['--skip-tests'] : []),
     '--',
-    releaseNameOf(app, settings),
+    release.name,
     at(target),
   ];
   const output = await copy
@@ -110,6 +111,7 @@ export async function buildChart(
     form: 'built',
     external: false,
     locate: locatorFor(chart, text),
+    assumedRelease: release.isAssumed ? release.name : undefined,
   };
   return { input, findings: settings.skipSchemaValidation === true ? [] : schemaFindings(chart, names.file) };
 }

@@ -27,7 +27,15 @@ function fromPath(path: string): string {
   return `${end}-${hash}`;
 }
 
-export function releaseNameOf(app: App, { releaseName = '' }: HelmSettings): string {
-  if (releaseName !== '') return releaseName;
-  return app.releaseName ?? (app.name.includes('/') ? fromPath(app.name) : fromName(app.name));
+export interface ReleaseName {
+  readonly name: string;
+  /** Nobody chose it, so the chart may well be installed under another. */
+  readonly isAssumed: boolean;
+}
+
+export function releaseNameOf(app: App, { releaseName = '' }: HelmSettings): ReleaseName {
+  const given = releaseName === '' ? app.releaseName : releaseName;
+  if (given !== undefined) return { name: given, isAssumed: false };
+  if (app.name.includes('/')) return { name: fromPath(app.name), isAssumed: true };
+  return { name: fromName(app.name), isAssumed: app.isNamedByPath === true };
 }

@@ -55,7 +55,7 @@ export const MEMBERSHIP_FINDINGS = defineFindings({
   'operator-may-refuse': {
     severity: 'warning',
     about:
-      "A queued workload breaks a rule of its operator's. Kueue admits it, but recent releases of the operator do not run it.",
+      "A queued workload breaks a rule of its operator's. Kueue admits it, but recent releases of the operator do not run it. Or its name breaks one only under a Helm release name that was made from a path.",
     remedy:
       "Meet the operator's rule in the message. If your release of the operator lacks that rule, ignore this code.",
   },
