@@ -197,6 +197,29 @@ describe('a selector on a label that the webhook writes into the template', () =
     expect(refusals(selecting('Deployment', OTHER, {}), '0.19', [localQueue('default')])).toHaveLength(1);
   });
 
+  const without = (kind, name, metadata = on()) =>
+    selecting(kind, {}, metadata, { matchExpressions: [{ key: `kueue.x-k8s.io/${name}`, operator: 'DoesNotExist' }] });
+
+  test('is refused where it rules out the label "managed", once the webhook writes that', () => {
+    const counts = (kind, ...versions) =>
+      versions.map((version) => refusals(without(kind, 'managed'), version, [only(kind.toLowerCase())]).length);
+    expect(counts('Deployment', '0.11.3', '0.11.4', '0.19')).toEqual([0, 1, 1]);
+    expect(counts('StatefulSet', '0.11.3', '0.16.1', '0.16.2')).toEqual([1, 1, 0]);
+  });
+
+  test('is refused where the WorkloadPriorityClass "default" stands in for a missing label', () => {
+    const gate = { ...only('deployment'), featureGates: { WorkloadPriorityClassDefaulting: true } };
+    const classNamed = (name) => ({ ...kueue('WorkloadPriorityClass', name), spec: undefined, value: 1 });
+    const item = without('Deployment', 'priority-class');
+    expect(refusals(item, '0.19', [gate, classNamed('default')])).toEqual([
+      expect.stringContaining('priority-class=default into the pod template, since there is a WorkloadPriorityClass'),
+    ]);
+    expect(refusals(item, '0.19', [gate, classNamed('high')])).toEqual([]);
+    expect(refusals(item, '0.19', [classNamed('default')])).toEqual([]);
+    const unknown = selecting('Deployment', { 'priority-class': 'low' }, on({ labels: { 'priority-class': '$P' } }));
+    expect(refusals(unknown, '0.19', [gate, classNamed('default')])).toEqual([]);
+  });
+
   test('is refused in a StatefulSet only while the webhook wrote there', () => {
     const item = selecting('StatefulSet', OTHER, on());
     expect([refusals(item, '0.16.1').length, refusals(item, '0.16.2').length]).toEqual([1, 0]);

@@ -25,6 +25,8 @@ export const REFUSAL_RULES = {
   'both-check-lists': ['0.15.0'],
 
   // Webhooks of the jobs
+  /** The label `managed` is written into a Deployment's template, as it always was into a StatefulSet's. */
+  'deployment-managed-label': ['0.11.4'],
   /** A job's topology annotations are validated only while their gate is on. A Pod's always are. */
   'topology-validation-gated': ['0.13.0'],
   /** Slices of a pod set. */

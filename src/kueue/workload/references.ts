@@ -11,6 +11,14 @@ import type { Membership } from './membership';
 
 export const BUILT_IN_PRIORITY_CLASSES = ['system-cluster-critical', 'system-node-critical'];
 
+/** Whether the webhooks give the WorkloadPriorityClass `default` to a job that names none. */
+export function hasDefaultPriorityClass({ release, inventory }: Cluster): boolean {
+  return (
+    release.isOn('WorkloadPriorityClassDefaulting') &&
+    inventory.find(TYPES.workloadPriorityClass, 'default').match !== 'none'
+  );
+}
+
 /** Kueue's `ExtractPriority`. A real pod's own class must exist in any case. */
 export function priorityIssues(
   workload: Workload,
@@ -22,15 +30,12 @@ export function priorityIssues(
   const label = membership.entry('labels', PRIORITY_CLASS);
   const ofWorkload = label && readReference(label);
   const issues = [ofWorkload && cluster.resolve(TYPES.workloadPriorityClass, ofWorkload).issue];
-  const hasDefault =
-    cluster.release.isOn('WorkloadPriorityClassDefaulting') &&
-    cluster.inventory.find(TYPES.workloadPriorityClass, 'default').match !== 'none';
   const ofPods =
     (kind.priorityClass && readReference(root.in(kind.priorityClass))) ??
     demands.find(({ pod }) => pod.priorityClass !== undefined)?.pod.priorityClass;
   if (
     ofPods !== undefined &&
-    ((ofWorkload === undefined && !hasDefault) || membership.asPods) &&
+    ((ofWorkload === undefined && !hasDefaultPriorityClass(cluster)) || membership.asPods) &&
     !BUILT_IN_PRIORITY_CLASSES.includes(ofPods.name)
   ) {
     const { issue } = cluster.resolve(TYPES.priorityClass, ofPods);
