@@ -14,6 +14,9 @@ const DNS_SUBDOMAIN = /^[a-z0-9]+(?:(?:-+|\.)[a-z0-9]+)*$/;
 const NAME_RULE = 'letters, digits, "-", "_" and ".", and start and end with a letter or digit';
 export const MAX_NAME_LENGTH = 63;
 const MAX_ANNOTATION_BYTES = 256 * 1024;
+/** kustomize and kpt put these on a function's input alone, so they never reach the API server. */
+const TAKEN_OFF_BY_HOST =
+  /^(?:internal\.config\.kubernetes\.io\/.*|config\.kubernetes\.io\/(?:path|index)|config\.k8s\.io\/id|kustomize\.config\.k8s\.io\/id)$/;
 /** In UTF-8, for one unit of a string's length. */
 const MOST_BYTES_PER_UNIT = 3;
 
@@ -58,7 +61,9 @@ export function entryFaults(entry: Field, map: MetadataMap): FieldError[] {
 
 export function annotationSizeFaults(at: Field, annotations: Iterable<readonly [string, string]>): FieldError[] {
   let bytes = 0;
-  for (const [key, value] of annotations) bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
+  for (const [key, value] of annotations) {
+    if (!TAKEN_OFF_BY_HOST.test(key)) bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
+  }
   if (bytes <= MAX_ANNOTATION_BYTES) return [];
   return [{ at, message: `the annotations take ${bytes} bytes, and the limit is ${MAX_ANNOTATION_BYTES}` }];
 }

@@ -314,6 +314,15 @@ describe('the record counts towards the limit on annotations', () => {
     expect([first.findings, second.findings, second.last]).toEqual([[], [], first.last]);
   });
 
+  test("the host's own annotations take none of the room", () => {
+    const set = filled(LIMIT - recordBytes);
+    for (const key of ['config.kubernetes.io/path', 'internal.config.kubernetes.io/path']) {
+      set.metadata.annotations[key] = 'jobs.yaml';
+    }
+    const { last, findings } = tracked([...platform(), set]);
+    expect([findings, last.metadata.labels]).toEqual([[], expect.objectContaining(queued)]);
+  });
+
   test('with a byte less of room it stays as it is, with an error', () => {
     const set = filled(LIMIT - recordBytes + 1);
     const { last, findings } = tracked([...platform(), set], { failOn: 'never' });
