@@ -96,6 +96,7 @@ export const splicer: Target = (random, show) => {
   const text = someYaml(random);
   const documents = unlessRefused(() => readDocuments(new Source('fuzz', text), (each) => (wholeRoot(each), each)));
   for (const document of documents ?? []) {
+    show(document.text);
     const fragment = new Fragment(new Source('fuzz', document.text), 0, document.text);
     const { root, repeatedKeys } = fragment.tree;
     if (root?.kind !== 'mapping') continue;

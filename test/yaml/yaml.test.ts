@@ -230,10 +230,14 @@ describe('splicing', () => {
   });
 });
 
-test.for(['  |\n    x\n', '  >\n', ' |\n    x\n', '  a: b\n'])(
+test.for(['  |\n    x\n', '  >\n', ' |\n    x\n', '  a: b\n', '|+', '>\n'])(
   'the stray line %j after the items of a list is refused, at its line',
   (stray) => {
     const text = `apiVersion: v1\nkind: List\nitems:\n  - { apiVersion: v1, kind: A, metadata: { name: a } }\n${stray}`;
     expect(() => render(text)).toThrow(/:5:\d+: not valid YAML/);
   },
 );
+
+test('three dots with a comment that touches them end no document, as for kubectl', () => {
+  expect(() => render('apiVersion: v1\nkind: A\nmetadata: { name: a }\n...# end\n')).toThrow(/not valid YAML/);
+});

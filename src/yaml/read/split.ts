@@ -69,7 +69,7 @@ export function splitItems(text: string, count?: () => void): ListSplit | undefi
     if (column === indent.length && /^-(?:[ \r\n]|$)/.test(text.slice(line + column, line + column + 2))) {
       count?.();
       cuts.push(line);
-    } else if (column === 0) {
+    } else if (column === 0 && !/[|>]/.test(text.charAt(line))) {
       // Only the document's next key ends the list. Any other stray line stays with its item, and fails there.
       end = line;
       break;

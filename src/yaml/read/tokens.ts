@@ -15,7 +15,7 @@ export interface Token {
   readonly inBrackets: boolean;
 }
 
-const DOCUMENT_MARKER = /(?:---|\.\.\.)(?=[ \t\r\n#]|$)/y;
+const DOCUMENT_MARKER = /---(?=[ \t\r\n#]|$)|\.\.\.(?=[ \t\r\n]|$)/y;
 const NAME = /[&*](?:[\w-]+(?=[:?%@`])|[^ \t\r\n,[\]{}]*)/y;
 const TAG = /!(?:<[^ \t\r\n>]*>|[^ \t\r\n,[\]{}]*)/y;
 const BLOCK_HEADER = /[|>][-+]?(\d?)[-+]?[ \t]*/y;
