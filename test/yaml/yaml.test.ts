@@ -194,19 +194,6 @@ describe('splicing', () => {
   });
 
   test.for([
-    ['a deeper comment', 'a: |\n  x\nb: 1\n    # why\nc: 1\n', 'a: |\n  x\n# why\nc: 1\n'],
-    ['a line of spaces', 'a: >-\r\n  x\r\nb: 1\r\n     \r\nc: 1\r\n', 'a: >-\r\n  x\r\n\r\nc: 1\r\n'],
-    ['an empty line, where it keeps them', 'a: |+\n  x\n\nb: 1\n\n\nc: 1\n', 'a: |+\n  x\n\nc: 1\n'],
-    ['both, when it lies deeper', 'a:\n- k: |\n    x\nb: 1\n\n      \n     # why\n', 'a:\n- k: |\n    x\n\n\n# why\n'],
-  ])('keeps out of a block scalar what followed a removed entry: %s', ([, text, expected]) => {
-    expect(edit(text, { b: undefined })).toBe(expected);
-  });
-
-  test('leaves what follows a removed entry alone where no block scalar can take it in', () => {
-    expect(edit('a: x\nb: 1\n   \n    # why\n', { b: undefined })).toBe('a: x\n   \n    # why\n');
-  });
-
-  test.for([
     ['in its place', 'a : x # why\nb: 1\n', { a: renamed('k') }, 'k : x # why\nb: 1\n'],
     ['above a map', '- a: # why\n    c: 0644\n', { '0.a': renamed('key') }, '- key: # why\n    c: 0644\n'],
     ['in its quotes', `{'a': 1, "b": 2}`, { a: renamed('k'), b: renamed('m') }, `{'k': 1, "m": 2}`],

@@ -43,33 +43,10 @@ export class Changes {
     this.eol = eol;
   }
 
-  /**
-   * Removes the lines from `start` to the end of `node`, but for their comments. `blockHeader` is that of a `|` or `>`
-   * scalar which then comes right before what follows.
-   */
-  removeLines(start: number, node: Node, blockHeader?: string): void {
+  /** Removes the lines from `start` to the end of `node`, but for their comments. */
+  removeLines(start: number, node: Node): void {
     const end = lineAfter(this.text, node.end);
-    const column = nextToken(this.text, start) - start;
-    const comments = this.commentLines(start, end, column);
-    this.put(start, end, comments);
-    if (blockHeader !== undefined && comments === '') this.keepOutOfBlock(end, column, blockHeader.includes('+'));
-  }
-
-  /** A block scalar would take in the lines that are indented past `column`, and with a `+` the empty ones too. */
-  private keepOutOfBlock(from: number, column: number, takesEmptyLines: boolean): void {
-    const { text } = this;
-    for (let start = from; start < text.length;) {
-      const line = text.slice(start, lineEnd(text, start));
-      const indent = line.search(/[^ \t]|$/);
-      if (indent < line.length) {
-        if (line[indent] === '#' && indent > column) this.put(start, start + indent - column, '');
-        return;
-      }
-      const next = Math.min(text.length, start + indent + (text.startsWith('\r\n', start + indent) ? 2 : 1));
-      if (takesEmptyLines) this.put(start, next, '');
-      else if (indent > column) this.put(start, start + indent, '');
-      start = next;
-    }
+    this.put(start, end, this.commentLines(start, end, nextToken(this.text, start) - start));
   }
 
   commentLines(start: number, end: number, column: number): string {

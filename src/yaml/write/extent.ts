@@ -37,14 +37,9 @@ export class Extents {
   }
 }
 
-/** The header of the `|` or `>` scalar that a node ends in, if it does. */
-export function lastBlockHeader(text: string, node: Node): string | undefined {
-  const last = childrenOf(node).at(-1);
-  if (last !== undefined) return last.end < node.end ? undefined : lastBlockHeader(text, last);
-  return /^[|>][-+\d]*/.exec(text.slice(node.start, node.start + '|+1'.length))?.[0];
-}
-
 /** Whether a node ends the text with a `|` or `>` scalar that has no line break after it. */
 export function endsInOpenBlockScalar(text: string, node: Node): boolean {
-  return node.end >= text.length && !endsWithBreak(text) && lastBlockHeader(text, node) !== undefined;
+  if (node.end < text.length || endsWithBreak(text)) return false;
+  const last = childrenOf(node).at(-1);
+  return last === undefined ? /[|>]/.test(text[node.start] ?? '') : endsInOpenBlockScalar(text, last);
 }

@@ -13,7 +13,7 @@ import {
   nestedColumn,
   takesLines,
 } from './emit';
-import { endsInOpenBlockScalar, lastBlockHeader } from './extent';
+import { endsInOpenBlockScalar } from './extent';
 import { detectLayout } from './layout';
 
 type Collection = Mapping | Sequence;
@@ -165,11 +165,10 @@ export class TextEditor {
     let skipped = 0;
     if (!isFirstOnLine(text, first)) while (removed.has(skipped)) skipped++;
     if (skipped > 0) this.changes.removeUpTo(first, values[skipped]?.mark ?? first);
-    let kept: Node | undefined;
-    for (const [index, value] of removed.size === 0 ? [] : values.entries()) {
-      if (!removed.has(index)) kept = value;
-      else if (index >= skipped) {
-        this.changes.removeLines(lineStart(text, value.mark), value, kept && lastBlockHeader(text, kept));
+    for (const index of removed) {
+      const value = values[index];
+      if (index >= skipped && value !== undefined) {
+        this.changes.removeLines(lineStart(text, value.mark), value);
       }
     }
     const column = columnOf(text, first);
