@@ -204,7 +204,7 @@ describe('a selector on a label that the webhook writes into the template', () =
     const counts = (kind, ...versions) =>
       versions.map((version) => refusals(without(kind, 'managed'), version, [only(kind.toLowerCase())]).length);
     expect(counts('Deployment', '0.11.3', '0.11.4', '0.19')).toEqual([0, 1, 1]);
-    expect(counts('StatefulSet', '0.11.3', '0.16.1', '0.16.2')).toEqual([1, 1, 0]);
+    expect(counts('StatefulSet', '0.11.3', '0.11.4', '0.16.1', '0.16.2')).toEqual([0, 1, 1, 0]);
   });
 
   test('is refused where the WorkloadPriorityClass "default" stands in for a missing label', () => {
@@ -226,12 +226,13 @@ describe('a selector on a label that the webhook writes into the template', () =
   });
 
   test('is taken in a StatefulSet that another integration has marked', () => {
-    const marked = (by) => {
+    const marked = (by, version = '0.16.1') => {
       const item = selecting('StatefulSet', OTHER, on());
       item.spec.template.metadata.annotations = keys({ 'pod-suspending-parent': by });
-      return refusals(item, '0.16.1').length;
+      return refusals(item, version).length;
     };
-    expect([marked('statefulset'), marked('leaderworkerset.x-k8s.io/leaderworkerset')]).toEqual([1, 0]);
+    const other = 'leaderworkerset.x-k8s.io/leaderworkerset';
+    expect([marked('statefulset'), marked(other), marked(other, '0.16.0')]).toEqual([1, 0, 1]);
   });
 
   test('is taken where a stock install has the integration off', () => {

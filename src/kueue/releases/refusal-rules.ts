@@ -25,8 +25,10 @@ export const REFUSAL_RULES = {
   'both-check-lists': ['0.15.0'],
 
   // Webhooks of the jobs
-  /** The label `managed` is written into a Deployment's template, as it always was into a StatefulSet's. */
-  'deployment-managed-label': ['0.11.4'],
+  /** The label `managed` is written into the template of a Deployment or a StatefulSet. */
+  'template-managed-label': ['0.11.4'],
+  /** A StatefulSet is passed over if another integration has marked its template. */
+  'marked-statefulset-skipped': ['0.15.4', '0.16.1'],
   /** A job's topology annotations are validated only while their gate is on. A Pod's always are. */
   'topology-validation-gated': ['0.13.0'],
   /** Slices of a pod set. */

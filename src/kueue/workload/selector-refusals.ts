@@ -15,9 +15,9 @@ function writesTemplateLabels(workload: Workload, cluster: Cluster): boolean {
   const { integration } = workload.kind;
   if (integration === 'deployment') return isSurelyOn(integration, cluster);
   if (integration !== 'statefulset' || cluster.release.has('statefulset-workload')) return false;
-  // Its webhook passes over a StatefulSet that another integration has marked.
   const mark = templateEntry(workload, 'annotations', SUSPENDING_PARENT);
-  return isSurelyOn(integration, cluster) && (mark === undefined || literal(mark) === integration);
+  const isMarked = mark !== undefined && literal(mark) !== integration;
+  return isSurelyOn(integration, cluster) && !(isMarked && cluster.release.has('marked-statefulset-skipped'));
 }
 
 /** A label that the webhook writes. `reason` is for one that the parent does not have. */
@@ -37,11 +37,10 @@ function writtenPriority({ parent }: Workload, cluster: Cluster): Written {
 
 /** What `Default` of the two webhooks writes into the template, less what is not known. */
 function labelsWritten(workload: Workload, { queueName = '', by }: Membership, cluster: Cluster): Map<string, Written> {
-  const marksPods = workload.kind.integration === 'statefulset' || cluster.release.has('deployment-managed-label');
   const labels: (readonly [string, Written])[] = [
     [QUEUE_NAME, { value: queueName, ...(by === 'default' && { reason: 'there is a LocalQueue "default"' }) }],
     [PRIORITY_CLASS, writtenPriority(workload, cluster)],
-    [MANAGED_LABEL, { value: marksPods ? 'true' : '' }],
+    [MANAGED_LABEL, { value: cluster.release.has('template-managed-label') ? 'true' : '' }],
   ];
   return new Map(labels.filter(([, { value }]) => value !== '' && !isPlaceholder(value)));
 }
