@@ -74,7 +74,7 @@ export interface AppSource {
 
 export interface App {
   readonly name: string;
-  /** Whether it has that name only for want of one. */
+  /** No name was given, so `name` is the app's path. */
   readonly isNamedByPath?: boolean | undefined;
   readonly sources: readonly AppSource[];
   /** For objects that name none, and the Helm release's. */

@@ -8,6 +8,8 @@ import { quote } from '../support/wording';
 
 export const MAY_REFUSE = 'operator-may-refuse';
 export const MAX_INT32 = 2 ** 31 - 1;
+/** Less of a release name than this may be in a name by chance. */
+const SHORTEST_CUT = 20;
 
 export function refusedIf(broken: boolean, at: Field, message: string, remedy: string): readonly FieldError[] {
   return broken ? [{ at, message, remedy }] : NONE;
@@ -26,13 +28,20 @@ export function objectName(root: Field): { readonly at: Field; readonly name: st
   return name.exists ? { at: name, name: text } : { at: prefix, name: `${text}xxxxx` };
 }
 
+/** With one letter for the release name, or for what a chart's `trunc` left of it. */
+function withoutRelease(name: string, release: string): string {
+  let kept = release;
+  while (kept.length > SHORTEST_CUT && !name.includes(kept)) kept = kept.slice(0, -1);
+  return name.replaceAll(kept, 'a');
+}
+
 /** What `check` finds in a name. That is uncertain if it comes from a Helm release name which was only assumed. */
 export function refusalsOfName(name: string, check: (name: string) => FieldError | undefined): readonly FieldError[] {
   const error = check(name);
   if (error === undefined) return NONE;
   const release = error.at.resource.origin.fragment.source.assumedRelease;
-  if (release === undefined || check(name.replaceAll(release, 'a')) !== undefined) return [error];
-  const message = `${error.message}, if the Helm release is called ${quote(release)} after its path`;
+  if (release === undefined || check(withoutRelease(name, release)) !== undefined) return [error];
+  const message = `${error.message}; that may come from the Helm release name ${quote(release)}, made from its path`;
   return uncertain([{ at: error.at, message, remedy: "Set the app's helm.releaseName to the real one." }]);
 }
 

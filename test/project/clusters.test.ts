@@ -325,8 +325,8 @@ describe('paths without a project file', () => {
 
 describe("a job's name that comes from a chart's release name", () => {
   const LONG = 'teams/research/charts/fine-tuning-of-the-large-model';
-  const checkChart = (app, name = '{{ .Release.Name }}', spec = {}) => {
-    const set = jobSet({ 'training-workers': { restartPolicy: 'Never' } }, { name: 'NAME', labels: queued });
+  const checkChart = (app, name = '{{ .Release.Name }}', spec = {}, labels = {}) => {
+    const set = jobSet({ 'training-workers': { restartPolicy: 'Never', labels } }, { name: 'NAME', labels: queued });
     Object.assign(set.spec, spec);
     set.spec.replicatedJobs[0].template.spec.completions = 1;
     return checkFiles({
@@ -346,6 +346,21 @@ describe("a job's name that comes from a chart's release name", () => {
     const { codes, remarks, workloads } = await checkChart(app);
     expect([codes, workloads[0].verdict]).toEqual([['warning operator-may-refuse'], 'admissible']);
     expect(remarks[0].remedy).toContain('helm.releaseName');
+  });
+
+  test('is no error where the chart cuts it', async (context) => {
+    need(context, 'helm');
+    const { codes } = await checkChart({ path: LONG }, '{{ .Release.Name | trunc 50 }}');
+    expect(codes).toEqual(['warning operator-may-refuse']);
+  });
+
+  test('is shortened where the chart makes too long a label of it, unless it was chosen', async (context) => {
+    need(context, 'helm');
+    const labels = { app: '{{ .Release.Name }}-trainer-migrate' };
+    const assumed = await checkChart({ path: LONG }, undefined, {}, labels);
+    expect([assumed.codes, assumed.workloads[0].verdict]).toEqual([[], 'admissible']);
+    const chosen = await checkChart({ path: LONG, name: LONG.replaceAll('/', '-') }, 'train', {}, labels);
+    expect(chosen.codes).toContain('error workload-refused');
   });
 
   test("is no error in the coordinator's address", async (context) => {

@@ -15,7 +15,7 @@ import { capabilitiesOf } from './capabilities';
 import { type Chart, copyChart, dependenciesOf, isVendored } from './chart';
 import { locatorFor } from './places';
 import { helmEnvironment, missingHelm } from './program';
-import { releaseNameOf } from './release-name';
+import { type ReleaseName, releaseNameOf, shorterRelease } from './release-name';
 import { fileParametersOf, parameterFlags, valueFilesOf, type ValueSource } from './values';
 
 function inlineValues({ valuesObject, values = '' }: HelmSettings): string {
@@ -46,6 +46,10 @@ function schemaFindings({ remoteSchemas, packsRemoteSchema }: Chart, file: strin
   );
 }
 
+interface Rendered extends Pick<Input, 'text' | 'encoding'> {
+  readonly release: ReleaseName;
+}
+
 /** Runs `helm template` as Argo CD does, on a copy of the chart and of its value files. */
 export async function buildChart(
   app: App,
@@ -72,9 +76,8 @@ export async function buildChart(
   const values = [...valueFilesOf(source).map(copied), ...(inline === '' ? [] : [added('the inline values', inline)])];
   const files = [...fileParametersOf(source)].map(([name, real]) => [name, copied(real)] as const);
   const { kubeVersion, apiVersions } = capabilitiesOf(settings, options);
-  const release = releaseNameOf(app, settings);
 
-  const argsFor = ({ at }: WrittenCopy): string[] => [
+  const argsFor = ({ at }: WrittenCopy, release: ReleaseName): string[] => [
     'template',
     `--namespace=${settings.namespace || app.namespace || 'default'}`,
     ...(kubeVersion === undefined ? [] : [`--kube-version=${kubeVersion}`]),
@@ -89,21 +92,24 @@ export async function buildChart(
     release.name,
     at(target),
   ];
-  const output = await copy
-    .use(target, (written) =>
-      outputOf({
-        ...names,
-        program: 'helm',
-        args: argsFor(written),
-        env: helmEnvironment(written.at(target)),
-        timeLimitSeconds: options.timeLimitSeconds,
-        translate: (message) =>
-          [...originals].reduce((text, [path, name]) => text.replaceAll(written.at(path), () => name), message),
-      }),
-    )
-    .catch((error: unknown) => mustHaveDependencies(chart, error, names.file));
-  if (output === undefined) throw missingHelm(names.folder, names.file);
-  const { text, encoding } = decode(names.file, output);
+  const render = async (written: WrittenCopy, release: ReleaseName): Promise<Rendered> => {
+    const output = await outputOf({
+      ...names,
+      program: 'helm',
+      args: argsFor(written, release),
+      env: helmEnvironment(written.at(target)),
+      timeLimitSeconds: options.timeLimitSeconds,
+      translate: (message) =>
+        [...originals].reduce((text, [path, name]) => text.replaceAll(written.at(path), () => name), message),
+    }).catch((error: unknown) => mustHaveDependencies(chart, error, names.file));
+    if (output === undefined) throw missingHelm(names.folder, names.file);
+    const decoded = decode(names.file, output);
+    const shorter = shorterRelease(app, release, decoded.text);
+    return shorter === undefined ? { ...decoded, release } : render(written, shorter);
+  };
+  const { text, encoding, release } = await copy.use(target, (written) =>
+    render(written, releaseNameOf(app, settings)),
+  );
   const input: Input = {
     name: names.file,
     text,

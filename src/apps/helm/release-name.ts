@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { MAX_NAME_LENGTH } from '../../k8s/metadata';
 import type { App, HelmSettings } from '../app';
 
 const LONGEST_RELEASE_NAME = 53;
@@ -6,6 +7,8 @@ const HASH_LENGTH = 6;
 
 /** Whole words of at most 13 characters in all, since charts and operators add to the name. */
 const LAST_WORDS = /(?:^|-)([a-z].{0,12})$/;
+
+const TOO_LONG_WORDS = new RegExp(`[\\w-]{${MAX_NAME_LENGTH + 1},}`, 'g');
 
 function fromName(name: string): string {
   const made = name
@@ -15,16 +18,20 @@ function fromName(name: string): string {
   return made.replace(/-*\.[.-]*/g, '.').replace(/^[.-]+|[.-]+$/g, '') || 'release';
 }
 
+/** The hash keeps two apps apart whose paths end alike. */
+function shortName(path: string): string {
+  const [, end = 'release'] = LAST_WORDS.exec(fromName(path).replaceAll('.', '-')) ?? [];
+  const hash = createHash('sha256').update(path).digest('hex').slice(0, HASH_LENGTH);
+  return `${end}-${hash}`;
+}
+
 /**
  * A name that is cut, or is no RFC 1035 label, would be the cause of findings although nobody installs under it.
- * Any other stays whole, since other apps may refer to it. The hash keeps two apps apart whose paths end alike.
+ * Any other stays whole, since other apps may refer to it.
  */
 function fromPath(path: string): string {
   const whole = fromName(path);
-  if (path.length <= LONGEST_RELEASE_NAME && /^[a-z][^.]*$/.test(whole)) return whole;
-  const [, end = 'release'] = LAST_WORDS.exec(whole.replaceAll('.', '-')) ?? [];
-  const hash = createHash('sha256').update(path).digest('hex').slice(0, HASH_LENGTH);
-  return `${end}-${hash}`;
+  return path.length <= LONGEST_RELEASE_NAME && /^[a-z][^.]*$/.test(whole) ? whole : shortName(path);
 }
 
 export interface ReleaseName {
@@ -38,4 +45,11 @@ export function releaseNameOf(app: App, { releaseName = '' }: HelmSettings): Rel
   if (given !== undefined) return { name: given, isAssumed: false };
   if (app.name.includes('/')) return { name: fromPath(app.name), isAssumed: true };
   return { name: fromName(app.name), isAssumed: app.isNamedByPath === true };
+}
+
+/** The name to build under again, if the chart made more of an assumed one than a label or a DNS label can hold. */
+export function shorterRelease(app: App, { name, isAssumed }: ReleaseName, output: string): ReleaseName | undefined {
+  if (!isAssumed || output.match(TOO_LONG_WORDS)?.some((word) => word.includes(name)) !== true) return undefined;
+  const short = shortName(app.name);
+  return short.length < name.length ? { name: short, isAssumed } : undefined;
 }

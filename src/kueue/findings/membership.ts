@@ -55,9 +55,9 @@ export const MEMBERSHIP_FINDINGS = defineFindings({
   'operator-may-refuse': {
     severity: 'warning',
     about:
-      "A queued workload breaks a rule of its operator's. Kueue admits it, but recent releases of the operator do not run it. Or its name breaks one only under a Helm release name that was made from a path.",
+      "A queued workload breaks a rule of its operator's. Kueue admits it, but recent releases of the operator do not run it. Also given when only an assumed Helm release name may be at fault.",
     remedy:
-      "Meet the operator's rule in the message. If your release of the operator lacks that rule, ignore this code.",
+      "Meet the operator's rule in the message. If your release of the operator lacks that rule, ignore this code. For a chart, set helm.releaseName.",
   },
   'workload-held': {
     severity: 'warning',
