@@ -1,5 +1,5 @@
 import { MANAGED_LABEL, PRIORITY_CLASS, QUEUE_NAME } from '../../k8s/kueue-keys';
-import { describeRequirement, readLabelSelector, type Requirement, satisfies } from '../../k8s/selector';
+import { describeRequirement, readLabelSelector, satisfies } from '../../k8s/selector';
 import type { Workload } from '../../kinds/workload';
 import type { FieldError } from '../../resource/field';
 import { isPlaceholder } from '../../resource/placeholder';
@@ -20,56 +20,53 @@ function writesTemplateLabels(workload: Workload, cluster: Cluster): boolean {
   return isSurelyOn(integration, cluster) && !(isMarked && cluster.release.has('marked-statefulset-skipped'));
 }
 
-/** A label that the webhook writes. `reason` is for one that the parent does not have. */
-interface Written {
-  readonly value: string;
-  readonly reason?: string;
-}
-
-function writtenPriority({ parent }: Workload, cluster: Cluster): Written {
+function takesDefaultPriority({ parent }: Workload, cluster: Cluster): boolean {
   const label = parent.at('labels', PRIORITY_CLASS);
-  const isUnset = !label.exists || literal(label) === '';
-  if (isUnset && hasDefaultPriorityClass(cluster)) {
-    return { value: 'default', reason: 'there is a WorkloadPriorityClass "default"' };
-  }
-  return { value: literal(label) ?? '' };
+  return (!label.exists || literal(label) === '') && hasDefaultPriorityClass(cluster);
 }
 
 /** What `Default` of the two webhooks writes into the template, less what is not known. */
-function labelsWritten(workload: Workload, { queueName = '', by }: Membership, cluster: Cluster): Map<string, Written> {
-  const labels: (readonly [string, Written])[] = [
-    [QUEUE_NAME, { value: queueName, ...(by === 'default' && { reason: 'there is a LocalQueue "default"' }) }],
-    [PRIORITY_CLASS, writtenPriority(workload, cluster)],
-    [MANAGED_LABEL, { value: cluster.release.has('template-managed-label') ? 'true' : '' }],
-  ];
-  return new Map(labels.filter(([, { value }]) => value !== '' && !isPlaceholder(value)));
+function labelsWritten(workload: Workload, queueName: string, cluster: Cluster): Map<string, string> {
+  const ownPriority = literal(workload.parent.at('labels', PRIORITY_CLASS)) ?? '';
+  const labels = [
+    [QUEUE_NAME, queueName],
+    [PRIORITY_CLASS, takesDefaultPriority(workload, cluster) ? 'default' : ownPriority],
+    [MANAGED_LABEL, cluster.release.has('template-managed-label') ? 'true' : ''],
+  ] as const;
+  return new Map(labels.filter(([, value]) => value !== '' && !isPlaceholder(value)));
 }
 
-function refusalOf(requirement: Requirement, { value, reason }: Written): FieldError {
-  const { key, at } = requirement;
-  const since = reason === undefined ? '' : `, since ${reason}`;
-  return {
-    at,
-    message: `Kueue's webhook writes ${key}=${value} into the pod template${since}, and the API server then refuses the selector, which wants ${describeRequirement(requirement)}`,
-    remedy:
-      key === MANAGED_LABEL
-        ? `Leave ${key} out of the selector.`
-        : `Give ${key} a value in metadata.labels that the selector takes, or leave the key out of the selector.`,
-  };
+/** Why the webhook writes a value that the parent does not have. */
+function reasonFor(key: string, workload: Workload, by: Membership['by'], cluster: Cluster): string {
+  if (key === QUEUE_NAME && by === 'default') return ', since there is a LocalQueue "default"';
+  if (key === PRIORITY_CLASS && takesDefaultPriority(workload, cluster)) {
+    return ', since there is a WorkloadPriorityClass "default"';
+  }
+  return '';
 }
 
 /** The API server holds the selector against the template after Kueue's webhook has written its labels there. */
-export function selectorRefusals(workload: Workload, membership: Membership, cluster: Cluster): readonly FieldError[] {
-  const { queueName, by } = membership;
+export function selectorRefusals(
+  workload: Workload,
+  { queueName, by }: Membership,
+  cluster: Cluster,
+): readonly FieldError[] {
   if (queueName === undefined || by === 'pod template label' || !writesTemplateLabels(workload, cluster)) return NONE;
-  const labels = labelsWritten(workload, membership, cluster);
+  const labels = labelsWritten(workload, queueName, cluster);
   return ifCertain(workload.root.at('spec', 'selector'), (selector) =>
-    readLabelSelector(selector).flatMap((requirement) => {
-      const written = labels.get(requirement.key);
-      if (written === undefined || requirement.values.some(isPlaceholder)) return [];
-      return satisfies(new Map([[requirement.key, written.value]]), requirement)
-        ? []
-        : [refusalOf(requirement, written)];
-    }),
+    readLabelSelector(selector)
+      .filter((each) => labels.has(each.key) && !each.values.some(isPlaceholder) && !satisfies(labels, each))
+      .map((requirement) => {
+        const { key, at } = requirement;
+        const reason = reasonFor(key, workload, by, cluster);
+        return {
+          at,
+          message: `Kueue's webhook writes ${key}=${labels.get(key)} into the pod template${reason}, and the API server then refuses the selector, which wants ${describeRequirement(requirement)}`,
+          remedy:
+            key === MANAGED_LABEL
+              ? `Leave ${key} out of the selector.`
+              : `Give ${key} a value in metadata.labels that the selector takes, or leave the key out of the selector.`,
+        };
+      }),
   );
 }
