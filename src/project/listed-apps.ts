@@ -37,7 +37,7 @@ export function listedApps(entry: ListedApp, workspace: Workspace): AppList {
   const prefix = entry.name === undefined ? '' : `${entry.name}/`;
   const apps = found.map(({ name, fromRoot }): PlannedApp => ({
     name: isGlob(entry.path) ? prefix + name : (entry.name ?? name),
-    isNamedByPath: isGlob(entry.path) || entry.name === undefined,
+    isNamedByPath: entry.name === undefined,
     sources: [{ path: fromRoot, helm, kustomize, directory }],
     root: workspace.root,
     namespace,

@@ -49,7 +49,9 @@ export function releaseNameOf(app: App, { releaseName = '' }: HelmSettings): Rel
 
 /** The name to build under again, if the chart made more of an assumed one than a label or a DNS label can hold. */
 export function shorterRelease(app: App, { name, isAssumed }: ReleaseName, output: string): ReleaseName | undefined {
-  if (!isAssumed || output.match(TOO_LONG_WORDS)?.some((word) => word.includes(name)) !== true) return undefined;
+  if (!isAssumed) return undefined;
   const short = shortName(app.name);
-  return short.length < name.length ? { name: short, isAssumed } : undefined;
+  if (short.length >= name.length) return undefined;
+  const overflows = output.match(TOO_LONG_WORDS)?.some((word) => word.includes(name)) === true;
+  return overflows ? { name: short, isAssumed } : undefined;
 }
